@@ -6,6 +6,6 @@
 // its own.
 #pragma once
 
-#include <phasetrace/autostart/logging.hpp>
-#include <phasetrace/autostart/recording.hpp>
-#include <phasetrace/autostart/sampling.hpp>
+#include <phasetrace/listeners/call_log/autostart.hpp>
+#include <phasetrace/runtime/autostart/recording.hpp>
+#include <phasetrace/runtime/autostart/sampling.hpp>

@@ -1,7 +1,7 @@
 // Carrying "the phase that caused this work" from one thread to another.
 #pragma once
 
-#include <phasetrace/bus/link.hpp>
+#include <phasetrace/abi/link.hpp>
 
 namespace phasetrace { inline namespace v1 {
 

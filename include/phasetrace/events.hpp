@@ -5,7 +5,7 @@
 // costs two loads and a branch, besides its arguments: guard dear ones with `is_listening`.
 #pragma once
 
-#include <phasetrace/bus/link.hpp>
+#include <phasetrace/abi/link.hpp>
 
 #include <cstdint>
 #include <type_traits>

@@ -1,16 +1,16 @@
 // Writing a profile in other tools' formats.
 #pragma once
 
-#include <phasetrace/formats/chrome.hpp>
-#include <phasetrace/formats/csv.hpp>
-#include <phasetrace/formats/export_job.hpp>
-#include <phasetrace/formats/folded.hpp>
-#include <phasetrace/formats/proton.hpp>
-#include <phasetrace/formats/speedscope.hpp>
-#include <phasetrace/os/console.hpp>
-#include <phasetrace/os/replacement.hpp>
+#include <phasetrace/analysis/export/chrome.hpp>
+#include <phasetrace/analysis/export/csv.hpp>
+#include <phasetrace/analysis/export/export_job.hpp>
+#include <phasetrace/analysis/export/folded.hpp>
+#include <phasetrace/analysis/export/proton.hpp>
+#include <phasetrace/analysis/export/replacement.hpp>
+#include <phasetrace/analysis/export/speedscope.hpp>
+#include <phasetrace/analysis/report/named.hpp>
+#include <phasetrace/platform/posix/console.hpp>
 #include <phasetrace/profile.hpp>
-#include <phasetrace/support/named.hpp>
 
 #include <functional>
 #include <string>

@@ -5,12 +5,12 @@
 // listeners still run. Every function here may be called from any thread.
 #pragma once
 
-#include <phasetrace/bus/call_event.hpp>
-#include <phasetrace/bus/drops.hpp>
-#include <phasetrace/bus/erased_listener.hpp>
-#include <phasetrace/bus/phase_messages.hpp>
-#include <phasetrace/bus/subscription.hpp>
 #include <phasetrace/events.hpp>
+#include <phasetrace/format/drops.hpp>
+#include <phasetrace/listeners/callbacks/call_event.hpp>
+#include <phasetrace/listeners/callbacks/erased_listener.hpp>
+#include <phasetrace/listeners/callbacks/phase_messages.hpp>
+#include <phasetrace/listeners/callbacks/subscription.hpp>
 
 #include <cstdint>
 #include <string>

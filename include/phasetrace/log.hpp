@@ -7,11 +7,11 @@
 #pragma once
 
 #include <phasetrace/listeners.hpp>
-#include <phasetrace/tracing/fork_gate.hpp>
-#include <phasetrace/tracing/log_lines.hpp>
-#include <phasetrace/tracing/settings.hpp>
-#include <phasetrace/tracing/spdlog.hpp>
-#include <phasetrace/tracing/stderr_sink.hpp>
+#include <phasetrace/listeners/call_log/fork_gate.hpp>
+#include <phasetrace/listeners/call_log/log_lines.hpp>
+#include <phasetrace/listeners/call_log/settings.hpp>
+#include <phasetrace/listeners/call_log/spdlog.hpp>
+#include <phasetrace/listeners/call_log/stderr_sink.hpp>
 
 #include <memory>
 #include <string_view>

@@ -1,12 +1,12 @@
 // Adding up the bus into counters, gauges and histograms, for Prometheus.
 #pragma once
 
+#include <phasetrace/analysis/export/replacement.hpp>
 #include <phasetrace/listeners.hpp>
-#include <phasetrace/metrics/aggregator.hpp>
-#include <phasetrace/metrics/options.hpp>
-#include <phasetrace/os/console.hpp>
-#include <phasetrace/os/file.hpp>
-#include <phasetrace/os/replacement.hpp>
+#include <phasetrace/listeners/prometheus/aggregator.hpp>
+#include <phasetrace/listeners/prometheus/options.hpp>
+#include <phasetrace/platform/posix/console.hpp>
+#include <phasetrace/platform/posix/file.hpp>
 #include <phasetrace/support/result.hpp>
 
 #include <memory>

@@ -4,10 +4,10 @@
 // or listener holds a `track_phases()`. Phases of an adopted context count as the thread's own outer ones.
 #pragma once
 
-#include <phasetrace/bus/link.hpp>
-#include <phasetrace/bus/phase_messages.hpp>
+#include <phasetrace/abi/link.hpp>
 #include <phasetrace/listeners.hpp>
-#include <phasetrace/os/console.hpp>
+#include <phasetrace/listeners/callbacks/phase_messages.hpp>
+#include <phasetrace/platform/posix/console.hpp>
 
 #include <atomic>
 #include <cstddef>

@@ -5,9 +5,9 @@
 // thread that began it. One that begins while nobody listens does nothing at all.
 #pragma once
 
-#include <phasetrace/bus/link.hpp>
-#include <phasetrace/bus/subject.hpp>
+#include <phasetrace/abi/link.hpp>
 #include <phasetrace/context.hpp>
+#include <phasetrace/runtime/bus/subject.hpp>
 
 #include <type_traits>
 

@@ -1,11 +1,11 @@
 // Reading recordings into a profile.
 #pragma once
 
-#include <phasetrace/profile/inputs.hpp>
-#include <phasetrace/profile/model.hpp>
-#include <phasetrace/profile/recording_import.hpp>
-#include <phasetrace/profile/sample_import.hpp>
-#include <phasetrace/profile/symbolizer.hpp>
+#include <phasetrace/analysis/model/model.hpp>
+#include <phasetrace/analysis/read/inputs.hpp>
+#include <phasetrace/analysis/read/recording_import.hpp>
+#include <phasetrace/analysis/read/sample_import.hpp>
+#include <phasetrace/analysis/symbols/symbolizer.hpp>
 #include <phasetrace/support/result.hpp>
 
 #include <functional>

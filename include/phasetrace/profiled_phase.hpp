@@ -4,8 +4,8 @@
 // PHASETRACE_SAMPLE=1 in a program that includes autostart.hpp.
 #pragma once
 
-#include <phasetrace/bus/profiling_messages.hpp>
 #include <phasetrace/phase.hpp>
+#include <phasetrace/runtime/bus/profiling_messages.hpp>
 
 #include <type_traits>
 

@@ -3,10 +3,10 @@
 // A process has one profiler. Any thread may call these functions at any time, inside a phase too.
 #pragma once
 
+#include <phasetrace/listeners/call_log/fork_gate.hpp>
+#include <phasetrace/listeners/call_log/spdlog.hpp>
 #include <phasetrace/profiled_phase.hpp>
-#include <phasetrace/sampling/profiler_switch.hpp>
-#include <phasetrace/tracing/fork_gate.hpp>
-#include <phasetrace/tracing/spdlog.hpp>
+#include <phasetrace/runtime/sampler/profiler_switch.hpp>
 
 #include <memory>
 #include <string>

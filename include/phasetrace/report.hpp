@@ -1,13 +1,13 @@
 // What `phasetrace report` and `phasetrace where` print, for use inside a program.
 #pragma once
 
-#include <phasetrace/formats/json_report.hpp>
-#include <phasetrace/formats/text_report.hpp>
-#include <phasetrace/formats/where_text.hpp>
-#include <phasetrace/os/console.hpp>
-#include <phasetrace/os/environment.hpp>
-#include <phasetrace/profile/model.hpp>
-#include <phasetrace/views/catalogue.hpp>
+#include <phasetrace/analysis/model/model.hpp>
+#include <phasetrace/analysis/report/json_report.hpp>
+#include <phasetrace/analysis/report/text_report.hpp>
+#include <phasetrace/analysis/report/views/catalogue.hpp>
+#include <phasetrace/analysis/report/where_text.hpp>
+#include <phasetrace/platform/posix/console.hpp>
+#include <phasetrace/runtime/settings.hpp>
 
 #include <string>
 

@@ -1,13 +1,13 @@
 // Recording a process's phases and bus events, to a file or in memory.
 #pragma once
 
+#include <phasetrace/analysis/model/model.hpp>
+#include <phasetrace/analysis/read/snapshots.hpp>
 #include <phasetrace/listeners.hpp>
-#include <phasetrace/profile/model.hpp>
-#include <phasetrace/profile/snapshots.hpp>
-#include <phasetrace/recording/options.hpp>
-#include <phasetrace/recording/recorder.hpp>
-#include <phasetrace/recording/session_list.hpp>
-#include <phasetrace/recording/usage_recorder.hpp>
+#include <phasetrace/runtime/recorder/options.hpp>
+#include <phasetrace/runtime/recorder/recorder.hpp>
+#include <phasetrace/runtime/recorder/session_list.hpp>
+#include <phasetrace/runtime/recorder/usage_recorder.hpp>
 #include <phasetrace/support/result.hpp>
 
 #include <memory>

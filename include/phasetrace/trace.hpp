@@ -11,11 +11,11 @@
 // costs two loads and a branch. Any thread may trace; a signal handler may not.
 #pragma once
 
-#include <phasetrace/tracing/body.hpp>
-#include <phasetrace/tracing/notes.hpp>
-#include <phasetrace/tracing/returning.hpp>
-#include <phasetrace/tracing/settings.hpp>
-#include <phasetrace/tracing/wrapper.hpp>
+#include <phasetrace/listeners/call_log/body.hpp>
+#include <phasetrace/listeners/call_log/notes.hpp>
+#include <phasetrace/listeners/call_log/returning.hpp>
+#include <phasetrace/listeners/call_log/settings.hpp>
+#include <phasetrace/listeners/call_log/wrapper.hpp>
 
 #include <type_traits>
 #include <utility>

@@ -1,7 +1,7 @@
 // What the report answers about a build, from clang's own traces.
 #include "traces.hpp"
 
-#include <phasetrace/profile/family_name.hpp>
+#include <phasetrace/analysis/symbols/family_name.hpp>
 
 using test::json, test::span;
 

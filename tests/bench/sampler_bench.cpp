@@ -1,5 +1,5 @@
 // What sampling at 1 kHz adds to work that runs 50 calls deep, beside gperftools and perf.
-#include <phasetrace/os/subprocess.hpp>
+#include <phasetrace/analysis/symbols/subprocess.hpp>
 #include <phasetrace/profile.hpp>
 #include <phasetrace/profiler.hpp>
 

@@ -1,6 +1,6 @@
 // every_record [die|long]: records every kind of record and timeline entry. add.sh makes fixtures with it.
-#include <phasetrace/autostart/recording.hpp>
-#include <phasetrace/autostart/sampling.hpp>
+#include <phasetrace/runtime/autostart/recording.hpp>
+#include <phasetrace/runtime/autostart/sampling.hpp>
 #include <phasetrace/events.hpp>
 #include <phasetrace/integrations/kernel_ledger.hpp>
 #include <phasetrace/open_phases.hpp>

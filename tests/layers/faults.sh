@@ -14,12 +14,12 @@ refuses() {
   grep -F "$3" "$scratch/said" || fail "for $2 in $1 it said: $(<"$scratch/said")"
 }
 
-refuses include/phasetrace/bus/registry.hpp '#include <phasetrace/recording/recorder.hpp>' "bus may not include recording/"
-refuses include/phasetrace/views/tree.hpp '#include "../formats/csv.hpp"' "views may not include formats/csv.hpp"
-refuses include/phasetrace/formats/csv.hpp '#include <phasetrace/recording/format.hpp>' "formats may not include recording/"
+refuses include/phasetrace/runtime/bus/registry.hpp '#include <phasetrace/runtime/recorder/recorder.hpp>' "bus may not include recording/"
+refuses include/phasetrace/analysis/report/views/tree.hpp '#include "../formats/csv.hpp"' "views may not include formats/csv.hpp"
+refuses include/phasetrace/analysis/export/csv.hpp '#include <phasetrace/format/layout.hpp>' "formats may not include recording/"
 refuses include/phasetrace/session.hpp '#include <unistd.h>' "(SYSTEM)"
 refuses include/phasetrace/report.hpp '#  include <simdjson.h>' "(SIMDJSON)"
-refuses include/phasetrace/bus/link.hpp '#include <string>' "bus/link.hpp > string: too heavy"
+refuses include/phasetrace/abi/link.hpp '#include <string>' "bus/link.hpp > string: too heavy"
 refuses include/phasetrace/stray.hpp '#pragma once' "stray.hpp: it is in no layer"
 refuses tools/cli/os/child.cpp '#include "command_line.hpp"' "command_os may not include tools/cli/command_line.hpp"
 refuses tests/layers/layers.txt 'early early/ : late' "late is not a layer above early"

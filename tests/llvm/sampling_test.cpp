@@ -2,7 +2,7 @@
 #include "support/command.hpp"
 #include "support/profiles.hpp"
 
-#include <phasetrace/profile/demangle.hpp>
+#include <phasetrace/analysis/symbols/demangle.hpp>
 
 #include <cmath>
 #include <map>

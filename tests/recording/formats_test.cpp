@@ -2,7 +2,7 @@
 #include "support/devtools.hpp"
 #include "support/json.hpp"
 
-#include <phasetrace/text/terminal_text.hpp>
+#include <phasetrace/analysis/report/text/terminal_text.hpp>
 
 #include <random>
 

@@ -2,8 +2,8 @@
 #include "fixture.hpp"
 #include "support/json.hpp"
 
-#include <phasetrace/recording/hash_table.hpp>
-#include <phasetrace/text/json_writer.hpp>
+#include <phasetrace/runtime/recorder/hash_table.hpp>
+#include <phasetrace/analysis/report/text/json_writer.hpp>
 
 #include <map>
 #include <random>

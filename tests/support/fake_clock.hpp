@@ -1,7 +1,7 @@
 // Replaces the clock that times phases, so that tests can compare durations exactly.
 #pragma once
 
-#include <phasetrace/bus/install.hpp>
+#include <phasetrace/runtime/bus/install.hpp>
 
 #include <atomic>
 #include <cstdint>

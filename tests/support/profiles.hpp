@@ -1,7 +1,7 @@
 // Reading profiles in tests, and finding things in them.
 #pragma once
 
-#include <phasetrace/profile/model.hpp>
+#include <phasetrace/analysis/model/model.hpp>
 
 #include <stdexcept>
 #include <string>

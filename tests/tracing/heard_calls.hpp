@@ -3,7 +3,7 @@
 
 #include <phasetrace/listeners.hpp>
 #include <phasetrace/trace.hpp>
-#include <phasetrace/tracing/log_lines.hpp>
+#include <phasetrace/listeners/call_log/log_lines.hpp>
 
 #include <string>
 #include <utility>

@@ -5,7 +5,7 @@
 #include "json_document.hpp"
 #include "os/tool_workspace.hpp"
 
-#include <phasetrace/text/terminal_text.hpp>
+#include <phasetrace/analysis/report/text/terminal_text.hpp>
 
 namespace phasetrace::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "command_line.hpp"
 
-#include <phasetrace/os/console.hpp>
-#include <phasetrace/os/file.hpp>
+#include <phasetrace/platform/posix/console.hpp>
+#include <phasetrace/platform/posix/file.hpp>
 
 namespace phasetrace::cli {
 

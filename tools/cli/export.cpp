@@ -7,7 +7,7 @@
 #include "pprof.hpp"
 
 #include <phasetrace/export.hpp>
-#include <phasetrace/os/environment.hpp>
+#include <phasetrace/runtime/settings.hpp>
 
 namespace phasetrace::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "command_line.hpp"
 
-#include <phasetrace/os/process.hpp>
+#include <phasetrace/platform/posix/process.hpp>
 #include <phasetrace/support/parse.hpp>
 
 #include <sstream>

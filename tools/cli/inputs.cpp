@@ -2,7 +2,7 @@
 
 #include "console.hpp"
 
-#include <phasetrace/os/file.hpp>
+#include <phasetrace/platform/posix/file.hpp>
 
 #include <algorithm>
 #include <set>

@@ -5,7 +5,7 @@
 #include "load_profile.hpp"
 #include "progress.hpp"
 
-#include <phasetrace/profile/model.hpp>
+#include <phasetrace/analysis/model/model.hpp>
 
 #include <string>
 #include <vector>

@@ -3,7 +3,7 @@
 
 #include "statistics.hpp"
 
-#include <phasetrace/text/json_writer.hpp>
+#include <phasetrace/analysis/report/text/json_writer.hpp>
 
 #include <limits>
 #include <string>

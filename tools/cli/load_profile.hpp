@@ -1,7 +1,7 @@
 // Reading the user's paths. The reader is compiled here, once for all subcommands.
 #pragma once
 
-#include <phasetrace/profile/model.hpp>
+#include <phasetrace/analysis/model/model.hpp>
 #include <phasetrace/support/result.hpp>
 
 #include <string>

@@ -4,7 +4,7 @@
 
 #include <phasetrace/support/parse.hpp>
 #include <phasetrace/support/shell.hpp>
-#include <phasetrace/text/text_table.hpp>
+#include <phasetrace/analysis/report/text/text_table.hpp>
 
 #include <algorithm>
 #include <cstdint>

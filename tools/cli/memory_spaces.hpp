@@ -1,7 +1,7 @@
 // Showing what `run --instrument mem-spaces` counted.
 #pragma once
 
-#include <phasetrace/profile/model.hpp>
+#include <phasetrace/analysis/model/model.hpp>
 
 #include <cstddef>
 #include <string>

@@ -1,7 +1,7 @@
 #include "pprof.hpp"
 
-#include <phasetrace/formats/flame_stacks.hpp>
-#include <phasetrace/text/terminal_text.hpp>
+#include <phasetrace/analysis/export/flame_stacks.hpp>
+#include <phasetrace/analysis/report/text/terminal_text.hpp>
 
 #include <protozero/pbf_builder.hpp>
 

@@ -1,7 +1,7 @@
 // The pprof format. It is here and not in the library because it needs protozero.
 #pragma once
 
-#include <phasetrace/formats/export_job.hpp>
+#include <phasetrace/analysis/export/export_job.hpp>
 
 namespace phasetrace::cli {
 

@@ -9,9 +9,9 @@
 #include "run_settings.hpp"
 #include "run_watcher.hpp"
 
-#include <phasetrace/os/environment.hpp>
+#include <phasetrace/runtime/settings.hpp>
 #include <phasetrace/report.hpp>
-#include <phasetrace/sampling/settings.hpp>
+#include <phasetrace/runtime/sampler/settings.hpp>
 #include <phasetrace/support/shell.hpp>
 
 #include <algorithm>

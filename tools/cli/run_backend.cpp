@@ -3,8 +3,8 @@
 #include "backends/shell_words.hpp"
 #include "console.hpp"
 
-#include <phasetrace/sampling/launcher_backend.hpp>
-#include <phasetrace/support/named.hpp>
+#include <phasetrace/runtime/sampler/launcher_backend.hpp>
+#include <phasetrace/analysis/report/named.hpp>
 
 namespace phasetrace::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "os/child.hpp"
 
-#include <phasetrace/recording/options.hpp>
-#include <phasetrace/tracing/categories.hpp>
+#include <phasetrace/runtime/recorder/options.hpp>
+#include <phasetrace/listeners/call_log/categories.hpp>
 
 #include <fmt/format.h>
 

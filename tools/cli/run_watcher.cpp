@@ -1,11 +1,11 @@
 #include "run_watcher.hpp"
 
-#include <phasetrace/os/clock.hpp>
-#include <phasetrace/os/file.hpp>
-#include <phasetrace/os/process.hpp>
-#include <phasetrace/profile/inputs.hpp>
-#include <phasetrace/profile/own_recordings.hpp>
-#include <phasetrace/recording/format.hpp>
+#include <phasetrace/platform/posix/clock.hpp>
+#include <phasetrace/platform/posix/file.hpp>
+#include <phasetrace/platform/posix/process.hpp>
+#include <phasetrace/analysis/read/inputs.hpp>
+#include <phasetrace/analysis/read/own_recordings.hpp>
+#include <phasetrace/format/layout.hpp>
 
 #include <algorithm>
 #include <cstddef>

@@ -4,7 +4,7 @@
 #include "console.hpp"
 
 #include <phasetrace/support/parse.hpp>
-#include <phasetrace/text/terminal_text.hpp>
+#include <phasetrace/analysis/report/text/terminal_text.hpp>
 
 #include <cstdlib>
 

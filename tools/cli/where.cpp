@@ -3,8 +3,8 @@
 #include "console.hpp"
 #include "load_profile.hpp"
 
-#include <phasetrace/os/file.hpp>
-#include <phasetrace/os/threads.hpp>
+#include <phasetrace/platform/posix/file.hpp>
+#include <phasetrace/platform/posix/threads.hpp>
 #include <phasetrace/report.hpp>
 
 #include <algorithm>

@@ -1,3 +1,3 @@
 // All of autostart.hpp but the log, which would bring spdlog into clang.
-#include <phasetrace/autostart/recording.hpp>
-#include <phasetrace/autostart/sampling.hpp>
+#include <phasetrace/runtime/autostart/recording.hpp>
+#include <phasetrace/runtime/autostart/sampling.hpp>

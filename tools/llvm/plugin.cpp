@@ -1,7 +1,7 @@
 // The pass plugin that makes a stock clang record its optimiser. It never changes the code.
 #include <phasetrace/integrations/llvm.hpp>
 #include <phasetrace/integrations/llvm_memory_spaces.hpp>
-#include <phasetrace/os/environment.hpp>
+#include <phasetrace/runtime/settings.hpp>
 
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>

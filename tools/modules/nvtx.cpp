@@ -1,6 +1,6 @@
 // The module behind the back ends nvtx, nsys and ncu.
 #include <phasetrace/integrations/nvtx.hpp>
-#include <phasetrace/sampling/backend_module.hpp>
+#include <phasetrace/runtime/sampler/backend_module.hpp>
 
 namespace {
 

@@ -6,9 +6,9 @@
 #pragma once
 
 #include <phasetrace/integrations/kernel_ledger.hpp>
-#include <phasetrace/os/clock.hpp>
-#include <phasetrace/os/library.hpp>
-#include <phasetrace/sampling/backend.hpp>
+#include <phasetrace/listeners/profiler/backend.hpp>
+#include <phasetrace/platform/linux/library.hpp>
+#include <phasetrace/platform/posix/clock.hpp>
 
 #include <cupti.h>
 

@@ -1,13 +1,13 @@
 // Matching the kernels that a device reports to the phases that launched them, and sending them to the bus.
 #pragma once
 
-#include <phasetrace/bus/drops.hpp>
-#include <phasetrace/bus/kernel_messages.hpp>
-#include <phasetrace/bus/own_messages.hpp>
-#include <phasetrace/bus/phase_messages.hpp>
+#include <phasetrace/analysis/symbols/demangle.hpp>
 #include <phasetrace/events.hpp>
-#include <phasetrace/os/threads.hpp>
-#include <phasetrace/profile/demangle.hpp>
+#include <phasetrace/format/drops.hpp>
+#include <phasetrace/format/kernel_names.hpp>
+#include <phasetrace/listeners/callbacks/phase_messages.hpp>
+#include <phasetrace/platform/posix/threads.hpp>
+#include <phasetrace/runtime/bus/own_messages.hpp>
 #include <phasetrace/support/hash.hpp>
 #include <phasetrace/support/utf8.hpp>
 

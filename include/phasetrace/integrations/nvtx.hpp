@@ -2,7 +2,7 @@
 #pragma once
 
 #include <phasetrace/listeners.hpp>
-#include <phasetrace/os/memory.hpp>
+#include <phasetrace/platform/posix/memory.hpp>
 
 #include <nvtx3/nvToolsExt.h>
 

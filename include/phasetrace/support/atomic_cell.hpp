@@ -2,7 +2,7 @@
 // includers more than all of ours do.
 #pragma once
 
-#include <phasetrace/support/config.hpp>
+#include <phasetrace/platform/compiler.hpp>
 
 namespace phasetrace { inline namespace v1 { namespace detail {
 

@@ -1,7 +1,7 @@
 // A quick hash for names and subjects. Recordings use it as their checksum, so it must never change.
 #pragma once
 
-#include <phasetrace/support/config.hpp>
+#include <phasetrace/platform/compiler.hpp>
 
 #include <cstddef>
 #include <cstdint>

@@ -1,7 +1,7 @@
 // What counts as text in the API: a C string, or anything with data() and size().
 #pragma once
 
-#include <phasetrace/support/config.hpp>
+#include <phasetrace/platform/compiler.hpp>
 
 #include <cstddef>
 #include <string_view>

@@ -1,5 +1,5 @@
 // Built with -fno-exceptions -fno-rtti.
-#include <phasetrace/autostart/logging.hpp>
+#include <phasetrace/listeners/call_log/autostart.hpp>
 #include <phasetrace/log.hpp>
 #include <phasetrace/trace.hpp>
 

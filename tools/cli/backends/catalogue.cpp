@@ -3,10 +3,10 @@
 #include "command_line.hpp"
 #include "os/child.hpp"
 
-#include <phasetrace/os/environment.hpp>
-#include <phasetrace/os/native_stack.hpp>
-#include <phasetrace/os/subprocess.hpp>
-#include <phasetrace/sampling/backend_module.hpp>
+#include <phasetrace/runtime/settings.hpp>
+#include <phasetrace/platform/linux/native_stack.hpp>
+#include <phasetrace/analysis/symbols/subprocess.hpp>
+#include <phasetrace/runtime/sampler/backend_module.hpp>
 
 namespace phasetrace::cli {
 namespace {

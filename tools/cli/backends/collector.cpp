@@ -1,6 +1,6 @@
 #include "collector.hpp"
 
-#include <phasetrace/os/clock.hpp>
+#include <phasetrace/platform/posix/clock.hpp>
 
 namespace phasetrace::cli {
 

@@ -4,7 +4,7 @@
 
 #include "driver.hpp"
 
-#include <phasetrace/os/file.hpp>
+#include <phasetrace/platform/posix/file.hpp>
 #include <phasetrace/support/parse.hpp>
 
 namespace phasetrace::cli {

@@ -1,7 +1,7 @@
 // Nsight Systems: the command runs in a named session, which is started and stopped for each collection.
 #include "driver.hpp"
 
-#include <phasetrace/os/process.hpp>
+#include <phasetrace/platform/posix/process.hpp>
 #include <phasetrace/support/parse.hpp>
 
 namespace phasetrace::cli {

@@ -1,6 +1,6 @@
 #include "shell_words.hpp"
 
-#include <phasetrace/os/environment.hpp>
+#include <phasetrace/runtime/settings.hpp>
 
 namespace phasetrace::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "tool.hpp"
 
-#include <phasetrace/os/subprocess.hpp>
+#include <phasetrace/analysis/symbols/subprocess.hpp>
 #include <phasetrace/support/shell.hpp>
 #include <phasetrace/support/utf8.hpp>
 

@@ -2,7 +2,7 @@
 
 #include "traces/trace.hpp"
 
-#include <phasetrace/profile/builder.hpp>
+#include <phasetrace/analysis/model/builder.hpp>
 
 #include <fmt/format.h>
 

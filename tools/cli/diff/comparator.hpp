@@ -4,8 +4,8 @@
 #include "comparison.hpp"
 #include "noise.hpp"
 
-#include <phasetrace/profile/model.hpp>
-#include <phasetrace/profile/text_pool.hpp>
+#include <phasetrace/analysis/model/model.hpp>
+#include <phasetrace/analysis/model/text_pool.hpp>
 
 #include <map>
 #include <tuple>

@@ -4,7 +4,7 @@
 #include "jobs.hpp"
 #include "traces/import.hpp"
 
-#include <phasetrace/text/terminal_text.hpp>
+#include <phasetrace/analysis/report/text/terminal_text.hpp>
 
 namespace phasetrace::cli {
 namespace {

@@ -1,7 +1,7 @@
 // What `phasetrace diff` finds. Its text, markdown, JSON and page are written from this alone.
 #pragma once
 
-#include <phasetrace/bus/attribute.hpp>
+#include <phasetrace/support/attribute.hpp>
 
 #include <array>
 #include <cstddef>

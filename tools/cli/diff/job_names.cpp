@@ -2,7 +2,7 @@
 
 #include "traces/run_folders.hpp"
 
-#include <phasetrace/formats/where_text.hpp>
+#include <phasetrace/analysis/report/where_text.hpp>
 
 #include <algorithm>
 

@@ -3,8 +3,8 @@
 
 #include "comparison.hpp"
 
-#include <phasetrace/profile/inputs.hpp>
-#include <phasetrace/profile/model.hpp>
+#include <phasetrace/analysis/read/inputs.hpp>
+#include <phasetrace/analysis/model/model.hpp>
 
 namespace phasetrace::cli {
 

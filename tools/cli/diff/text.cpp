@@ -3,7 +3,7 @@
 
 #include "statistics.hpp"
 
-#include <phasetrace/text/text_table.hpp>
+#include <phasetrace/analysis/report/text/text_table.hpp>
 
 #include <fmt/ranges.h>
 

@@ -1,6 +1,6 @@
 #include "child.hpp"
 
-#include <phasetrace/os/process.hpp>
+#include <phasetrace/platform/posix/process.hpp>
 #include <phasetrace/support/parse.hpp>
 
 #include <algorithm>

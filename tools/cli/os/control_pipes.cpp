@@ -1,7 +1,7 @@
 #include "control_pipes.hpp"
 
-#include <phasetrace/os/console.hpp>
-#include <phasetrace/os/local_socket.hpp>
+#include <phasetrace/platform/posix/console.hpp>
+#include <phasetrace/platform/linux/local_socket.hpp>
 
 namespace phasetrace::cli {
 

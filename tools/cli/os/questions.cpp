@@ -1,6 +1,6 @@
 #include "questions.hpp"
 
-#include <phasetrace/os/local_socket.hpp>
+#include <phasetrace/platform/linux/local_socket.hpp>
 
 #include <system_error>
 

@@ -2,8 +2,8 @@
 // streams; "=" and the user's TMPDIR, or nothing; and the command's words.
 #include "tool_workspace.hpp"
 
-#include <phasetrace/os/console.hpp>
-#include <phasetrace/os/process.hpp>
+#include <phasetrace/platform/posix/console.hpp>
+#include <phasetrace/platform/posix/process.hpp>
 #include <phasetrace/support/parse.hpp>
 
 #include <stdexcept>

@@ -10,7 +10,7 @@
 
 #include "child.hpp"
 
-#include <phasetrace/os/file.hpp>
+#include <phasetrace/platform/posix/file.hpp>
 
 #include <array>
 #include <optional>

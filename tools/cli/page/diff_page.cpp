@@ -1,9 +1,9 @@
 // The page of a comparison.
-#include "../diff/writers.hpp"
+#include "diff/writers.hpp"
 #include "flame.hpp"
 #include "pages.hpp"
 
-#include <phasetrace/text/terminal_text.hpp>
+#include <phasetrace/analysis/report/text/terminal_text.hpp>
 
 #include <fmt/ranges.h>
 

@@ -1,6 +1,6 @@
 #include "flame.hpp"
 
-#include <phasetrace/formats/flame_stacks.hpp>
+#include <phasetrace/analysis/export/flame_stacks.hpp>
 
 #include <map>
 #include <tuple>

@@ -1,10 +1,10 @@
 // The tree that a flame graph is drawn from.
 #pragma once
 
-#include "../diff/comparison.hpp"
+#include "diff/comparison.hpp"
 #include "page_writer.hpp"
 
-#include <phasetrace/profile/model.hpp>
+#include <phasetrace/analysis/model/model.hpp>
 
 namespace phasetrace::cli {
 

@@ -1,6 +1,6 @@
 #include "page_writer.hpp"
 
-#include <phasetrace/text/terminal_text.hpp>
+#include <phasetrace/analysis/report/text/terminal_text.hpp>
 
 namespace phasetrace::cli {
 

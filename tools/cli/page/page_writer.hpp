@@ -1,7 +1,7 @@
 // Writing the data that the page's scripts draw. web/data.js gives its shape.
 #pragma once
 
-#include <phasetrace/text/json_writer.hpp>
+#include <phasetrace/analysis/report/text/json_writer.hpp>
 
 #include <algorithm>
 #include <functional>

@@ -1,9 +1,9 @@
 // A profile, or a comparison, as one web page that needs nothing else.
 #pragma once
 
-#include "../diff/comparison.hpp"
+#include "diff/comparison.hpp"
 
-#include <phasetrace/formats/export_job.hpp>
+#include <phasetrace/analysis/export/export_job.hpp>
 
 namespace phasetrace::cli {
 

@@ -1,9 +1,9 @@
 #include "processes.hpp"
 
-#include "../scaling/fit.hpp"
-#include "../scaling/measure.hpp"
+#include "scaling/fit.hpp"
+#include "scaling/measure.hpp"
 
-#include <phasetrace/formats/where_text.hpp>
+#include <phasetrace/analysis/report/where_text.hpp>
 
 namespace phasetrace::cli {
 namespace {

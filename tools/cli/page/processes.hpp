@@ -1,10 +1,10 @@
 // The parts of the page that keep processes apart: the timeline, and the scaling plots.
 #pragma once
 
-#include "../scaling/growth.hpp"
+#include "scaling/growth.hpp"
 #include "page_writer.hpp"
 
-#include <phasetrace/formats/export_job.hpp>
+#include <phasetrace/analysis/export/export_job.hpp>
 
 #include <map>
 

@@ -3,7 +3,7 @@
 #include "pages.hpp"
 #include "processes.hpp"
 
-#include <phasetrace/formats/text_report.hpp>
+#include <phasetrace/analysis/report/text_report.hpp>
 
 namespace phasetrace::cli {
 namespace {

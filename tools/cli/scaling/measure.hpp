@@ -3,8 +3,8 @@
 
 #include "growth.hpp"
 
-#include <phasetrace/profile/model.hpp>
-#include <phasetrace/profile/text_pool.hpp>
+#include <phasetrace/analysis/model/model.hpp>
+#include <phasetrace/analysis/model/text_pool.hpp>
 #include <phasetrace/support/result.hpp>
 
 #include <map>

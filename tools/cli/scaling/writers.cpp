@@ -3,7 +3,7 @@
 #include "fit.hpp"
 #include "json_document.hpp"
 
-#include <phasetrace/text/text_table.hpp>
+#include <phasetrace/analysis/report/text/text_table.hpp>
 
 namespace phasetrace::cli {
 namespace {

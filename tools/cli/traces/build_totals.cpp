@@ -2,8 +2,8 @@
 
 #include "nesting.hpp"
 
-#include <phasetrace/profile/family_name.hpp>
-#include <phasetrace/profile/thread_calls.hpp>
+#include <phasetrace/analysis/symbols/family_name.hpp>
+#include <phasetrace/analysis/model/thread_calls.hpp>
 
 #include <algorithm>
 #include <filesystem>

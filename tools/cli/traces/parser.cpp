@@ -3,7 +3,7 @@
 #include "assembler.hpp"
 #include "damage.hpp"
 
-#include <phasetrace/os/file.hpp>
+#include <phasetrace/platform/posix/file.hpp>
 
 #include <fmt/format.h>
 #include <simdjson.h>

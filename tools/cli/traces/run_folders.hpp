@@ -1,7 +1,7 @@
 // Telling repeated runs apart among traces, which hold no run id.
 #pragma once
 
-#include <phasetrace/profile/inputs.hpp>
+#include <phasetrace/analysis/read/inputs.hpp>
 
 #include <map>
 #include <set>

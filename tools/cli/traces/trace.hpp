@@ -1,8 +1,8 @@
 // One file in Chrome's trace event format, as it was read. Clang's -ftime-trace writes that format.
 #pragma once
 
-#include <phasetrace/profile/model.hpp>
-#include <phasetrace/profile/text_pool.hpp>
+#include <phasetrace/analysis/model/model.hpp>
+#include <phasetrace/analysis/model/text_pool.hpp>
 
 #include <cstdint>
 #include <map>

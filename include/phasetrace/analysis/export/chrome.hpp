@@ -1,0 +1,213 @@
+// The Chrome trace event format, which Perfetto, DevTools and speedscope open.
+#pragma once
+
+#include <phasetrace/analysis/export/export_job.hpp>
+#include <phasetrace/analysis/model/model.hpp>
+#include <phasetrace/analysis/report/text/json_writer.hpp>
+#include <phasetrace/analysis/report/where_text.hpp>
+#include <phasetrace/support/finite.hpp>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+/// A duration or time span may have begun before its process, and Perfetto drops what has a negative time.
+class lead_time_finder final : public timeline_visitor {
+public:
+  /// How long before the first process the axis must start.
+  static std::int64_t find(const profile& all, std::vector<std::string>& warnings) {
+    lead_time_finder finder;
+    if (all.durations.empty() && all.time_spans.empty())
+      return 0;
+    for (const process_info& process : all.processes) {
+      finder.offset_ns_ = std::min(process.start_ns - all.processes[0].start_ns, INT64_MAX / 2);
+      if (process.read_timeline)
+        process.read_timeline(finder);
+    }
+    if (finder.too_early_ != 0)
+      warnings.push_back(
+          counted(finder.too_early_, "span starts", "spans start") +
+          " over a day before the first process, at negative times that some viewers leave out");
+    return finder.lead_ns_;
+  }
+
+private:
+  /// Viewers hold times as doubles, which would lose the phases' nanoseconds on an axis of decades.
+  static constexpr std::int64_t longest_lead_ns = std::int64_t{86'400} * 1'000'000'000;
+
+  void on_message(const timeline_message& message) override {
+    const std::int64_t lead_ns = -(offset_ns_ + message.start_ns);
+    if (lead_ns > longest_lead_ns)
+      ++too_early_;
+    else
+      lead_ns_ = std::max(lead_ns_, lead_ns);
+  }
+
+  std::int64_t offset_ns_ = 0, lead_ns_ = 0;
+  std::uint64_t too_early_ = 0;
+};
+
+/// All processes are on one time axis.
+class chrome_writer final : timeline_visitor {
+public:
+  chrome_writer(output& out, std::vector<std::string>& warnings) noexcept
+      : out_{out}, json_{out}, warnings_{warnings} {}
+
+  void write(const profile& all) {
+    const std::int64_t first_ns = all.processes.empty() ? 0 : all.processes[0].start_ns;
+    lead_ns_ = lead_time_finder::find(all, warnings_);
+    json_.object([&] {
+      // The mark keeps an export from being read as a trace next to its own recordings.
+      json_.key("otherData").object([&] { json_.field("writer", "phasetrace"); });
+      json_.field("displayTimeUnit", "ns").key("traceEvents").array([&] {
+        for (const process_info& process : all.processes)
+          write_process(process, first_ns);
+      });
+    });
+    out_.put('\n');
+  }
+
+private:
+  void write_process(const process_info& process, std::int64_t first_ns) {
+    // Containers, `exec` and several runs repeat a pid, and viewers would lay such processes over each other.
+    constexpr std::uint64_t past_all_pids = 10'000'000;
+    pid_ = used_pids_.insert(process.pid).second ? process.pid : past_all_pids + ++repeated_pids_;
+    place_.clear();
+    offset_ns_ = lead_ns_ + std::min(process.start_ns - first_ns, INT64_MAX / 2);
+    write_name("process_name", process.pid, short_command(process));
+    if (process.read_timeline)
+      process.read_timeline(*this);
+  }
+
+  void on_thread(std::uint32_t id, std::string_view name) override { write_name("thread_name", id, name); }
+  void on_warning(const std::string& message) override { warnings_.push_back(message); }
+
+  PHASETRACE_DETAIL_FLAT void on_phase(const timeline_phase& phase) override {
+    write_event(R"("ph":"X","cat":"phase")", phase.name, phase.thread, phase.start_ns, [&] {
+      write_microseconds("dur", phase.end_ns - phase.start_ns);
+      json_.key("args").object([&] {
+        write_phase_attributes(phase.attributes);
+        if (!phase.subject.empty())
+          json_.field("detail", phase.subject); // The key that clang's traces use.
+        if (phase.size >= 0)
+          json_.field("size", phase.size);
+        if (phase.incomplete)
+          json_.field("incomplete", true);
+      });
+    });
+  }
+
+  void on_message(const timeline_message& message) override {
+    const auto write_arguments = [&] {
+      json_.key("args").object([&] { write_attributes(message.attributes); });
+    };
+    if (message.kind == listener_kind::event) {
+      write_event(R"("ph":"i","cat":"event")", message.name, message.thread, message.start_ns, [&] {
+        json_.field("s", "t");
+        write_arguments();
+      });
+    } else if (message.kind == listener_kind::scalar) {
+      if (is_finite(message.value.as_double()))
+        write_event(R"("ph":"C","cat":"scalar")", message.name, message.thread, message.start_ns,
+                    [&] { json_.key("args").object([&] { json_.field("value", message.value); }); });
+    } else {
+      // These may overlap anything, so each is an asynchronous pair with an id of its own.
+      const bool is_duration = message.kind == listener_kind::duration;
+      const std::string id = fmt::format("0x{:x}", ++last_span_id_);
+      const auto write_rest = [&] {
+        json_.field("id", id);
+        write_arguments();
+      };
+      write_event(is_duration ? R"("ph":"b","cat":"duration")" : R"("ph":"b","cat":"time_span")",
+                  message.name, message.thread, message.start_ns, write_rest);
+      write_event(is_duration ? R"("ph":"e","cat":"duration")" : R"("ph":"e","cat":"time_span")",
+                  message.name, message.thread, message.end_ns, write_rest);
+    }
+  }
+
+  /// `type_fields` is JSON, since each piece that is written costs more than its bytes do.
+  template <class Write>
+  void write_event(std::string_view type_fields, std::string_view name, std::uint32_t thread,
+                   std::int64_t at_ns, Write write_rest) {
+    json_.new_line().object([&] {
+      json_.raw(type_fields).field("name", name).raw(place_of(thread));
+      write_microseconds("ts", offset_ns_ + at_ns);
+      write_rest();
+    });
+  }
+
+  void write_name(std::string_view kind, std::uint32_t thread, std::string_view name) {
+    write_event(R"("ph":"M","cat":"__metadata")", kind, thread, 0,
+                [&] { json_.key("args").object([&] { json_.field("name", name); }); });
+  }
+
+  /// The fields that say where an event is, which stay the same for long stretches.
+  std::string_view place_of(std::uint32_t thread) {
+    if (PHASETRACE_DETAIL_UNLIKELY(place_.empty() || thread != thread_))
+      move_to(thread);
+    return place_;
+  }
+
+  PHASETRACE_DETAIL_OUT_OF_LINE void move_to(std::uint32_t thread) {
+    place_ = fmt::format(R"("pid":{},"tid":{})", pid_, thread_ = thread);
+  }
+
+  PHASETRACE_DETAIL_OUT_OF_LINE void write_phase_attributes(attribute_list attributes) {
+    for (const attribute& each : attributes) {
+      const bool is_taken = each.key == "detail" || each.key == "size" || each.key == "incomplete";
+      json_.text_key(std::string{is_taken ? "attribute." : ""}.append(each.key)).value(each.value);
+    }
+  }
+
+  void write_attributes(attribute_list attributes) {
+    for (const attribute& each : attributes)
+      json_.text_key(each.key).value(each.value);
+  }
+
+  /// From the integer, with three decimals: rounding could make a child outlast its parent.
+  void write_microseconds(std::string_view key, std::int64_t ns) {
+    const std::int64_t size = ns < 0 ? -ns : ns;
+    json_.key(key).raw(ns < 0 ? "-" : "");
+    out_.put_in_place(32, [size](char* out) {
+      out = std::to_chars(out, out + 20, size / 1000).ptr;
+      *out++ = '.';
+      for (const std::int64_t digit : {size % 1000 / 100, size % 100 / 10, size % 10})
+        *out++ = static_cast<char>('0' + digit);
+      return out;
+    });
+  }
+
+  output& out_;
+  json_writer json_;
+  std::vector<std::string>& warnings_;
+  std::set<std::uint32_t> used_pids_;
+  std::uint64_t repeated_pids_ = 0;
+  std::uint64_t pid_ = 0;
+  std::uint32_t thread_ = 0;
+  std::string place_;
+  std::int64_t lead_ns_ = 0, offset_ns_ = 0;
+  std::uint64_t last_span_id_ = 0;
+};
+
+inline status write_chrome(const export_job& job) {
+  const std::vector<process_info>& processes = job.all.processes;
+  const auto having =
+      static_cast<std::size_t>(std::count_if(processes.begin(), processes.end(), has_readable_timeline));
+  if (having == 0 && !processes.empty())
+    return failure{
+        "the chrome format needs a timeline, and only totals were recorded; record to a folder with "
+        "PHASETRACE_DATA=timeline"};
+  if (having != processes.size())
+    job.warnings.push_back(counted(processes.size() - having, "process has", "processes have") +
+                           " no timeline");
+  warn_of_full_timelines(job);
+  chrome_writer{job.out, job.warnings}.write(job.all);
+  return {};
+}
+
+}}} // namespace phasetrace::v1::detail

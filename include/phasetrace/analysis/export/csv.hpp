@@ -1,0 +1,111 @@
+// Each process's exact totals as rows for a database. The columns never depend on the data, so that the files
+// of many machines load into one table.
+#pragma once
+
+#include <phasetrace/analysis/export/export_job.hpp>
+#include <phasetrace/analysis/report/text/json_writer.hpp>
+#include <phasetrace/analysis/report/where_text.hpp>
+#include <phasetrace/support/finite.hpp>
+
+#include <cmath>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+/// A field that is text to a spreadsheet, and is one line of valid UTF-8.
+inline std::string csv_text(std::string_view text) {
+  std::string shown = printable(text);
+  if (const std::size_t first = shown.find_first_not_of(' ');
+      first != std::string::npos && std::string_view{"=+-@"}.find(shown[first]) != std::string_view::npos)
+    shown.insert(0, 1, '\'');
+  if (shown.find_first_of("\",;") == std::string::npos)
+    return shown;
+  std::string quoted = "\"";
+  for (const char each : shown)
+    quoted.append(each == '"' ? 2 : 1, each);
+  return quoted + '"';
+}
+
+inline std::string csv_number(const number& value) {
+  return value.is_integer()             ? fmt::format("{}", value.as_integer())
+         : is_finite(value.as_double()) ? fmt::format("{}", value.as_double())
+                                        : "";
+}
+
+/// A JSON object, which databases can take apart. Its metrics are without inner phases, so that rows add up.
+inline std::string csv_metrics(const std::vector<metric>& metrics, bool wants_properties) {
+  std::map<std::string_view, attribute_value> values;
+  for (const metric& each : metrics)
+    if ((each.role == attribute_role::property) == wants_properties)
+      values[each.name] =
+          wants_properties ? each.value : attribute_value{values[each.name].as_number() += each.self};
+  std::string text;
+  {
+    output out{text};
+    json_writer json{out};
+    json.object([&] {
+      for (const auto& [name, value] : values)
+        json.text_key(name).value(value);
+    });
+  }
+  return csv_text(text);
+}
+
+/// `one` holds a single process.
+inline void write_csv_rows(const profile& one, output& out) {
+  const process_info& process = one.processes[0];
+  const std::string origin =
+      fmt::format("{},{},{},{},{},{}", csv_text(process.host), csv_text(process.run_id), process.pid,
+                  process.start_ns, csv_text(short_command(process)), name_of(process.state));
+  for (const std::vector<subject_row>* rows : {&one.subjects, &one.without_subject}) {
+    for (const subject_row& row : *rows) {
+      const std::string size = row.mean_size() ? csv_number(*row.mean_size()) : "";
+      out.put(fmt::format("{},phase,{},{},{},{},{},{},{},,,,{},{}\n", origin, csv_text(row.phase),
+                          csv_text(row.subject), row.count, row.total_ns, row.self_ns, row.incomplete, size,
+                          csv_metrics(row.metrics, false), csv_metrics(row.metrics, true)));
+    }
+  }
+  const std::pair<std::string_view, const std::vector<series_row>&> lists[] = {{"event", one.events},
+                                                                               {"duration", one.durations},
+                                                                               {"time_span", one.time_spans},
+                                                                               {"scalar", one.scalars}};
+  for (const auto& [kind, rows] : lists) {
+    for (const series_row& row : rows) {
+      const std::string values =
+          row.value_count != 0 ? csv_number(row.sum) + ',' + csv_number(row.min) + ',' + csv_number(row.max)
+                               : ",,";
+      out.put(fmt::format("{},{},{},,{},,,,,{},{{}},{{}}\n", origin, kind, csv_text(row.name), row.count,
+                          values));
+    }
+  }
+}
+
+inline status write_csv(const export_job& job) {
+  job.out.put("host,run_id,pid,start_ns,command,state,kind,name,subject,count,total_ns,self_ns,incomplete,"
+              "mean_size,sum,min,max,metrics,properties\n");
+  if (job.all.processes.size() == 1) {
+    write_csv_rows(job.all, job.out);
+    return {};
+  }
+  std::set<std::string_view> written;
+  for (const process_info& process : job.all.processes) {
+    if (!written.insert(process.path).second)
+      continue;
+    result<profile> one = job.read_file(process.path);
+    if (!one)
+      return failure{one.error()};
+    if (one->processes.size() > 1)
+      job.warnings.push_back(process.path + " holds several processes, whose rows all name the first");
+    if (one->processes.empty())
+      continue;
+    one->processes[0].run_id = process.run_id; // A trace's run shows only among its neighbours.
+    write_csv_rows(*one, job.out);
+  }
+  return {};
+}
+
+}}} // namespace phasetrace::v1::detail

@@ -1,0 +1,45 @@
+// What the writer of a format is given.
+#pragma once
+
+#include <phasetrace/analysis/model/model.hpp>
+#include <phasetrace/analysis/report/text/output.hpp>
+#include <phasetrace/support/result.hpp>
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace phasetrace { inline namespace v1 {
+
+/// What an export had to leave out.
+using export_warnings = std::vector<std::string>;
+
+namespace detail {
+
+/// Reads one of the files that a profile was made of.
+using file_reader = std::function<result<profile>(const std::string& path)>;
+
+struct export_job {
+  const profile& all;
+  output& out;
+  export_warnings& warnings;
+  /// For formats that keep processes apart, since a profile holds only their sum.
+  const file_reader& read_file;
+};
+
+struct export_format {
+  std::string_view name;
+  /// If it can fail, it had best do so before it writes.
+  status (*write)(const export_job&);
+};
+
+inline void warn_of_full_timelines(const export_job& job) {
+  if (const auto lost = job.all.dropped.find("timeline_limit"); lost != job.all.dropped.end())
+    job.warnings.push_back(std::to_string(lost->second) +
+                           " entries did not fit on the timeline when it was recorded");
+}
+
+} // namespace detail
+
+}} // namespace phasetrace::v1

@@ -1,0 +1,93 @@
+// The costliest templates and functions of a build, from the subjects of clang's traces.
+#pragma once
+
+#include <phasetrace/analysis/model/model.hpp>
+#include <phasetrace/analysis/model/thread_calls.hpp>
+#include <phasetrace/analysis/symbols/family_name.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+/// The back end's time on one function, or on one family of them.
+struct function_cost {
+  std::string_view name;
+  /// The functions in a family.
+  std::uint64_t members = 0;
+  std::int64_t total_ns = 0, optimiser_ns = 0, machine_code_ns = 0;
+};
+
+/// Each list has the largest total first. The profile outlives it.
+struct build_costs {
+  std::int64_t total_ns = 0, front_end_ns = 0, back_end_ns = 0;
+  std::vector<template_row> templates;
+  std::vector<function_cost> functions, function_families;
+  text_pool family_names;
+};
+
+/// Rows that are added up by name.
+template <class Row>
+class rows_by_name {
+public:
+  Row& operator[](std::string_view name) {
+    const std::uint32_t id = ids_.find_or_add(hash_bytes(name), static_cast<std::uint32_t>(rows_.size()),
+                                              [&](std::uint32_t known) { return rows_[known].name == name; });
+    if (id == rows_.size())
+      rows_.emplace_back().name = name;
+    return rows_[id];
+  }
+
+  /// Call once.
+  std::vector<Row> sorted() {
+    sort_by_total(rows_);
+    return std::move(rows_);
+  }
+
+private:
+  std::vector<Row> rows_;
+  id_index ids_;
+};
+
+inline build_costs build_costs_of(const profile& all) {
+  build_costs costs;
+  for (const compiled_file& file : all.build.files) {
+    add_capped(costs.total_ns, file.total_ns);
+    add_capped(costs.front_end_ns, file.front_end_ns);
+    add_capped(costs.back_end_ns, file.back_end_ns);
+  }
+  rows_by_name<template_row> templates;
+  rows_by_name<function_cost> functions, families;
+  for (const subject_row& row : all.subjects) {
+    const bool is_machine_code = row.phase == "OptFunction";
+    if (row.phase == "InstantiateClass" || row.phase == "InstantiateFunction") {
+      template_row& sums = templates[row.subject];
+      sums.count += row.count;
+      add_capped(sums.total_ns, row.total_ns);
+      add_capped(sums.self_ns, row.self_ns);
+    } else if (is_machine_code || row.phase == "PassManager<Function>" ||
+               row.phase == "PassManager<llvm::Function>") {
+      function_cost& sums = functions[row.subject];
+      add_capped(sums.total_ns, row.total_ns);
+      add_capped(is_machine_code ? sums.machine_code_ns : sums.optimiser_ns, row.total_ns);
+    }
+  }
+  costs.templates = templates.sorted();
+  costs.functions = functions.sorted();
+  for (const function_cost& function : costs.functions) {
+    const std::string family = family_name(function.name);
+    if (family == function.name)
+      continue;
+    function_cost& sums = families[costs.family_names[costs.family_names.intern(family)]];
+    ++sums.members;
+    add_capped(sums.total_ns, function.total_ns);
+    add_capped(sums.optimiser_ns, function.optimiser_ns);
+    add_capped(sums.machine_code_ns, function.machine_code_ns);
+  }
+  costs.function_families = families.sorted();
+  return costs;
+}
+
+}}} // namespace phasetrace::v1::detail

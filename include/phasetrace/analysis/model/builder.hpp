@@ -1,0 +1,267 @@
+// Adding up threads and processes into one profile. This is where count, total and self get their meaning.
+#pragma once
+
+#include <phasetrace/analysis/model/model.hpp>
+#include <phasetrace/analysis/model/sample_merger.hpp>
+#include <phasetrace/analysis/model/series_sums.hpp>
+#include <phasetrace/analysis/model/sort.hpp>
+#include <phasetrace/analysis/model/subject_table.hpp>
+#include <phasetrace/analysis/model/text_pool.hpp>
+#include <phasetrace/analysis/model/thread_calls.hpp>
+#include <phasetrace/analysis/model/tree_merger.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <iterator>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+/// Its memory grows with the distinct paths and subjects, not with the number of files.
+class profile_builder {
+public:
+  text_pool& texts() noexcept { return *texts_; }
+  sample_merger& samples() noexcept { return samples_; }
+  std::size_t process_count() const noexcept { return built_.processes.size(); }
+
+  /// After its threads.
+  void add_process(process_info process) {
+    add_capped(built_.unattributed_ns,
+               std::max<std::int64_t>(process.duration_ns - std::exchange(busiest_thread_ns_, 0), 0));
+    built_.processes.push_back(std::move(process));
+  }
+
+  void add_note(std::string_view note) { notes_.emplace(note); }
+  void add_warning(std::string warning) { built_.warnings.push_back(std::move(warning)); }
+
+  void add_dropped(std::string_view reason, std::uint64_t count) {
+    if (count != 0)
+      built_.dropped[std::string{reason}] += count;
+  }
+
+  /// `kind` is event, duration, time span or scalar.
+  void add_series(listener_kind kind, const series_row& added) {
+    const std::string_view name = texts()[texts().intern(added.name)];
+    series_row& row = series_[static_cast<std::size_t>(kind)][name];
+    row.name = name;
+    merge_into(row, added);
+  }
+
+  void add_thread(thread_calls calls) {
+    std::vector<call_links> links = link_up(calls.nodes);
+    // In a loop of its own, so that many rows are on their way from memory at once.
+    for (std::size_t at = 1; at < links.size(); ++at) {
+      if (const call_node& call = calls.nodes[at]; call.kind == call_kind::phase) {
+        links[at].subject = subjects_.find_or_add(call.name, call.subject, texts());
+        __builtin_prefetch(&subjects_[links[at].subject]);
+      }
+    }
+    add_capped(built_.thread_ns, calls.nodes[0].total_ns);
+    busiest_thread_ns_ = std::max(busiest_thread_ns_, calls.nodes[0].total_ns);
+    // Depth first, so that each row knows how many of its calls enclose the current one.
+    for (std::uint32_t at = links[0].first_child; at != 0;) {
+      enter(calls.nodes, links, at);
+      std::uint32_t next = links[at].first_child;
+      for (; next == 0 && at != 0; at = calls.nodes[at].parent) {
+        leave(calls.nodes[at], links[at]);
+        next = links[at].next_sibling;
+      }
+      at = next;
+    }
+    for (const call_metric& each : calls.metrics)
+      add_metric(calls.nodes, links, each);
+  }
+
+  /// A call on a track beside a thread, which overlaps the thread's phases in part. It gets a count and a
+  /// total, but no self time and no place in the tree: its instants are accounted for already.
+  void add_overlaid_call(const call_node& call, bool is_outermost_of_phase, bool is_outermost_of_subject) {
+    call_links links;
+    links.children_ns = call.total_ns;
+    add_call(phase_of(call).row, call, links, is_outermost_of_phase);
+    add_call(subjects_[subjects_.find_or_add(call.name, call.subject, texts())], call, links,
+             is_outermost_of_subject);
+  }
+
+  /// Call once.
+  profile finish() {
+    built_.tree = tree_.finish(texts());
+    built_.samples = samples_.finish(texts(), built_.warnings);
+    for (auto& [name, counted] : phases_) {
+      counted.row.metrics = phase_metrics_.take(name, texts());
+      built_.phases.push_back(std::move(counted.row));
+    }
+    take_subjects();
+    std::sort(built_.phases.begin(), built_.phases.end(), [](const phase_row& a, const phase_row& b) {
+      return std::tie(b.self_ns, a.name) < std::tie(a.self_ns, b.name);
+    });
+    std::vector<series_row>* const lists[] = {&built_.events, &built_.durations, &built_.time_spans,
+                                              &built_.scalars};
+    for (std::size_t kind = 0; kind < std::size(lists); ++kind)
+      for (const auto& [name, row] : series_[kind])
+        lists[kind]->push_back(row);
+    sort_stably(built_.processes,
+                [](const process_info& a, const process_info& b) { return a.start_ns < b.start_ns; });
+    built_.wall_ns = wall_time_of(built_.processes);
+    built_.notes.assign(notes_.begin(), notes_.end());
+    built_.text_storage = texts_;
+    return std::move(built_);
+  }
+
+private:
+  struct counted_phase {
+    phase_row row;
+    std::uint32_t enclosing_calls = 0;
+  };
+
+  struct call_links {
+    std::uint32_t first_child = 0, next_sibling = 0;
+    std::int64_t children_ns = 0;
+    tree_merger::path_id path = tree_merger::root;
+    counted_phase* phase = nullptr;
+    subject_table::row_id subject = 0;
+    bool is_outermost_of_phase = false, is_outermost_of_subject = false;
+  };
+
+  static std::vector<call_links> link_up(std::vector<call_node>& nodes) {
+    std::vector<call_links> links(nodes.size());
+    for (auto at = static_cast<std::uint32_t>(nodes.size()); at-- != 0;) {
+      call_node& node = nodes[at];
+      node.total_ns = std::max(node.kind == call_kind::phase ? node.total_ns : 0, links[at].children_ns);
+      if (at != 0) {
+        add_capped(links[node.parent].children_ns, node.total_ns);
+        links[at].next_sibling = std::exchange(links[node.parent].first_child, at);
+      }
+    }
+    return links;
+  }
+
+  static void add_call(phase_totals& totals, const call_node& call, const call_links& links,
+                       bool is_outermost) noexcept {
+    totals.count += call.count;
+    totals.incomplete += call.incomplete ? 1 : 0;
+    add_capped(totals.total_ns, is_outermost ? call.total_ns : 0);
+    add_capped(totals.self_ns, call.total_ns - links.children_ns);
+  }
+
+  counted_phase& phase_of(const call_node& call) {
+    counted_phase& phase = phases_[call.name];
+    phase.row.name = texts()[call.name];
+    return phase;
+  }
+
+  void enter(const std::vector<call_node>& nodes, std::vector<call_links>& all_links, std::uint32_t at) {
+    const call_node& call = nodes[at];
+    call_links& links = all_links[at];
+    links.path = tree_.child_of(
+        call.kind == call_kind::context_start ? tree_merger::root : all_links[call.parent].path, call.name);
+    if (call.kind != call_kind::phase)
+      return;
+    const bool is_too_deep = links.path == all_links[call.parent].path;
+    add_call(tree_[links.path], call, links, !is_too_deep);
+    if (is_too_deep)
+      add_dropped("tree_depth_limit", call.count);
+    add_capped(tree_[links.path].adopted_ns, nodes[call.parent].kind != call_kind::phase ? call.total_ns : 0);
+
+    links.phase = &phase_of(call);
+    links.is_outermost_of_phase = links.phase->enclosing_calls++ == 0;
+    add_call(links.phase->row, call, links, links.is_outermost_of_phase);
+    subject_row& row = subjects_[links.subject];
+    links.is_outermost_of_subject = subjects_.enclosing_calls(links.subject)++ == 0;
+    add_call(row, call, links, links.is_outermost_of_subject);
+    if (call.size_sum >= 0) {
+      row.sized_count += call.count;
+      add_capped(row.size_sum, call.size_sum);
+    }
+  }
+
+  void leave(const call_node& call, const call_links& links) noexcept {
+    if (call.kind == call_kind::phase) {
+      --links.phase->enclosing_calls;
+      --subjects_.enclosing_calls(links.subject);
+    }
+  }
+
+  void take_subjects() {
+    for (subject_table::row_id id = 0; metrics_added_ != 0 && id < subjects_.size(); ++id)
+      subjects_[id].metrics = subject_metrics_.take(id, texts());
+    std::vector<subject_row>& rows = built_.subjects = subjects_.take_sorted(texts());
+    const auto has_none = [](const subject_row& row) { return row.subject.empty(); };
+    std::copy_if(rows.begin(), rows.end(), std::back_inserter(built_.without_subject), has_none);
+    rows.erase(std::remove_if(rows.begin(), rows.end(), has_none), rows.end());
+  }
+
+  /// Calls `visit(sums, row, is_outermost)` for the path, the phase and the subject that a call counts in.
+  template <class Visit>
+  void for_rows_of(const call_node& call, const call_links& links, Visit visit) {
+    visit(tree_.metrics(), links.path, true);
+    visit(phase_metrics_, call.name, links.is_outermost_of_phase);
+    if (call.kind == call_kind::phase)
+      visit(subject_metrics_, links.subject, links.is_outermost_of_subject);
+  }
+
+  void add_metric(const std::vector<call_node>& nodes, const std::vector<call_links>& links,
+                  const call_metric& added) {
+    const bool is_around = is_measured_around(texts()[added.name], added.role);
+    const number amount = added.value.as_number();
+    const std::uint64_t serial = ++metrics_added_;
+    for_rows_of(nodes[added.node], links[added.node], [&](metric_sums& sums, auto row, bool is_outermost) {
+      if (added.role == attribute_role::property)
+        return sums.set_property(row, added);
+      sums.add_to_self(row, added, amount);
+      if (is_outermost || !is_around)
+        sums.add_once(row, added, serial);
+    });
+    if (added.role == attribute_role::summed_metric) {
+      for (std::uint32_t at = added.node; at != 0 && nodes[at].kind != call_kind::context_start;) {
+        at = nodes[at].parent;
+        for_rows_of(nodes[at], links[at],
+                    [&](metric_sums& sums, auto row, bool) { sums.add_once(row, added, serial); });
+      }
+    } else if (is_around) {
+      std::uint32_t outer = nodes[added.node].parent;
+      while (outer != 0 && nodes[outer].kind != call_kind::phase)
+        outer = nodes[outer].parent;
+      // A call that never ended has no measurement of its own to take this from.
+      if (outer != 0 && !nodes[outer].incomplete)
+        for_rows_of(nodes[outer], links[outer], [&](metric_sums& sums, auto row, bool) {
+          sums.add_to_self(row, added, negated(amount));
+        });
+    }
+  }
+
+  /// `processes` are in the order that they started.
+  static std::int64_t wall_time_of(const std::vector<process_info>& processes) {
+    std::map<std::string_view, std::pair<std::int64_t, std::int64_t>> runs;
+    for (const process_info& each : processes) {
+      auto& [start, length] = runs.try_emplace(each.run_id, each.start_ns, 0).first->second;
+      std::int64_t end = each.start_ns - start;
+      add_capped(end, each.duration_ns);
+      length = std::max(length, end);
+    }
+    std::int64_t wall = 0;
+    for (const auto& [id, run] : runs)
+      add_capped(wall, run.second);
+    return wall;
+  }
+
+  std::shared_ptr<text_pool> texts_ = std::make_shared<text_pool>();
+  profile built_;
+  tree_merger tree_;
+  sample_merger samples_;
+  std::unordered_map<text_id, counted_phase> phases_;
+  subject_table subjects_;
+  metric_sums phase_metrics_, subject_metrics_;
+  std::uint64_t metrics_added_ = 0;
+  std::int64_t busiest_thread_ns_ = 0;
+  std::map<std::string_view, series_row> series_[4];
+  std::set<std::string> notes_;
+};
+
+}}} // namespace phasetrace::v1::detail

@@ -1,0 +1,70 @@
+// Adding up the metrics of many calls into rows: paths of the tree, phases, or subjects.
+#pragma once
+
+#include <phasetrace/analysis/model/model.hpp>
+#include <phasetrace/analysis/model/sort.hpp>
+#include <phasetrace/analysis/model/thread_calls.hpp>
+#include <phasetrace/format/measures.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+/// Whether it is measured from a phase's beginning to its end, and so holds the children's as the total does.
+inline bool is_measured_around(std::string_view name, attribute_role role) noexcept {
+  return role == attribute_role::own_metric && (name == cpu_time_metric || name == memory_metric);
+}
+
+class metric_sums {
+public:
+  using row_id = std::uint64_t;
+
+  void set_property(row_id row, const call_metric& added) {
+    held& sum = find(row, added);
+    if (added.set_at_ns >= sum.set_at_ns) {
+      sum.value = added.value;
+      sum.set_at_ns = added.set_at_ns;
+    }
+  }
+
+  /// Adds a metric to a row once, even if the row is on the metric's path several times. `serial` tells one
+  /// metric from the one before.
+  void add_once(row_id row, const call_metric& added, std::uint64_t serial) {
+    held& sum = find(row, added);
+    if (std::exchange(sum.last_serial, serial) != serial)
+      sum.value = sum.value.as_number() += added.value.as_number();
+  }
+
+  void add_to_self(row_id row, const call_metric& added, const number& amount) {
+    find(row, added).self += amount;
+  }
+
+  /// By name.
+  std::vector<metric> take(row_id row, const text_pool& texts) {
+    std::vector<metric> metrics;
+    if (const auto taken = rows_.extract(row))
+      for (const auto& [key, sum] : taken.mapped())
+        metrics.push_back({texts[key.first], key.second, sum.value, sum.self});
+    sort_stably(metrics, [](const metric& a, const metric& b) { return a.name < b.name; });
+    return metrics;
+  }
+
+private:
+  struct held {
+    attribute_value value = 0;
+    number self;
+    std::int64_t set_at_ns = INT64_MIN;
+    std::uint64_t last_serial = 0;
+  };
+
+  held& find(row_id row, const call_metric& added) { return rows_[row][{added.name, added.role}]; }
+
+  std::unordered_map<row_id, std::map<std::pair<text_id, attribute_role>, held>> rows_;
+};
+
+}}} // namespace phasetrace::v1::detail

@@ -1,0 +1,168 @@
+// Merging the samples of many threads and processes. Addresses get their names at the end, once for each
+// module.
+#pragma once
+
+#include <phasetrace/analysis/model/function_totals.hpp>
+#include <phasetrace/analysis/model/sample_model.hpp>
+#include <phasetrace/analysis/model/sort.hpp>
+#include <phasetrace/analysis/model/text_pool.hpp>
+#include <phasetrace/analysis/model/thread_calls.hpp>
+#include <phasetrace/analysis/symbols/module_symbols.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+/// A tree of stacks that grows by `child_of`.
+class stack_tree {
+public:
+  std::vector<stack_node> nodes{1};
+
+  std::uint32_t child_of(std::uint32_t parent, std::uint32_t frame) {
+    const auto [found, is_new] =
+        children_.try_emplace(std::uint64_t{parent} << 32U | frame, static_cast<std::uint32_t>(nodes.size()));
+    if (is_new)
+      nodes.push_back({parent, frame});
+    return found->second;
+  }
+
+private:
+  std::unordered_map<std::uint64_t, std::uint32_t> children_;
+};
+
+class sample_merger {
+public:
+  /// A step is what one frame of a recording stands for. These are a module's, by address.
+  using module_steps = std::unordered_map<std::uint64_t, std::uint32_t>;
+
+  /// Empty for names alone.
+  line_finder find_lines;
+
+  /// Valid as long as this object.
+  module_steps& module_for(module_identity recorded) { return modules_[std::move(recorded)]; }
+
+  // These return the node under `parent`. Node 0 is the root. Texts are the pool's.
+
+  std::uint32_t add_address(std::uint32_t parent, module_steps& steps, std::uint64_t address) {
+    const auto [found, is_new] = steps.try_emplace(address, static_cast<std::uint32_t>(steps_.size()));
+    if (is_new)
+      steps_.emplace_back();
+    return recorded_.child_of(parent, found->second);
+  }
+
+  std::uint32_t add_named(std::uint32_t parent, std::string_view name, bool is_phase) {
+    const std::uint32_t frame = frame_number({name, is_phase, false, {}, {}, 0});
+    const auto [found, is_new] = named_steps_.try_emplace(frame, static_cast<std::uint32_t>(steps_.size()));
+    if (is_new)
+      steps_.push_back({frame});
+    return recorded_.child_of(parent, found->second);
+  }
+
+  void add_samples(std::uint32_t node, text_id subject, std::uint64_t samples, std::int64_t cpu_ns) {
+    add_to(counts_[{node, subject}], samples, cpu_ns);
+  }
+
+  void add_source(const sampling_info& added) {
+    const auto [found, is_new] = sources_.try_emplace({added.tag, added.trigger}, added);
+    if (is_new)
+      return;
+    found->second.samples += added.samples;
+    found->second.truncated += added.truncated;
+    found->second.lost += added.lost;
+    add_capped(found->second.thread_cpu_ns, added.thread_cpu_ns);
+  }
+
+  /// Call once.
+  sample_profile finish(text_pool& texts, std::vector<std::string>& warnings) {
+    for (const auto& [recorded, steps] : modules_)
+      name_steps(recorded, steps, texts, warnings);
+    add_rows(texts);
+    for (const auto& [key, source] : sources_)
+      built_.sources.push_back(source);
+    built_.functions = function_totals::of(built_);
+    return std::move(built_);
+  }
+
+private:
+  using row_map = std::map<std::pair<std::uint32_t, text_id>, sample_row>;
+
+  static void add_to(sample_row& row, std::uint64_t samples, std::int64_t cpu_ns) noexcept {
+    row.samples += samples;
+    add_capped(row.cpu_ns, cpu_ns);
+  }
+
+  std::uint32_t frame_number(const stack_frame& frame) {
+    const auto [found, is_new] =
+        frame_numbers_.try_emplace({frame.name.data(), frame.module.data(), frame.file.data(), frame.line,
+                                    frame.is_phase, frame.is_inlined},
+                                   static_cast<std::uint32_t>(built_.frames.size()));
+    if (is_new)
+      built_.frames.push_back(frame);
+    return found->second;
+  }
+
+  void name_steps(const module_identity& recorded, const module_steps& steps, text_pool& texts,
+                  std::vector<std::string>& warnings) {
+    std::vector<std::uint64_t> addresses;
+    addresses.reserve(steps.size());
+    for (const auto& [address, step] : steps)
+      addresses.push_back(address);
+    std::sort(addresses.begin(), addresses.end());
+    const std::vector<inline_chain> chains =
+        module_symbols{recorded, warnings}.resolve(addresses, find_lines);
+    const std::string_view module = texts[texts.intern(recorded.path)];
+    for (std::size_t at = 0; at < addresses.size(); ++at) {
+      std::vector<std::uint32_t>& frames = steps_[steps.at(addresses[at])];
+      for (const code_place& place : chains[at])
+        frames.push_back(frame_number({texts[texts.intern_subject(place.function)], false, !frames.empty(),
+                                       module, texts[texts.intern(place.file)], place.line}));
+    }
+  }
+
+  /// Stacks that differ only in addresses on one line, or in one function where there are no lines, become
+  /// one.
+  void add_rows(const text_pool& texts) {
+    stack_tree named;
+    std::vector<std::uint32_t> named_nodes(recorded_.nodes.size());
+    std::vector<std::string_view> phases(recorded_.nodes.size());
+    for (std::size_t at = 1; at < recorded_.nodes.size(); ++at) {
+      const auto [parent, step] = recorded_.nodes[at];
+      named_nodes[at] = named_nodes[parent];
+      for (const std::uint32_t frame : steps_[step])
+        named_nodes[at] = named.child_of(named_nodes[at], frame);
+      const stack_frame& first = built_.frames[steps_[step][0]];
+      phases[at] = first.is_phase ? first.name : phases[parent];
+    }
+    row_map rows;
+    for (const auto& [key, counted] : counts_) {
+      const auto [node, subject] = key;
+      const sample_row empty{named_nodes[node], phases[node], texts[subject], 0, 0};
+      add_to(rows.try_emplace({empty.stack, subject}, empty).first->second, counted.samples, counted.cpu_ns);
+    }
+    for (const auto& [key, row] : rows)
+      built_.rows.push_back(row);
+    sort_stably(built_.rows, [](const sample_row& a, const sample_row& b) { return a.samples > b.samples; });
+    built_.nodes = std::move(named.nodes);
+  }
+
+  sample_profile built_;
+  /// Its "frames" are steps.
+  stack_tree recorded_;
+  /// The frames of each step, outermost first.
+  std::vector<std::vector<std::uint32_t>> steps_;
+  std::map<module_identity, module_steps> modules_;
+  std::unordered_map<std::uint32_t, std::uint32_t> named_steps_;
+  std::map<std::tuple<const void*, const void*, const void*, std::uint32_t, bool, bool>, std::uint32_t>
+      frame_numbers_;
+  row_map counts_;
+  std::map<std::pair<std::string_view, std::string_view>, sampling_info> sources_;
+};
+
+}}} // namespace phasetrace::v1::detail

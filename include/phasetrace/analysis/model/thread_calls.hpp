@@ -1,0 +1,54 @@
+// One thread's call tree, in the form that any reader hands to the profile builder.
+#pragma once
+
+#include <phasetrace/analysis/model/text_pool.hpp>
+#include <phasetrace/support/attribute.hpp>
+
+#include <cstdint>
+#include <vector>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+/// Damaged files can hold any number, so sums stop at the largest one instead of wrapping.
+inline void add_capped(std::int64_t& sum, std::int64_t added) noexcept {
+  if (__builtin_add_overflow(sum, added, &sum))
+    sum = added < 0 ? INT64_MIN : INT64_MAX;
+}
+
+enum class call_kind : std::uint8_t {
+  phase,
+  /// The steps of an adopted context's path. They take no time; their descendants are filed along that path,
+  /// from the root, and still ran inside the phase above the first step.
+  context_start,
+  context_step,
+};
+
+struct call_node {
+  /// An earlier node. Node 0 is the root, which stands for the thread.
+  std::uint32_t parent = 0;
+  text_id name = 0, subject = 0;
+  call_kind kind = call_kind::phase;
+  bool incomplete = false;
+  std::uint64_t count = 0;
+  /// Not negative. Raised to the sum of its children if it is less.
+  std::int64_t total_ns = 0;
+  /// Negative if its calls gave no size.
+  std::int64_t size_sum = -1;
+};
+
+struct call_metric {
+  std::uint32_t node = 0;
+  text_id name = 0;
+  attribute_role role = attribute_role::property;
+  /// Text points into the builder's pool.
+  attribute_value value;
+  /// Nanoseconds since the Unix epoch; decides which value of a property is the last.
+  std::int64_t set_at_ns = 0;
+};
+
+struct thread_calls {
+  std::vector<call_node> nodes{1};
+  std::vector<call_metric> metrics;
+};
+
+}}} // namespace phasetrace::v1::detail

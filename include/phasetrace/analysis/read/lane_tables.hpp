@@ -1,0 +1,177 @@
+// One lane's tables, read back and checked: every number in a record here refers to something that exists.
+#pragma once
+
+#include <phasetrace/format/drops.hpp>
+#include <phasetrace/format/layout.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+class lane_tables {
+public:
+  disk::thread_record thread{};
+  /// By number.
+  std::vector<std::string> texts{"", std::string{other_name}};
+  /// By number; the first stands for the root.
+  std::vector<disk::node_record> nodes{1};
+  std::vector<disk::series_record> series;
+  std::vector<disk::metric_record> metrics;
+  std::vector<disk::note_record> notes;
+  /// By number; the first of each stands for none.
+  std::vector<disk::module_record> modules{1};
+  std::vector<disk::frame_record> frames{1};
+  std::vector<disk::sample_record> samples;
+  std::vector<disk::source_record> sources;
+  /// Records of a type that a later release added.
+  std::uint64_t unknown = 0;
+
+  /// Takes the next chunk's payload. False at the first damaged record; since records are numbered by their
+  /// order, nothing after it can be used.
+  bool add_records(std::string_view bytes) {
+    while (bytes.size() >= sizeof(disk::record_header)) {
+      const auto header = load_bytes<disk::record_header>(bytes.data());
+      const std::size_t size = std::size_t{header.words} * 8;
+      if (size == 0 || size > bytes.size() || !add_record(header.type, bytes.substr(0, size)))
+        return false;
+      bytes.remove_prefix(size);
+    }
+    return bytes.empty();
+  }
+
+  std::string thread_name() const {
+    const std::string_view padded{reinterpret_cast<const char*>(thread.name), sizeof thread.name};
+    return std::string{padded.substr(0, padded.find('\0'))};
+  }
+
+  /// The latest time that any record mentions.
+  std::uint64_t last_instant() const noexcept {
+    std::uint64_t last = 0;
+    for (const disk::node_record& each : nodes)
+      last = std::max(last, each.instant);
+    for (const disk::series_record& each : series)
+      last = std::max(last, each.instant);
+    for (const disk::source_record& each : sources)
+      last = std::max(last, each.instant);
+    return last;
+  }
+
+  /// The numbers of the open nodes, outermost first. A live file is not read in one instant, so it may show
+  /// several chains; the one that began last is the thread's.
+  std::vector<std::uint32_t> open_chain() const {
+    constexpr std::uint64_t closed = UINT64_MAX;
+    std::vector<std::uint64_t> open_since(nodes.size(), closed);
+    open_since[0] = 0;
+    std::uint32_t innermost = 0;
+    for (std::uint32_t at = 1; at < nodes.size(); ++at) {
+      const disk::node_record& node = nodes[at];
+      if (is_context(node)) {
+        open_since[at] = open_since[node.parent];
+      } else if ((node.time & 1U) != 0 && open_since[node.parent] <= node.instant && node.instant != closed) {
+        open_since[at] = node.instant;
+        innermost = node.instant >= open_since[innermost] ? at : innermost;
+      }
+    }
+    std::vector<std::uint32_t> chain;
+    for (std::uint32_t at = innermost; at != 0; at = nodes[at].parent)
+      if (!is_context(nodes[at]))
+        chain.push_back(at);
+    std::reverse(chain.begin(), chain.end());
+    return chain;
+  }
+
+  static bool is_context(const disk::node_record& node) noexcept {
+    return (node.header.flags & disk::node_record::context) != 0;
+  }
+
+private:
+  /// A record may be longer than this release knows.
+  template <class Record>
+  static bool decode(std::string_view bytes, Record& record, std::size_t tail_size = 0) noexcept {
+    if (bytes.size() < sizeof record + tail_size)
+      return false;
+    record = load_bytes<Record>(bytes.data());
+    return record.header.check == disk::record_check(bytes.data(), Record::fixed_size + tail_size);
+  }
+
+  template <class Record, class Check>
+  static bool append(std::string_view bytes, std::vector<Record>& records, Check is_sound) {
+    Record record{};
+    if (!decode(bytes, record) || !is_sound(record))
+      return false;
+    records.push_back(record);
+    return true;
+  }
+
+  bool add_text(std::string_view bytes) {
+    disk::text_record record{};
+    if (bytes.size() < sizeof record)
+      return false;
+    const std::size_t size = load_bytes<disk::text_record>(bytes.data()).size;
+    if (size > limits::subject_size || !decode(bytes, record, size))
+      return false;
+    texts.emplace_back(bytes.substr(sizeof record, size));
+    return true;
+  }
+
+  /// Exports take time for each frame of each stack, so no stack may be deeper than a sampler's could be.
+  bool add_frame(std::string_view bytes) {
+    return append(bytes, frames, [this](const disk::frame_record& each) {
+      const auto kind = static_cast<disk::frame_kind>(each.header.flags);
+      if (each.parent >= frames.size() || kind > disk::frame_kind::truncated ||
+          each.place >= (kind == disk::frame_kind::phase ? texts.size() : modules.size()))
+        return false;
+      return frame_depths_.emplace_back(frame_depths_[each.parent] + 1) <=
+             limits::depth + limits::stack_frames + 2;
+    });
+  }
+
+  bool add_record(disk::record_type type, std::string_view bytes) {
+    switch (type) {
+    case disk::record_type::thread: return decode(bytes, thread);
+    case disk::record_type::text: return add_text(bytes);
+    case disk::record_type::node:
+      return append(bytes, nodes, [this](const disk::node_record& node) {
+        return node.parent < nodes.size() && node.name < texts.size() && node.subject < texts.size();
+      });
+    case disk::record_type::series:
+      return append(bytes, series, [this](const disk::series_record& each) {
+        return each.name < texts.size() &&
+               each.header.flags <= static_cast<std::uint8_t>(listener_kind::scalar);
+      });
+    case disk::record_type::metric:
+      return append(bytes, metrics, [this](const disk::metric_record& each) {
+        return each.node != 0 && each.node < nodes.size() && each.name < texts.size() &&
+               each.header.flags <= static_cast<std::uint8_t>(attribute_role::own_metric);
+      });
+    case disk::record_type::note:
+      return append(bytes, notes, [this](const disk::note_record& note) { return note.text < texts.size(); });
+    case disk::record_type::module:
+      return append(bytes, modules, [this](const disk::module_record& each) {
+        return std::max(each.path, each.build_id) < texts.size();
+      });
+    case disk::record_type::frame: return add_frame(bytes);
+    case disk::record_type::sample:
+      return append(bytes, samples, [this](const disk::sample_record& each) {
+        return each.frame < frames.size() && each.subject < texts.size();
+      });
+    case disk::record_type::source:
+      return append(bytes, sources, [this](const disk::source_record& each) {
+        return std::max({each.tag, each.user, each.trigger}) < texts.size();
+      });
+    }
+    // Later types put nothing but their header under the checksum, so that damage is not taken for them.
+    ++unknown;
+    return load_bytes<disk::record_header>(bytes.data()).check ==
+           disk::record_check(bytes.data(), sizeof(disk::record_header));
+  }
+
+  std::vector<std::uint32_t> frame_depths_{0};
+};
+
+}}} // namespace phasetrace::v1::detail

@@ -1,0 +1,42 @@
+// Estimating the time that a process spent on being recorded.
+#pragma once
+
+#include <phasetrace/analysis/model/metric_sums.hpp>
+#include <phasetrace/analysis/read/parsed_recording.hpp>
+#include <phasetrace/format/measures.hpp>
+#include <phasetrace/support/parse.hpp>
+
+#include <algorithm>
+#include <cstdint>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+/// From what the process measured a read of its clocks to cost. 0 if the recording does not say.
+inline std::int64_t estimate_overhead_ns(const parsed_recording& recording) {
+  // The benchmark puts a recorded phase at about twice its two reads of the clock.
+  constexpr double reads_per_call = 4, system_calls_for_cpu_time = 2, system_calls_for_memory = 4;
+  double clock_read_ps = 0, system_call_ps = 0;
+  for (const auto& [tag, text] : recording.fields) {
+    if (tag == disk::process_field::clock_read_ps)
+      clock_read_ps = parse_number(text).value_or(0);
+    if (tag == disk::process_field::system_call_ps)
+      system_call_ps = parse_number(text).value_or(0);
+  }
+  double calls = 0, system_calls = 0;
+  for (const auto& [number, lane] : recording.lanes) {
+    const lane_tables& tables = lane.tables;
+    for (const disk::node_record& node : tables.nodes)
+      calls += static_cast<double>(node.count);
+    for (const disk::series_record& series : tables.series)
+      calls += static_cast<double>(series.count);
+    for (const disk::metric_record& each : tables.metrics)
+      if (is_measured_around(tables.texts[each.name], static_cast<attribute_role>(each.header.flags)))
+        system_calls += static_cast<double>(tables.nodes[each.node].count) *
+                        (tables.texts[each.name] == cpu_time_metric ? system_calls_for_cpu_time
+                                                                    : system_calls_for_memory);
+  }
+  const double ps = calls * reads_per_call * clock_read_ps + system_calls * system_call_ps;
+  return static_cast<std::int64_t>(std::min(1e18, ps / 1e3));
+}
+
+}}} // namespace phasetrace::v1::detail

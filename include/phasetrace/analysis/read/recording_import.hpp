@@ -1,0 +1,214 @@
+// Adding a recording to a profile.
+#pragma once
+
+#include <phasetrace/analysis/model/builder.hpp>
+#include <phasetrace/analysis/read/kernel_import.hpp>
+#include <phasetrace/analysis/read/overhead.hpp>
+#include <phasetrace/analysis/read/parsed_recording.hpp>
+#include <phasetrace/analysis/read/recording_timeline.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+/// What `path` says about its process, apart from its phases.
+inline process_info describe_process(const parsed_recording& recording, const std::string& path) {
+  process_info process;
+  process.path = path;
+  process.pid = recording.header.process_id;
+  process.parent_pid = recording.header.parent_process_id;
+  process.state = recording.is_finished()  ? process_state::finished
+                  : recording.is_running() ? process_state::running
+                                           : process_state::died;
+  if (recording.header.exited_with != 0)
+    process.exit_status = static_cast<int>((recording.header.exited_with - 1) & 0xFFU);
+  process.start_ns = recording.header.origin_wall_ns;
+  process.duration_ns = recording.duration_ns;
+  process.has_timeline = (recording.header.flags & disk::file_header::has_timeline) != 0;
+  process.granularity_ns = recording.header.granularity_ns;
+  process.overhead_ns = estimate_overhead_ns(recording);
+  for (const auto& [tag, text] : recording.fields) {
+    switch (tag) {
+    case disk::process_field::argument: process.command.push_back(text); break;
+    case disk::process_field::host: process.host = text; break;
+    case disk::process_field::run_id: process.run_id = text; break;
+    case disk::process_field::session_name: process.session_name = text; break;
+    case disk::process_field::working_folder: process.working_folder = text; break;
+    default: break;
+    }
+  }
+  return process;
+}
+
+class lane_import {
+public:
+  lane_import(const parsed_recording& recording, const lane_tables& tables, profile_builder& builder)
+      : recording_{recording}, tables_{tables}, builder_{builder}, names_(tables.texts.size()),
+        subjects_(tables.texts.size()) {}
+
+  void add_position(process_info& process) {
+    thread_position position{
+        static_cast<std::uint32_t>(tables_.thread.id), pool()[pool().intern(tables_.thread_name())], {}};
+    for (const std::uint32_t at : open_) {
+      const disk::node_record& node = tables_.nodes[at];
+      position.phases.push_back({pool()[name(node.name)], pool()[subject(node.subject)], elapsed_ns(node)});
+    }
+    if (!open_.empty())
+      process.open.push_back(std::move(position));
+    process.thinned += process.has_timeline ? tables_.thread.thinned : 0;
+  }
+
+  /// False if a counter held a value that it cannot have had.
+  bool add_totals() {
+    thread_calls calls;
+    calls.nodes.reserve(tables_.nodes.size());
+    for (std::size_t at = 1; at < tables_.nodes.size(); ++at)
+      calls.nodes.push_back(call_of(tables_.nodes[at]));
+    for (const std::uint32_t at : open_) {
+      calls.nodes[at].incomplete = true;
+      calls.nodes[at].total_ns += elapsed_ns(tables_.nodes[at]);
+    }
+    for (const disk::metric_record& each : tables_.metrics)
+      calls.metrics.push_back(metric_of(each));
+    builder_.add_thread(std::move(calls));
+    add_series();
+    for (const disk::note_record& each : tables_.notes)
+      builder_.add_note(tables_.texts[each.text]);
+    return is_plausible_;
+  }
+
+private:
+  text_pool& pool() noexcept { return builder_.texts(); }
+
+  void add_series() {
+    thread_calls kernels;
+    for (const disk::series_record& each : tables_.series) {
+      const auto kind = static_cast<listener_kind>(each.header.flags);
+      const series_row row = series_of(each);
+      if (const auto place = kind == listener_kind::time_span ? kernel_place::from(row.name) : std::nullopt)
+        add_kernel_calls(*place, row, pool(), kernels);
+      else
+        builder_.add_series(kind, row);
+    }
+    if (kernels.nodes.size() > 1)
+      builder_.add_thread(std::move(kernels));
+  }
+
+  text_id name(std::uint32_t number) {
+    return names_[number] != 0 ? names_[number] : names_[number] = pool().intern(tables_.texts[number]);
+  }
+
+  text_id subject(std::uint32_t number) {
+    return subjects_[number] != 0 ? subjects_[number]
+                                  : subjects_[number] = pool().intern_subject(tables_.texts[number]);
+  }
+
+  std::int64_t elapsed_ns(const disk::node_record& open) const noexcept {
+    return recording_.duration_ns - recording_.to_ns(open.instant);
+  }
+
+  call_node call_of(const disk::node_record& node) {
+    call_node call;
+    call.parent = node.parent;
+    call.name = name(node.name);
+    call.subject = subject(node.subject);
+    if (lane_tables::is_context(node)) {
+      call.kind = (node.header.flags & disk::node_record::context_start) != 0 ? call_kind::context_start
+                                                                              : call_kind::context_step;
+      return call;
+    }
+    call.count = node.count;
+    call.total_ns = recording_.to_ns(node.time >> 1U);
+    if ((node.header.flags & disk::node_record::sized) != 0)
+      call.size_sum = static_cast<std::int64_t>(std::min<std::uint64_t>(node.size_sum, INT64_MAX));
+    // Counters change too often to have checksums. But every ended call took a tick, and none outlasted the
+    // process. The last call's end is stored just after its time, so only a closed recording is held to that.
+    const bool has_stopped = recording_.is_finished() && !recording_.writer_is_alive;
+    if (has_stopped && (call.count > (node.time >> 1U) + 1 ||
+                        (call.total_ns > recording_.duration_ns && (node.time & 1U) == 0))) {
+      is_plausible_ = false;
+      call.count = 0;
+      call.total_ns = 0;
+    }
+    return call;
+  }
+
+  call_metric metric_of(const disk::metric_record& stored) {
+    call_metric added{stored.node,
+                      name(stored.name),
+                      static_cast<attribute_role>(stored.header.flags),
+                      {},
+                      recording_.header.origin_wall_ns};
+    add_capped(added.set_at_ns, recording_.to_ns(stored.instant));
+    switch (static_cast<value_type>(stored.value_type)) {
+    case value_type::text:
+      added.value = pool()[stored.value < names_.size() ? name(static_cast<std::uint32_t>(stored.value)) : 0];
+      break;
+    case value_type::real: added.value = disk::double_from(stored.value); break;
+    case value_type::boolean: added.value = stored.value != 0; break;
+    default: added.value = static_cast<std::int64_t>(stored.value);
+    }
+    return added;
+  }
+
+  series_row series_of(const disk::series_record& stored) const noexcept {
+    const disk::number_summary& values = stored.values;
+    const auto integer = [](std::uint64_t bits) { return static_cast<std::int64_t>(bits); };
+    series_row row{tables_.texts[stored.name], stored.count, 0, {}, {}, {}};
+    merge_into(row, {{},
+                     0,
+                     values.integer_count,
+                     integer(values.integer_sum),
+                     integer(values.integer_min),
+                     integer(values.integer_max)});
+    merge_into(row, {{},
+                     0,
+                     values.real_count,
+                     disk::double_from(values.real_sum),
+                     disk::double_from(values.real_min),
+                     disk::double_from(values.real_max)});
+    return row;
+  }
+
+  const parsed_recording& recording_;
+  const lane_tables& tables_;
+  profile_builder& builder_;
+  const std::vector<std::uint32_t> open_ = tables_.open_chain();
+  /// The pool's ids by text number; 0 until first needed.
+  std::vector<text_id> names_, subjects_;
+  bool is_plausible_ = true;
+};
+
+inline void add_drop_counts(const disk::file_header& header, profile_builder& builder) {
+  for (std::size_t reason = 0; reason < std::size(header.drops); ++reason)
+    builder.add_dropped(reason < drop_reason_count ? words_for_drops[reason].name : "unknown_reason",
+                        header.drops[reason]);
+}
+
+/// `process` comes from `describe_process`. Without `with_totals`, only the open phases are added.
+inline void import_recording(const parsed_recording& recording, process_info process, bool with_totals,
+                             profile_builder& builder) {
+  std::uint64_t damaged = recording.damaged;
+  for (const auto& [number, lane] : recording.lanes) {
+    lane_import import{recording, lane.tables, builder};
+    import.add_position(process);
+    damaged += with_totals && !import.add_totals() ? 1U : 0U;
+  }
+  add_drop_counts(recording.header, builder);
+  builder.add_dropped("unknown_parts", recording.unknown);
+  builder.add_dropped("damaged_parts", damaged);
+  if (damaged != 0)
+    builder.add_warning(process.path +
+                        ": the recording is cut short or damaged; only what is intact is used");
+  if (!process.path.empty())
+    process.read_timeline = [path = process.path](timeline_visitor& visitor) {
+      result<byte_source> source = byte_source::open(path);
+      return source ? replay_timeline(*source, path, visitor) : visitor.on_warning(source.error());
+    };
+  builder.add_process(std::move(process));
+}
+
+}}} // namespace phasetrace::v1::detail

@@ -1,0 +1,212 @@
+// Streaming a recording's timeline to a visitor, a page at a time.
+#pragma once
+
+#include <phasetrace/analysis/model/model.hpp>
+#include <phasetrace/analysis/model/text_pool.hpp>
+#include <phasetrace/analysis/read/kernel_import.hpp>
+#include <phasetrace/analysis/read/parsed_recording.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+class lane_replay {
+public:
+  lane_replay(const parsed_recording& recording, const parsed_lane& lane, timeline_visitor& visitor,
+              kernel_tracks& kernels)
+      : recording_{recording}, lane_{lane}, tables_{lane.tables}, visitor_{visitor}, kernels_{kernels},
+        shown_(tables_.texts.size()) {}
+
+  /// False if part of it was damaged.
+  bool run(const byte_source& source) {
+    bool is_whole = true;
+    std::uint32_t expected = 0;
+    for (const auto& [sequence, page] : lane_.pages) {
+      const std::string copy = page.has_copy ? page.copy.read_payload(source) : std::string{};
+      const bool copy_is_intact = page.has_copy && page.copy.is_intact(copy);
+      is_whole &= sequence == expected && (copy_is_intact || page.has_window);
+      is_whole &= replay_page(copy_is_intact ? copy : page.window);
+      expected = sequence + 1;
+    }
+    replay_open_phases();
+    return is_whole;
+  }
+
+private:
+  bool replay_page(std::string_view page) {
+    byte_reader reader{page};
+    std::uint64_t end = 0;
+    while (!reader.at_end())
+      if (!replay_next(reader, end))
+        reader.give_up();
+    return !reader.broken();
+  }
+
+  /// `end` is that of the page's previous phase.
+  bool replay_next(byte_reader& reader, std::uint64_t& end) {
+    const auto form = static_cast<disk::entry_form>(reader.peek() & 3U);
+    if (form == disk::entry_form::tiny_phase || form == disk::entry_form::short_phase)
+      return replay_packed(form == disk::entry_form::tiny_phase ? disk::tiny_packing : disk::short_packing,
+                           reader, end);
+    const std::uint64_t number = reader.take_varint() >> 2U;
+    if (form == disk::entry_form::other)
+      return replay_entry(number, byte_reader{reader.take_text()});
+    end += reader.take_varint();
+    const std::uint64_t duration = reader.take_varint();
+    const byte_reader details{number % 2 != 0 ? reader.take_text() : ""};
+    return !reader.broken() && replay_phase(number / 2, end, duration, details);
+  }
+
+  bool replay_packed(const disk::packing& layout, byte_reader& reader, std::uint64_t& end) {
+    std::uint64_t bits = reader.take_fixed<std::uint32_t>();
+    if (layout.size > sizeof(std::uint32_t))
+      bits |= std::uint64_t{reader.take_fixed<std::uint16_t>()} << 32U;
+    const auto take = [&bits](unsigned count) {
+      return std::exchange(bits, bits >> count) & ((1U << count) - 1);
+    };
+    take(2);
+    const std::uint64_t node = take(layout.node_bits);
+    end += take(layout.time_bits);
+    return !reader.broken() && replay_phase(node, end, bits, byte_reader{""});
+  }
+
+  bool replay_phase(std::uint64_t node, std::uint64_t end, std::uint64_t duration, byte_reader details) {
+    if (node == 0 || node >= tables_.nodes.size() || duration > end)
+      return false;
+    timeline_phase phase = phase_of(tables_.nodes[node]);
+    phase.start_ns = recording_.to_ns(end - duration);
+    phase.end_ns = latest_end_ns_ = recording_.to_ns(end);
+    phase.size = details.at_end() ? -1 : details.take_signed();
+    phase.attributes = take_attributes(details);
+    if (!details.broken())
+      visitor_.on_phase(phase);
+    return !details.broken();
+  }
+
+  bool replay_entry(std::uint64_t type, byte_reader fields) {
+    if (type == static_cast<std::uint64_t>(disk::entry_type::thread)) {
+      const auto id = static_cast<std::uint32_t>(fields.take_varint());
+      set_thread(id, fields.take_text());
+    } else if (type <= static_cast<std::uint64_t>(disk::entry_type::scalar)) {
+      const timeline_message message = take_message(static_cast<listener_kind>(type), fields);
+      if (!fields.broken() && !kernels_.take(message))
+        visitor_.on_message(message);
+    }
+    return !fields.broken();
+  }
+
+  timeline_message take_message(listener_kind kind, byte_reader& fields) {
+    constexpr std::int64_t longest = parsed_recording::longest_ns;
+    timeline_message message;
+    message.kind = kind;
+    message.thread = thread_;
+    message.name = take_text_number(fields);
+    message.start_ns = message.end_ns = recording_.to_ns(fields.take_varint());
+    if (kind == listener_kind::scalar) {
+      message.value = take_value(fields).as_number();
+    } else if (kind != listener_kind::event) {
+      const std::int64_t length = std::clamp<std::int64_t>(fields.take_signed(), 0, longest);
+      message.value = length;
+      message.start_ns =
+          kind == listener_kind::duration
+              ? message.end_ns - length
+              : std::clamp(std::max<std::int64_t>(fields.take_signed(), 0) - recording_.header.origin_wall_ns,
+                           -10 * longest, 10 * longest);
+      message.end_ns = message.start_ns + length;
+    }
+    message.attributes = take_attributes(fields);
+    return message;
+  }
+
+  /// Each ends a nanosecond after what is inside it, so that they nest strictly like all the others.
+  void replay_open_phases() {
+    const std::vector<std::uint32_t> chain = tables_.open_chain();
+    if (chain.empty())
+      return;
+    set_thread(static_cast<std::uint32_t>(tables_.thread.id), tables_.thread_name());
+    std::int64_t end_ns = std::max(recording_.duration_ns, latest_end_ns_ + 1);
+    for (auto at = chain.rbegin(); at != chain.rend(); ++at) {
+      timeline_phase phase = phase_of(tables_.nodes[*at]);
+      phase.start_ns = recording_.to_ns(tables_.nodes[*at].instant);
+      phase.end_ns = end_ns++;
+      phase.incomplete = true;
+      visitor_.on_phase(phase);
+    }
+  }
+
+  void set_thread(std::uint32_t id, std::string_view name) {
+    if (id != thread_)
+      visitor_.on_thread(thread_ = id, name);
+  }
+
+  timeline_phase phase_of(const disk::node_record& node) {
+    if (node.subject != disk::no_text && shown_[node.subject].empty())
+      shown_[node.subject] = subjects_[subjects_.intern_subject(tables_.texts[node.subject])];
+    timeline_phase phase;
+    phase.thread = thread_;
+    phase.name = tables_.texts[node.name];
+    phase.subject = shown_[node.subject];
+    return phase;
+  }
+
+  std::string_view take_text_number(byte_reader& reader) const noexcept {
+    const std::uint64_t number = reader.take_varint();
+    if (number >= tables_.texts.size())
+      reader.give_up();
+    return tables_.texts[reader.broken() ? 0 : number];
+  }
+
+  static attribute_value take_value(byte_reader& reader) noexcept {
+    const std::uint64_t type = reader.take_varint();
+    if (type > static_cast<std::uint64_t>(value_type::boolean))
+      reader.give_up();
+    switch (static_cast<value_type>(type)) {
+    case value_type::integer: return reader.take_signed();
+    case value_type::real: return reader.take_fixed<double>();
+    case value_type::boolean: return reader.take_signed() != 0;
+    case value_type::text: break;
+    }
+    return reader.take_text();
+  }
+
+  attribute_list take_attributes(byte_reader& reader) {
+    attributes_.clear();
+    while (!reader.at_end()) {
+      const std::string_view key = take_text_number(reader);
+      attributes_.emplace_back(key, take_value(reader));
+    }
+    return attributes_;
+  }
+
+  const parsed_recording& recording_;
+  const parsed_lane& lane_;
+  const lane_tables& tables_;
+  timeline_visitor& visitor_;
+  kernel_tracks& kernels_;
+  text_pool subjects_;
+  /// Subjects as they are shown, by text number.
+  std::vector<std::string_view> shown_;
+  std::vector<attribute> attributes_;
+  std::uint32_t thread_ = 0;
+  std::int64_t latest_end_ns_ = 0;
+};
+
+inline void replay_timeline(byte_source& source, const std::string& path, timeline_visitor& visitor) {
+  const result<parsed_recording> recording = parsed_recording::read(source, path, true);
+  if (!recording)
+    return visitor.on_warning(recording.error());
+  bool is_whole = true;
+  kernel_tracks kernels;
+  for (const auto& [number, lane] : recording->lanes)
+    is_whole &= lane_replay{*recording, lane, visitor, kernels}.run(source);
+  kernels.replay(visitor);
+  // A live writer is always a little ahead of its reader, and other damage has been reported with the totals.
+  if (!is_whole && !recording->writer_is_alive && recording->damaged == 0)
+    visitor.on_warning(path + ": part of the timeline is damaged, and is left out");
+}
+
+}}} // namespace phasetrace::v1::detail

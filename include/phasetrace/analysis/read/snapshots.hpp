@@ -1,0 +1,103 @@
+// Profiles of a recording that this process is writing.
+#pragma once
+
+#include <phasetrace/analysis/read/interval.hpp>
+#include <phasetrace/analysis/read/recording_import.hpp>
+#include <phasetrace/analysis/read/sample_import.hpp>
+#include <phasetrace/platform/posix/threads.hpp>
+#include <phasetrace/runtime/recorder/recording.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+namespace phasetrace { inline namespace v1 {
+
+enum class snapshot_range {
+  /// From the start of the session.
+  so_far,
+  /// From its last snapshot of either range, or its start if there was none.
+  since_last
+};
+
+namespace detail {
+
+/// Any thread may use it. However calls overlap, each range starts where one other ended.
+class snapshot_taker {
+public:
+  profile take(const recording& source, snapshot_range range) {
+    reading_pointer earlier, now;
+    do {
+      earlier = latest();
+      now = read(source);
+    } while (now != nullptr && !replace_latest(earlier, now));
+
+    profile_builder builder;
+    if (now == nullptr)
+      return builder.finish();
+    process_info process = describe_process(now->recording, {});
+    // A forked child has inherited a reading of its parent's recording.
+    if (range == snapshot_range::so_far || earlier == nullptr ||
+        earlier->recording.header.process_id != process.pid) {
+      add_whole(now->recording, std::move(process), builder);
+    } else {
+      const std::int64_t start_ns = std::min(now->recording.to_ns(earlier->instant), process.duration_ns);
+      process.start_ns += start_ns;
+      process.duration_ns -= start_ns;
+      const parsed_recording gained = gained_between(*earlier, *now);
+      process.overhead_ns = estimate_overhead_ns(gained);
+      add_whole(gained, std::move(process), builder);
+    }
+    return builder.finish();
+  }
+
+private:
+  using reading_pointer = std::shared_ptr<const recording_reading>;
+
+  static void add_whole(const parsed_recording& recording, process_info process, profile_builder& builder) {
+    import_recording(recording, std::move(process), true, builder);
+    import_samples(recording, builder);
+  }
+
+  static reading_pointer read(const recording& source) {
+    // Taken first: a call that the copy shows as open was open until then at least.
+    std::uint64_t instant = source.now();
+    if (disk::load(source.store.header().finished_at) == 0)
+      source.calibrate(instant);
+    byte_source image{source.store.copy_totals()};
+    result<parsed_recording> parsed = parsed_recording::read(image, {}, false);
+    if (!parsed)
+      return nullptr;
+    if (parsed->is_finished())
+      instant = parsed->header.finished_at - 1;
+    for (const auto& [number, lane] : parsed->lanes)
+      instant = std::max(instant, lane.tables.last_instant());
+    parsed->duration_ns = parsed->to_ns(instant);
+    return std::make_shared<const recording_reading>(recording_reading{std::move(*parsed), instant});
+  }
+
+  // Nothing is allocated or freed under the lock: the host's allocator may record, and a listener may take a
+  // snapshot.
+
+  reading_pointer latest() noexcept {
+    const os::holding guard{lock_};
+    return latest_;
+  }
+
+  /// False if another thread has replaced `expected` meanwhile.
+  bool replace_latest(const reading_pointer& expected, reading_pointer next) noexcept {
+    const os::holding guard{lock_};
+    if (latest_ != expected)
+      return false;
+    latest_.swap(next);
+    return true;
+  }
+
+  os::per_process_lock lock_;
+  reading_pointer latest_;
+};
+
+} // namespace detail
+
+}} // namespace phasetrace::v1

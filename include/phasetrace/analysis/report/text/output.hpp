@@ -1,0 +1,69 @@
+// Where a format writes: a buffer that passes its text on in blocks, so that memory stays constant.
+#pragma once
+
+#include <phasetrace/platform/compiler.hpp>
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+class output {
+public:
+  using sink = std::function<void(std::string_view)>;
+
+  explicit output(sink destination) : destination_{std::move(destination)} {}
+  explicit output(std::string& text) : output{[&text](std::string_view piece) { text += piece; }} {}
+  output(const output&) = delete;
+  output& operator=(const output&) = delete;
+  ~output() { flush(); }
+
+  PHASETRACE_DETAIL_HOT void put(char character) { put({&character, 1}); }
+
+  PHASETRACE_DETAIL_HOT void put(std::string_view text) {
+    if (PHASETRACE_DETAIL_UNLIKELY(text.size() > block_size - size_))
+      return put_across_blocks(text);
+    size_ += text.copy(block_->data() + size_, text.size());
+  }
+
+  /// For many small pieces at once. `write(place)` may fill `most` bytes, and returns the end of what it
+  /// wrote.
+  template <class Write>
+  PHASETRACE_DETAIL_HOT void put_in_place(std::size_t most, Write write) {
+    if (PHASETRACE_DETAIL_UNLIKELY(most > block_size - size_))
+      flush();
+    size_ = static_cast<std::size_t>(write(block_->data() + size_) - block_->data());
+  }
+
+  /// Call it last if the sink may throw, which would end the program in the destructor.
+  void flush() {
+    if (size_ != 0)
+      destination_({block_->data(), std::exchange(size_, 0)});
+  }
+
+private:
+  static constexpr std::size_t block_size = std::size_t{256} * 1024;
+  using block = std::array<char, block_size>;
+
+  /// A block ends where a piece does, so that no character is split between two.
+  PHASETRACE_DETAIL_OUT_OF_LINE void put_across_blocks(std::string_view text) {
+    flush();
+    if (text.size() > block_size)
+      destination_(text);
+    else
+      size_ = text.copy(block_->data(), text.size());
+  }
+
+  sink destination_;
+  std::unique_ptr<block> block_{new block}; // Not make_unique, which would touch every page.
+  std::size_t size_ = 0;
+};
+
+}}} // namespace phasetrace::v1::detail

@@ -1,0 +1,241 @@
+// The views of clang's traces: files, templates, functions and headers, and the build view, which has them
+// all.
+#pragma once
+
+#include <phasetrace/analysis/model/build_costs.hpp>
+#include <phasetrace/analysis/report/views/selection.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+/// Makes the rows of a list. The list outlives the result.
+template <class Row>
+class build_rows {
+public:
+  /// Times are shares of `whole_ns`.
+  build_rows(std::string title, const std::vector<Row>& rows, std::int64_t whole_ns)
+      : rows_{rows}, whole_ns_{whole_ns} {
+    source_.title = std::move(title);
+    source_.count = rows.size();
+    source_.describe = [&rows](std::size_t at) { return view_row{std::string{rows[at].name}}; };
+  }
+
+  build_rows& time(const char* name, const char* meaning, std::int64_t Row::*member) {
+    return add({name, quantity::time, meaning, reader(member), static_cast<double>(whole_ns_)});
+  }
+
+  build_rows& count(const char* name, const char* meaning, std::uint64_t Row::*member) {
+    if (!source_.figures.calls)
+      source_.figures.calls = reader(member);
+    return add({name, quantity::plain, meaning, reader(member)});
+  }
+
+  row_source done() { return std::move(source_); }
+
+private:
+  template <class Value>
+  cell_reader reader(Value Row::*member) const {
+    return [&rows = rows_, member](std::size_t at) { return cell{rows[at].*member}; };
+  }
+
+  build_rows& add(figure added) {
+    source_.usual_columns.push_back(added.name);
+    source_.figures.figures.push_back(std::move(added));
+    return *this;
+  }
+
+  const std::vector<Row>& rows_;
+  std::int64_t whole_ns_;
+  row_source source_;
+};
+
+enum class build_part { files, templates, functions, headers, all };
+
+/// The profile outlives it.
+class build_lists {
+public:
+  explicit build_lists(const profile& all) : build_{all.build}, costs_{build_costs_of(all)} {}
+
+  std::string split() const {
+    return fmt::format("front end {} ({}), back end {} ({})", format_time(costs_.front_end_ns),
+                       format_percent(costs_.front_end_ns, costs_.total_ns), format_time(costs_.back_end_ns),
+                       format_percent(costs_.back_end_ns, costs_.total_ns));
+  }
+
+  /// They point into this object.
+  std::vector<row_source> sources(build_part part) const {
+    const auto has = [part](build_part each) { return part == each || part == build_part::all; };
+    std::vector<row_source> made;
+    if (has(build_part::files))
+      made.push_back(files());
+    if (has(build_part::templates))
+      made.insert(made.end(), {templates("templates", costs_.templates),
+                               templates("template families", build_.template_families)});
+    if (has(build_part::functions))
+      made.insert(made.end(), {functions("functions", costs_.functions),
+                               functions("function families", costs_.function_families)});
+    if (has(build_part::headers))
+      made.push_back(headers());
+    return made;
+  }
+
+  /// Puts the costliest `most` ways to include each header of `table` under it; 0 for all.
+  void add_chains(view_table& table, std::size_t most) const {
+    rows_by_name<named_header> by_name;
+    for (const header_row& header : build_.headers)
+      by_name[header.name].header = &header;
+    for (const view_row& row : std::exchange(table.rows, {})) {
+      table.rows.push_back(row);
+      if (row.omitted != 0)
+        continue;
+      const std::vector<include_chain>& chains = by_name[row.name].header->chains;
+      const std::size_t shown = most == 0 ? chains.size() : std::min(most, chains.size());
+      for (std::size_t at = 0; at < shown; ++at)
+        table.rows.push_back(chain_row(chains[at], table));
+      if (shown < chains.size())
+        table.rows.push_back({{}, {}, {}, 1, {}, chains.size() - shown});
+    }
+  }
+
+  /// "through a.h > b.h", or "directly".
+  static std::string chain_text(const include_chain& chain) {
+    std::string text;
+    for (const std::string_view header : chain.through)
+      text.append(text.empty() ? "through " : " > ").append(file_name_of(header));
+    return text.empty() ? "directly" : text;
+  }
+
+private:
+  struct named_header {
+    std::string_view name;
+    const header_row* header = nullptr;
+  };
+
+  static view_row chain_row(const include_chain& chain, const view_table& table) {
+    view_row row{chain_text(chain),
+                 (chain.count > 1 ? "as in " : "in ") + std::string{file_name_of(chain.example_file)},
+                 {},
+                 1};
+    for (const view_column& each : table.columns)
+      row.cells.push_back(each.name == "total"   ? cell{chain.total_ns}
+                          : each.name == "count" ? cell{chain.count}
+                                                 : cell{""});
+    return row;
+  }
+
+  row_source files() const {
+    return build_rows{"files", build_.files, costs_.total_ns}
+        .time("total", "the whole compile", &compiled_file::total_ns)
+        .time("front_end", "parsing, templates and making IR", &compiled_file::front_end_ns)
+        .time("back_end", "optimising and making machine code", &compiled_file::back_end_ns)
+        .done();
+  }
+
+  row_source templates(const char* title, const std::vector<template_row>& rows) const {
+    return build_rows{title, rows, costs_.total_ns}
+        .time("total", "with the instantiations inside it", &template_row::total_ns)
+        .time("self", "without inner phases", &template_row::self_ns)
+        .count("count", "instantiations", &template_row::count)
+        .done();
+  }
+
+  row_source functions(const char* title, const std::vector<function_cost>& rows) const {
+    build_rows made{title, rows, costs_.total_ns};
+    made.time("total", "in the back end", &function_cost::total_ns)
+        .time("optimiser", "in the passes over functions", &function_cost::optimiser_ns)
+        .time("machine_code", "in making machine code", &function_cost::machine_code_ns);
+    if (&rows == &costs_.function_families)
+      made.count("members", "the functions in a family", &function_cost::members);
+    return made.done();
+  }
+
+  row_source headers() const {
+    return build_rows{"headers", build_.headers, costs_.total_ns}
+        .time("total", "with the headers that it includes", &header_row::total_ns)
+        .time("self", "without them", &header_row::self_ns)
+        .count("count", "times that it was parsed", &header_row::count)
+        .count("files", "source files that include it", &header_row::files)
+        .done();
+  }
+
+  const build_profile& build_;
+  build_costs costs_;
+};
+
+template <build_part Part>
+result<view_content> clang_view(const profile& all, const view_options& given) {
+  if (all.build.files.empty())
+    return view_content{{}, {"This view needs clang's traces: compile with -ftime-trace."}};
+  constexpr std::size_t usual_top = 10, usual_chains = 3;
+  view_options options = given;
+  if (Part == build_part::all && !options.top)
+    options.top = usual_top;
+  const build_lists lists{all};
+  view_content content;
+  for (const row_source& source : lists.sources(Part)) {
+    result<view_table> table = list_of(source, options);
+    if (!table)
+      return failure{table.error()};
+    content.tables.push_back(std::move(*table));
+  }
+  if (Part == build_part::headers || Part == build_part::all)
+    lists.add_chains(content.tables.back(), options.top == std::size_t{0} ? 0 : usual_chains);
+  if (Part == build_part::files || Part == build_part::all)
+    content.remarks.push_back(lists.split());
+  return content;
+}
+
+/// For their names and meanings only. The build view has what all its lists have.
+template <build_part Part>
+std::vector<figure> clang_metrics(const profile& all) {
+  std::vector<figure> figures = build_lists{all}.sources(Part)[0].figures.figures;
+  return Part == build_part::all
+             ? std::vector<figure>{{"total", quantity::time, "as in each of those views", {}}}
+             : figures;
+}
+
+/// The first rows of each list, for the summary, which tries several lengths.
+class build_summary {
+public:
+  /// `longest` is the most rows that will be asked for, or 0 for all.
+  build_summary(const profile& all, std::size_t longest) {
+    const build_lists lists{all};
+    split_ = lists.split();
+    view_options options;
+    options.top = longest;
+    for (row_source& source : lists.sources(build_part::all)) {
+      if (source.title == "function families")
+        continue;
+      if (source.title == "headers") {
+        source.title = "headers (and their costliest way in)";
+        source.describe = [&headers = all.build.headers](std::size_t at) {
+          return view_row{std::string{headers[at].name}, build_lists::chain_text(headers[at].chains[0])};
+        };
+      }
+      tables_.push_back(*list_of(source, options));
+    }
+  }
+
+  const std::string& split() const noexcept { return split_; }
+
+  std::string format(const report_options& options) const {
+    std::string text;
+    for (view_table table : tables_) {
+      const std::size_t named =
+          table.rows.size() - (!table.rows.empty() && table.rows.back().omitted != 0 ? 1 : 0);
+      table.rows.resize(options.top == 0 ? named : std::min(named, options.top));
+      text += format_table(table, options.width, options.colour);
+    }
+    return text;
+  }
+
+private:
+  std::string split_;
+  std::vector<view_table> tables_;
+};
+
+}}} // namespace phasetrace::v1::detail

@@ -1,0 +1,62 @@
+// The flat view and the subjects view.
+#pragma once
+
+#include <phasetrace/analysis/report/views/phase_figures.hpp>
+#include <phasetrace/analysis/report/views/selection.hpp>
+
+#include <cstddef>
+#include <string>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+inline row_source phase_rows(const profile& all) {
+  row_source source;
+  source.title = "phases";
+  source.count = all.phases.size();
+  source.figures = phase_figures(all, [&all](std::size_t row) {
+    return measured_row{all.phases[row], all.phases[row].metrics};
+  });
+  source.usual_columns = with_resources({"self", "self/%", "total", "count"}, source.figures, "/self");
+  source.describe = [&all](std::size_t row) {
+    return view_row{std::string{all.phases[row].name}, {}, {}, 0, marks_of(all.phases[row])};
+  };
+  return source;
+}
+
+inline row_source subject_rows(const profile& all) {
+  row_source source;
+  source.title = "subjects (and their phases)";
+  source.count = all.subjects.size();
+  source.figures = phase_figures(all, [&all](std::size_t row) {
+    return measured_row{all.subjects[row], all.subjects[row].metrics};
+  });
+  const auto mean_size = [&all](std::size_t at) {
+    const std::optional<double> mean = all.subjects[at].mean_size();
+    return mean ? cell{*mean} : std::nullopt;
+  };
+  source.figures.figures.push_back({"size", quantity::plain, "the subject's mean size", mean_size});
+  source.usual_columns = {"self", "self/%", "total", "count"};
+  if (std::any_of(all.subjects.begin(), all.subjects.end(),
+                  [](const subject_row& row) { return row.sized_count != 0; }))
+    source.usual_columns.emplace_back("size");
+  source.describe = [&all](std::size_t at) {
+    const subject_row& row = all.subjects[at];
+    return view_row{std::string{row.subject}, std::string{row.phase}, {}, 0, marks_of(row)};
+  };
+  return source;
+}
+
+inline result<view_content> flat_view(const profile& all, const view_options& options) {
+  return content_of(list_of(phase_rows(all), options));
+}
+
+inline result<view_content> subjects_view(const profile& all, const view_options& options) {
+  if (all.subjects.empty())
+    return view_content{{}, {"No phase had a subject."}};
+  return content_of(list_of(subject_rows(all), options));
+}
+
+inline std::vector<figure> flat_metrics(const profile& all) { return phase_rows(all).figures.figures; }
+inline std::vector<figure> subjects_metrics(const profile& all) { return subject_rows(all).figures.figures; }
+
+}}} // namespace phasetrace::v1::detail

@@ -1,0 +1,99 @@
+// The figures of rows that are made of phases: paths of the tree, phases, and subjects.
+#pragma once
+
+#include <phasetrace/analysis/model/metric_sums.hpp>
+#include <phasetrace/analysis/model/model.hpp>
+#include <phasetrace/analysis/report/views/figure.hpp>
+#include <phasetrace/format/measures.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+struct measured_row {
+  const phase_totals& totals;
+  const std::vector<metric>& metrics;
+};
+
+using measured_row_reader = std::function<measured_row(std::size_t)>;
+
+inline std::string marks_of(const phase_totals& totals) {
+  return totals.incomplete != 0 ? "[incomplete]" : "";
+}
+
+/// A name that was used in several roles gives the sum of its metrics.
+inline cell metric_cell(const std::vector<metric>& metrics, std::string_view name, bool only_self) {
+  cell property;
+  std::optional<number> sum;
+  for (const metric& each : metrics) {
+    if (each.name == name && each.role == attribute_role::property)
+      property = each.value;
+    else if (each.name == name)
+      sum = sum.value_or(0) += only_self ? each.self : each.value.as_number();
+  }
+  return sum ? cell{*sum} : property;
+}
+
+inline std::string meaning_of(const metric& example) {
+  if (is_measured_around(example.name, example.role))
+    return example.name == cpu_time_metric ? "CPU time, with inner phases"
+                                           : "growth of peak memory, with inner phases";
+  return example.role == attribute_role::summed_metric ? "a metric, with inner phases"
+         : example.role == attribute_role::own_metric  ? "a metric of the phase alone"
+                                                       : "a property: the last value";
+}
+
+inline void add_users_figures(const profile& all, const measured_row_reader& row_at, figure_set& set) {
+  std::map<std::string_view, figure> found;
+  for (const phase_row& row : all.phases) {
+    for (const metric& each : row.metrics) {
+      figure& made = found[each.name];
+      if (made.meaning.empty() || each.role != attribute_role::property)
+        made.meaning = meaning_of(each);
+      if (each.role != attribute_role::property)
+        made.whole = made.whole.value_or(0) + each.self.as_double();
+    }
+  }
+  for (auto& [key, made] : found) {
+    const std::string_view name = key;
+    const bool is_taken =
+        name == "self" || name == "total" || name == "count" || name == "size" || name == "name";
+    made.name = std::string{is_taken ? "metric:" : ""}.append(name);
+    made.kind = quantity_named(name);
+    made.read = [row_at, name](std::size_t row) { return metric_cell(row_at(row).metrics, name, false); };
+    made.read_self = [row_at, name](std::size_t row) { return metric_cell(row_at(row).metrics, name, true); };
+    set.figures.push_back(std::move(made));
+  }
+}
+
+inline figure_set phase_figures(const profile& all, const measured_row_reader& row_at) {
+  figure_set set;
+  set.calls = [row_at](std::size_t row) { return cell{row_at(row).totals.count}; };
+  set.total_ns = [row_at](std::size_t row) { return cell{row_at(row).totals.total_ns}; };
+  set.self_ns = [row_at](std::size_t row) { return cell{row_at(row).totals.self_ns}; };
+  double calls = 0;
+  for (const phase_row& row : all.phases)
+    calls += static_cast<double>(row.count);
+  const auto time = static_cast<double>(all.thread_ns);
+  set.figures = {
+      {"self", quantity::time, "time in the phase, less inner phases", set.self_ns, time, {}, true},
+      {"total", quantity::time, "time in the phase", set.total_ns, time, set.self_ns},
+      {"count", quantity::plain, "calls", set.calls, calls}};
+  add_users_figures(all, row_at, set);
+  return set;
+}
+
+/// Those given, and the CPU time and memory if they were recorded.
+inline std::vector<std::string> with_resources(std::vector<std::string> columns, const figure_set& set,
+                                               std::string_view form) {
+  for (const figure& each : set.figures)
+    if (each.whole && is_measured_around(each.name, attribute_role::own_metric))
+      columns.push_back(each.name + std::string{form});
+  return columns;
+}
+
+}}} // namespace phasetrace::v1::detail

@@ -1,0 +1,146 @@
+// One traced call, from its beginning to its end: what both forms of tracing put on the bus.
+#pragma once
+
+#include <phasetrace/abi/link.hpp>
+#include <phasetrace/listeners/call_log/erased_value.hpp>
+#include <phasetrace/listeners/call_log/tracer.hpp>
+#include <phasetrace/listeners/callbacks/call_event.hpp>
+#include <phasetrace/phase.hpp>
+#include <phasetrace/platform/posix/undisturbed.hpp>
+#include <phasetrace/runtime/bus/tick_clock.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <string_view>
+#include <utility>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+constexpr std::uint32_t call_bit = bit_of(listener_kind::call);
+/// A traced call is also a phase.
+constexpr std::uint32_t trace_bits = call_bit | phase_bits;
+
+/// Tells the listeners of a step. If one asks for the text, `write(text_buffer&)` gives it.
+template <class Write>
+void publish_step(call_event& message, Write write) noexcept {
+  struct on_demand : lazy_text {
+    Write& write;
+    text_buffer text;
+    bool is_written;
+  } source{{[](lazy_text& base) noexcept {
+             auto& self = static_cast<on_demand&>(base);
+             if (!std::exchange(self.is_written, true))
+               self.write(self.text);
+             return self.text.view();
+           }},
+           write,
+           {},
+           false};
+  const os::undisturbed host;
+  const raised_flag busy{this_tracing_thread().is_busy};
+  message.source = &source;
+  dispatcher_if_any()->publish(listener_kind::call, message);
+  message.source = nullptr;
+}
+
+/// `names` has a zero after each name. An argument whose name is empty or missing is shown without one.
+inline void append_arguments(text_buffer& into, std::string_view names,
+                             std::initializer_list<erased_value> arguments) noexcept {
+  const char* separator = "";
+  for (const erased_value& argument : arguments) {
+    const std::string_view name = take_item(names, '\0');
+    into.append(std::exchange(separator, ", "));
+    into.append_escaped(name);
+    into.append(name.empty() ? "" : "=");
+    argument.append_to(into, current_value_limit());
+  }
+}
+
+/// The steps, in order: construction; if it is shown, `enter`; `start`; the work; `stop`; if it is shown,
+/// `leave`; destruction. So the phase and the elapsed time leave out the call's own lines.
+class open_call {
+public:
+  /// The texts outlive the call.
+  open_call(std::string_view name, std::string_view site_categories) noexcept {
+    tracer& state = hosted_tracer::of_process();
+    tracing_thread& thread = state.this_thread();
+    message_.name = name;
+    is_traced_ = !thread.is_busy;
+    has_position_ = is_traced_ && listening(call_bit);
+    if (!has_position_)
+      return;
+    outer_ = thread.position;
+    message_.categories = site_categories;
+    message_.depth = outer_.depth;
+    const bool is_too_deep = outer_.depth >= state.depth_limit.load(std::memory_order_relaxed);
+    is_shown_ = !is_too_deep && state.chooses(site_categories);
+    thread.position = {site_categories.empty() ? nullptr : state.keep(site_categories),
+                       outer_.depth + (is_shown_ ? 1U : 0U), is_too_deep};
+  }
+
+  open_call(const open_call&) = delete;
+  open_call& operator=(const open_call&) = delete;
+  ~open_call() {
+    stop();
+    if (has_position_)
+      this_tracing_thread().position = outer_;
+  }
+
+  bool is_shown() const noexcept { return is_shown_; }
+
+  template <class Write>
+  void enter(Write write) noexcept {
+    publish_step(message_, write);
+  }
+
+  /// `phase_name` is a `phase_site` or text.
+  template <class Name>
+  void start(Name& phase_name) noexcept {
+    if (is_traced_ && listening(phase_bits)) {
+      const raised_flag busy{this_tracing_thread().is_busy};
+      phase_ = begin_on_bus(phase_name, nullptr);
+    }
+    if (is_shown_)
+      start_ticks_ = clock().now();
+  }
+
+  /// May be called again.
+  void stop() noexcept {
+    if (is_shown_ && !std::exchange(has_stopped_, true))
+      message_.elapsed_ns = clock().ns_between(start_ticks_, clock().now());
+    if (phase_ != 0) {
+      const raised_flag busy{this_tracing_thread().is_busy};
+      end_on_bus(std::exchange(phase_, 0));
+    }
+  }
+
+  template <class Write>
+  void leave(call_step how, Write write) noexcept {
+    stop();
+    message_.step = how;
+    publish_step(message_, write);
+  }
+
+  /// `result` is null if there is none.
+  PHASETRACE_DETAIL_OUT_OF_LINE void leave_with(const erased_value* result) noexcept {
+    leave(call_step::leave, [result](text_buffer& into) {
+      if (result != nullptr)
+        result->append_to(into, current_value_limit());
+    });
+  }
+
+private:
+  static tick_clock& clock() noexcept { return dispatcher_if_any()->clock(); }
+
+  call_event message_;
+  trace_position outer_{};
+  phase_token phase_ = 0;
+  std::uint64_t start_ticks_ = 0;
+  bool is_traced_ = false;
+  bool has_position_ = false;
+  bool is_shown_ = false;
+  bool has_stopped_ = false;
+};
+
+}}} // namespace phasetrace::v1::detail

@@ -1,0 +1,94 @@
+// How PHASETRACE_RETURN sees a result without changing what is returned.
+//
+// It holds two `return` statements, of which `if constexpr` keeps one:
+//
+//   as written   for a lone name or number, which can be read twice, and which as a local variable must be
+//                moved; and for a result that cannot pass through a function: void, or an immovable object
+//   handed on    for any other expression, which is evaluated once and passes through the comma operator
+//   below
+//
+// Outside a template the other statement must compile too, so `result_tap::get` gives it something that does.
+#pragma once
+
+#include <phasetrace/listeners/call_log/body.hpp>
+
+#include <memory>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+constexpr bool is_one_word(std::string_view expression) noexcept {
+  return !expression.empty() && is_word_character(expression[0]) &&
+         token_size(expression) == expression.size();
+}
+
+/// Converts to any result type, in a statement that is discarded. The qualifiers rank the conversions below a
+/// constructor that takes anything, and a value above a reference.
+struct any_result {
+  template <class Result>
+  operator Result() const {
+    __builtin_unreachable();
+  }
+  template <class Result>
+  operator Result&() const volatile {
+    __builtin_unreachable();
+  }
+};
+
+inline namespace PHASETRACE_DETAIL_EXCEPTION_MODE {
+
+/// `Expression` is `decltype((expression))`. Use it as `(expression, result_tap{body}).get()`: the comma
+/// operator is the only function that an expression of type void can be written beside.
+template <class Expression, bool IsOneWord>
+class result_tap {
+  using plain = std::remove_reference_t<Expression>;
+  /// A bit-field binds only to a reference to const.
+  using parameter = std::conditional_t<std::is_lvalue_reference_v<Expression>, const plain&, plain&&>;
+  static constexpr bool can_pass = std::is_convertible_v<Expression, Expression>;
+  static constexpr bool gives_result =
+      IsOneWord ? std::is_lvalue_reference_v<Expression> && std::is_scalar_v<plain> : can_pass;
+
+public:
+  static constexpr bool is_as_written = IsOneWord || !can_pass;
+
+  PHASETRACE_DETAIL_HOT explicit result_tap(traced_body& body) noexcept : body_{body} {}
+
+  PHASETRACE_DETAIL_HOT friend result_tap operator,(parameter result, result_tap tap) noexcept {
+    tap.body_.set_result(result);
+    if constexpr (std::is_function_v<plain>)
+      tap.result_ = &result;
+    else
+      tap.result_ = const_cast<plain*>(std::addressof(result));
+    return tap;
+  }
+
+  /// For a result that is returned as written and is not one word.
+  PHASETRACE_DETAIL_HOT void set_type_name() const noexcept { body_.set_result(name_only<plain>{}); }
+
+  PHASETRACE_DETAIL_HOT std::conditional_t<gives_result, Expression, any_result&> get() const {
+    if constexpr (gives_result)
+      return static_cast<Expression&&>(*result_);
+    else
+      __builtin_unreachable();
+  }
+
+private:
+  traced_body& body_;
+  plain* result_ = nullptr;
+};
+
+template <bool IsOneWord>
+class result_tap<void, IsOneWord> {
+public:
+  static constexpr bool is_as_written = true;
+
+  explicit result_tap(traced_body& /*body*/) noexcept {}
+  void set_type_name() const noexcept {}
+  void get() const noexcept {}
+};
+
+} // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
+
+}}} // namespace phasetrace::v1::detail

@@ -1,0 +1,47 @@
+// Choosing which traced calls reach listeners, and how much of them.
+//
+// These hold for the whole process. Any thread may change them at any time: a call that was shown beginning
+// is shown ending, and no other. They have no bearing on what a session records.
+#pragma once
+
+#include <phasetrace/listeners/call_log/categories.hpp>
+#include <phasetrace/listeners/call_log/tracer.hpp>
+#include <phasetrace/support/parse.hpp>
+
+#include <atomic>
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+namespace phasetrace { inline namespace v1 { inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
+
+/// Takes what PHASETRACE_LOG does: a switch, or rules such as `parser,opt.*,-opt.dce`. At first every call is
+/// chosen. False, with no change, if the text is neither.
+inline bool set_trace_categories([[maybe_unused]] text_view rules) {
+#ifdef PHASETRACE_DISABLE
+  return true;
+#else
+  const std::optional<bool> all = detail::parse_switch(rules);
+  if (!all && !detail::are_valid_rules(rules))
+    return false;
+  detail::tracer& state = detail::hosted_tracer::of_process();
+  const detail::kept_list* kept = state.keep(!all ? detail::trimmed(rules) : *all ? "*" : "-*");
+  if (kept != nullptr)
+    state.rules.store(kept, std::memory_order_release);
+  return kept != nullptr;
+#endif
+}
+
+/// Shows calls only this many levels deep. At first there is no limit.
+inline void set_trace_depth_limit(std::size_t levels) noexcept {
+  if (PHASETRACE_DETAIL_ENABLED)
+    detail::hosted_tracer::of_process().depth_limit.store(levels, std::memory_order_relaxed);
+}
+
+/// Cuts each argument, result and exception text after this many characters.
+inline void set_trace_value_limit(std::size_t characters) noexcept {
+  if (PHASETRACE_DETAIL_ENABLED)
+    detail::hosted_tracer::of_process().value_limit.store(characters, std::memory_order_relaxed);
+}
+
+}}} // namespace phasetrace::v1::PHASETRACE_DETAIL_SWITCH_MODE

@@ -1,0 +1,59 @@
+// Describing the exception that ends a traced call.
+#pragma once
+
+#ifdef __cpp_exceptions
+
+#include <phasetrace/listeners/call_log/open_call.hpp>
+
+#include <cstdlib>
+#include <cxxabi.h>
+#include <exception>
+#include <string>
+#include <typeinfo>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+/// The runtime knows the type of an exception even in a program built without RTTI.
+inline void append_thrown_type(text_buffer& into) noexcept {
+  const char* symbol = abi::__cxa_current_exception_type()->name();
+  char* plain = abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr);
+  trace_writer{into, current_value_limit()}.text(plain != nullptr ? plain : symbol);
+  std::free(plain);
+}
+
+template <class Text>
+void append_thrown_text(text_buffer& into, const Text& text) noexcept {
+  into.append("(");
+  erase(text).append_to(into, current_value_limit());
+  into.append(")");
+}
+
+/// `thrown` is null for the cancellation of a thread and for an exception of another language.
+inline void append_thrown(text_buffer& into, const std::exception_ptr& thrown) noexcept {
+  if (thrown == nullptr)
+    return;
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const std::exception& error) {
+    append_thrown_type(into);
+    append_thrown_text(into, error.what());
+  } catch (const std::string& text) {
+    into.append("std::string");
+    append_thrown_text(into, text);
+  } catch (const char* text) {
+    into.append("const char*");
+    append_thrown_text(into, text);
+  } catch (...) {
+    append_thrown_type(into);
+  }
+}
+
+/// Call inside a handler.
+PHASETRACE_DETAIL_OUT_OF_LINE inline void leave_by_exception(open_call& call) noexcept {
+  call.leave(call_step::unwind,
+             [thrown = std::current_exception()](text_buffer& into) { append_thrown(into, thrown); });
+}
+
+}}} // namespace phasetrace::v1::detail
+
+#endif

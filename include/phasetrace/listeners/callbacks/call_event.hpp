@@ -1,0 +1,46 @@
+// What a listener is told of a traced call.
+#pragma once
+
+#include <phasetrace/runtime/bus/messages.hpp>
+
+#include <cstdint>
+#include <string_view>
+
+namespace phasetrace { inline namespace v1 {
+
+namespace detail {
+
+/// Text that is put together when the first listener asks for it.
+struct lazy_text {
+  std::string_view (*render)(lazy_text&) noexcept;
+};
+
+} // namespace detail
+
+enum class call_step : std::uint8_t {
+  enter,  ///< The call begins.
+  note,   ///< A `trace_event`. It has no name.
+  leave,  ///< The call returns.
+  unwind, ///< An exception ends the call.
+};
+
+/// One step of a traced call. Its name is the function's.
+struct call_event : event {
+  call_step step = call_step::enter;
+  /// How many of the calls that listeners were told of enclose it on its thread.
+  std::uint32_t depth = 0;
+  /// As the site gave them, with commas between.
+  std::string_view categories;
+  /// How long the call took, for `leave` and `unwind`.
+  std::int64_t elapsed_ns = 0;
+
+  /// By step: the arguments (`a=1, b=2`), the note, the result or the exception. It is one line, and empty if
+  /// there is nothing to show. Values are formatted when a listener first asks, and only once.
+  std::string_view text() const noexcept {
+    return source != nullptr ? source->render(*source) : std::string_view{};
+  }
+
+  detail::lazy_text* source = nullptr;
+};
+
+}} // namespace phasetrace::v1

@@ -1,0 +1,51 @@
+// What the profiler asks of whatever takes the samples.
+#pragma once
+
+#include <phasetrace/runtime/bus/messages.hpp>
+#include <phasetrace/runtime/sampler/settings.hpp>
+#include <phasetrace/support/result.hpp>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace phasetrace { inline namespace v1 {
+
+/// Which time the profiler was enabled, and with what.
+struct profiler_setup {
+  profiler_settings settings;
+  /// Unique: the time, the pid and the host.
+  std::string tag;
+  std::string user;
+};
+
+/// One profiled phase on one thread, from just before it begins until just after it ends.
+struct capture {
+  /// Counts from 1 in each process.
+  std::uint64_t id = 0;
+  std::string phase;
+  /// Its own subject, or else the nearest enclosing one.
+  std::string subject;
+  thread_info thread;
+  /// That of its phase: 1 for a root.
+  std::uint32_t depth = 0;
+};
+
+/// `start` and `stop` are called on the capture's thread, so on several threads at once. A capture that is
+/// still open when the profiler is disabled is stopped by the thread that disables it. An exception counts as
+/// a failure.
+class profiler_backend {
+public:
+  virtual ~profiler_backend() = default;
+
+  /// Called first, each time that the profiler is enabled. If it fails, its message is logged, nothing else
+  /// is called, and every capture counts as failed. `setup` is valid until the profiler is disabled.
+  virtual status available(const profiler_setup& setup) = 0;
+  virtual status start(const capture& begun) = 0;
+  /// Called once for each `start` that succeeded.
+  virtual status stop(const capture& ended) = 0;
+  /// The command that opens the result, for the log. Empty if there is none.
+  virtual std::string result() = 0;
+};
+
+}} // namespace phasetrace::v1

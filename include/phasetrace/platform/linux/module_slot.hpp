@@ -1,0 +1,117 @@
+// One pointer that every module of a process can find, with no exported symbol and no linker flag.
+//
+// An inline variable is duplicated by hidden visibility, RTLD_LOCAL, version scripts and -Bsymbolic. So each
+// module carries an ELF note that gives the place of a pointer-sized slot, and the loader lists the notes.
+//
+// The hot headers include this file, so it declares the little it needs of <link.h> and <unistd.h> itself.
+#pragma once
+
+#include <phasetrace/platform/compiler.hpp>
+#include <phasetrace/support/atomic_cell.hpp>
+#include <phasetrace/support/elf_segment.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+#if defined(PHASETRACE_DETAIL_LINUX) && defined(__ELF__) && defined(__LP64__)
+#define PHASETRACE_DETAIL_MODULE_NOTES
+struct dl_phdr_info;
+// NOLINTNEXTLINE(readability-redundant-declaration)
+extern "C" int dl_iterate_phdr(int (*)(dl_phdr_info*, std::size_t, void*), void*);
+#endif
+
+// Modules share a slot only if they agree on the layout of everything behind it. That includes
+// std::string_view, whose two members libstdc++ and libc++ keep in opposite orders.
+#ifndef PHASETRACE_DETAIL_STATE_VERSION
+#ifdef _LIBCPP_VERSION
+#define PHASETRACE_DETAIL_STATE_VERSION 0x101
+#else
+#define PHASETRACE_DETAIL_STATE_VERSION 0x001
+#endif
+#endif
+
+namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+
+#ifdef PHASETRACE_DETAIL_MODULE_NOTES
+
+long write_descriptor(int descriptor, const void* bytes, std::size_t size) __asm__("write");
+
+struct __attribute__((may_alias)) elf_module {
+  std::uintptr_t base;
+  const char* name;
+  const elf_segment* segments;
+  std::uint16_t segment_count;
+};
+
+struct slot_note {
+  std::uint32_t name_size, data_size, version;
+  char name[12];
+  std::int32_t distance_to_slot;
+};
+
+struct slot_election {
+  void* choice;
+  bool met_other_version;
+};
+
+/// Searches the notes for ours, which takes less code than parsing the others.
+PHASETRACE_DETAIL_RUNS_ONCE inline int visit_module(dl_phdr_info* info, std::size_t /*size*/,
+                                                    void* data) noexcept {
+  const auto& loaded = *static_cast<const elf_module*>(static_cast<const void*>(info));
+  auto& election = *static_cast<slot_election*>(data);
+  for (const elf_segment* segment = loaded.segments; segment != loaded.segments + loaded.segment_count;
+       ++segment) {
+    const std::uintptr_t start = loaded.base + segment->address;
+    const std::uintptr_t end = segment->type == elf_segment::note_type ? start + segment->file_size : 0;
+    for (std::uintptr_t at = start; at + sizeof(slot_note) <= end; at += alignof(slot_note)) {
+      auto& note = *reinterpret_cast<slot_note*>(at); // NOLINT(performance-no-int-to-ptr)
+      if (note.name_size != 11 || __builtin_memcmp(note.name, "phasetrace", 11) != 0)
+        continue;
+      void* place = reinterpret_cast<char*>(&note.distance_to_slot) + note.distance_to_slot;
+      auto& slot = *static_cast<atomic_cell<void*>*>(place);
+      if (note.version == PHASETRACE_DETAIL_STATE_VERSION)
+        election.choice = slot.claim(election.choice);
+      else
+        election.met_other_version |= slot.load() != nullptr;
+    }
+  }
+  return 0;
+}
+
+/// Offers `candidate` as the process's shared pointer, and returns the one that holds.
+///
+/// Modules are listed in load order, and every call fills every empty slot. So the first slot is empty only
+/// if no loaded module has called before, and one compare-and-swap on it settles a race.
+PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_RUNS_ONCE inline void*
+elect_shared_pointer(void* candidate) noexcept {
+  // The "?" puts both sections in this function's group: the linker keeps them exactly when it keeps it.
+  __asm__ volatile(".pushsection .bss.phasetrace_slot, \"aw?\", %%nobits\n"
+                   ".balign 8\n"
+                   "7461: .zero 8\n"
+                   ".popsection\n"
+                   ".pushsection .note.phasetrace, \"a?\", %%note\n"
+                   ".balign 4\n"
+                   ".long 11, 4, %c0\n"
+                   ".asciz \"phasetrace\"\n"
+                   ".balign 4\n"
+                   ".long 7461b - .\n"
+                   ".popsection"
+                   :
+                   : "i"(PHASETRACE_DETAIL_STATE_VERSION));
+  slot_election election{candidate, false};
+  dl_iterate_phdr(visit_module, &election);
+  if (election.met_other_version && election.choice == candidate) {
+    constexpr char warning[] = "phasetrace: warning: modules of this process were built with incompatible "
+                               "versions of phasetrace or of the C++ library; each version has its own bus\n";
+    write_descriptor(2, warning, sizeof warning - 1);
+  }
+  return election.choice;
+}
+
+#else
+
+inline void* elect_shared_pointer(void* candidate) noexcept { return candidate; }
+
+#endif
+
+}}}} // namespace phasetrace::v1::detail::os

@@ -1,0 +1,233 @@
+// One thread's open phases and adopted contexts.
+//
+// A guard holds a token and nothing links to the guard, so an end that is skipped (by longjmp, or by an
+// exception crossing code built without them) leaves nothing dangling.
+#pragma once
+
+#include <phasetrace/abi/link.hpp>
+#include <phasetrace/format/drops.hpp>
+#include <phasetrace/listeners/callbacks/phase_messages.hpp>
+#include <phasetrace/platform/posix/memory.hpp>
+#include <phasetrace/runtime/bus/attribute_block.hpp>
+#include <phasetrace/runtime/bus/context_node.hpp>
+#include <phasetrace/runtime/bus/name_table.hpp>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <utility>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+/// The most phases and adopted contexts that one thread has open.
+inline constexpr std::size_t stack_capacity = 2 * (limits::depth + 1);
+
+struct phase_frame {
+  finished_phase phase;
+  /// What new phases are filed under: `phase`, or an adopted context's phase, or null at the bottom.
+  const open_phase* innermost = nullptr;
+  /// 0 while listeners are being told of this phase, when nothing may end it. It has the bit `ends_specially`
+  /// for an adopted context, and for a phase for which exceptions are counted; the guard's token never does.
+  phase_token token = 0;
+  static constexpr phase_token ends_specially = phase_token{1} << 63U;
+  /// Listeners that subscribed after this one did not see the beginning.
+  std::uint64_t newest_listener = 0;
+
+  /// What must be undone when it is popped. The other extras are a member after `text_size` that has left its
+  /// default, and something that a listener began inside it.
+  std::uint8_t extras = 0;
+  static constexpr std::uint8_t own_subject = 1, other_extras = 2;
+  /// The bytes of its own subject.
+  std::size_t text_size = 0;
+  attribute_block* attributes = nullptr;
+  /// The adopted context, or the copy of this phase if one was captured. Holds a reference.
+  context_node* context = nullptr;
+  /// Negative if no listener asked.
+  int exceptions_at_begin = -1;
+
+  bool is_phase() const noexcept { return innermost == &phase; }
+};
+
+/// Used by its own thread alone, and by that thread's signal handlers through `innermost()`.
+class phase_stack {
+public:
+  /// Call once. `thread` outlives the stack.
+  void start(const thread_info& thread, tick_clock& clock) noexcept {
+    // Tokens of different threads differ in their top bits.
+    last_token_ = std::uint64_t{thread.index + 1} << 48U;
+    top_ = ready_ = new (frames_) phase_frame;
+    top_->phase.thread = &thread;
+    top_->phase.clock = &clock;
+  }
+
+  phase_frame& top() noexcept { return *top_; }
+  bool empty() const noexcept { return top_ == bottom(); }
+  const open_phase* innermost() const noexcept { return top_->innermost; }
+  std::size_t depth() const noexcept { return innermost() != nullptr ? innermost()->depth : 0; }
+
+  bool is_full() const noexcept { return top_ == bottom() + stack_capacity; }
+  bool has_room_for(std::string_view subject) const noexcept {
+    return subject.size() <= limits::subject_size && subject.size() <= sizeof text_ - text_size_;
+  }
+
+  // A phase is pushed in three steps. The first sets what depends only on the frame's place, and so holds
+  // from one phase to the next: it is repeated only for a new depth, and after a context was pushed or
+  // popped.
+
+  /// If true, `prepare_next` can be skipped, and the next phase is within the depth limit.
+  bool is_next_ready() const noexcept { return top_ < ready_; }
+
+  /// The stack must not be full.
+  void prepare_next() noexcept {
+    if (is_next_ready())
+      return;
+    phase_frame& frame = *new (top_ + 1) phase_frame;
+    frame.innermost = &frame.phase;
+    frame.phase.thread = top_->phase.thread;
+    frame.phase.clock = top_->phase.clock;
+    frame.phase.parent = innermost();
+    frame.phase.depth = static_cast<std::uint32_t>(depth() + 1);
+    frame.phase.adopted = innermost() != nullptr && !top_->is_phase();
+    ready_ = frame.phase.depth <= limits::depth ? &frame : top_;
+  }
+
+  /// Needs room for the subject, if there is one.
+  PHASETRACE_DETAIL_HOT phase_frame& fill_next(const interned_name& name,
+                                               const subject_view* about) noexcept {
+    phase_frame& frame = top_[1];
+    frame.phase.name = name.text;
+    frame.phase.name_id = name.id;
+    frame.phase.id = ++last_token_;
+    frame.phase.subject = top_->phase.subject;
+    if (about == nullptr)
+      return frame;
+    frame.extras = phase_frame::own_subject;
+    frame.phase.size = about->size;
+    if (!about->text.empty()) {
+      frame.text_size = about->text.copy(text_ + text_size_, about->text.size());
+      frame.phase.subject = {text_ + text_size_, frame.text_size};
+      text_size_ += frame.text_size;
+    }
+    return frame;
+  }
+
+  void push(phase_frame& next, std::uint64_t start_ticks) noexcept {
+    next.phase.start_ticks = start_ticks;
+    // A signal handler that sees the new top sees it filled in.
+    std::atomic_signal_fence(std::memory_order_release);
+    top_ = &next;
+  }
+
+  /// 0 if the stack is full.
+  phase_token push_context(context_node& adopted) noexcept {
+    if (is_full())
+      return 0;
+    prepare_next();
+    phase_frame& frame = *(ready_ = top_ + 1);
+    retain(&adopted);
+    frame.context = &adopted;
+    frame.innermost = &adopted.phase;
+    frame.phase.subject = adopted.phase.subject;
+    frame.extras |= phase_frame::other_extras;
+    frame.token = ++last_token_ | phase_frame::ends_specially;
+    push(frame, 0);
+    return last_token_;
+  }
+
+  /// The top frame's token must be 0 by now.
+  void pop() noexcept {
+    phase_frame& frame = *top_;
+    pop_plain(frame);
+    release_extras(frame);
+  }
+
+  /// For the top frame, if it holds no extras but its subject.
+  PHASETRACE_DETAIL_HOT void pop_plain(phase_frame& frame) noexcept {
+    const bool had_extras = frame.extras != 0;
+    top_ = &frame - 1;
+    std::atomic_signal_fence(std::memory_order_release);
+    if (!PHASETRACE_DETAIL_UNLIKELY(had_extras))
+      return;
+    text_size_ -= std::exchange(frame.text_size, 0);
+    frame.phase.size = -1;
+    frame.extras = 0;
+  }
+
+  /// Null if this thread has no such frame open.
+  phase_frame* find(phase_token token) noexcept {
+    for (phase_frame* frame = top_; frame != bottom(); --frame)
+      if ((frame->token & ~phase_frame::ends_specially) == token)
+        return frame;
+    return nullptr;
+  }
+
+  /// False if ending `frame` would pull a phase from under the listeners that are being told of it.
+  bool can_unwind_to(const phase_frame& frame) const noexcept {
+    for (const phase_frame* above = top_; above != &frame; --above)
+      if (above->token == 0)
+        return false;
+    return true;
+  }
+
+  /// False if there is no room.
+  bool annotate(phase_frame& frame, const attribute& added) noexcept {
+    if (frame.attributes == nullptr) {
+      frame.attributes = spare_blocks_ != nullptr ? spare_blocks_ : os::create_in_pages<attribute_block>();
+      if (frame.attributes == nullptr)
+        return false;
+      spare_blocks_ = frame.attributes->next_spare;
+      frame.extras |= phase_frame::other_extras;
+    }
+    const bool merged = frame.attributes->merge(added);
+    frame.phase.attributes = frame.attributes->list();
+    return merged;
+  }
+
+  /// A new reference to a copy of the open phases. Null if there are none, or no memory.
+  context_node* capture() noexcept {
+    // Work that adopts the phase past the depth limit would have no room left to be timed at all.
+    phase_frame* last = depth() > limits::depth ? top_ - 1 : top_;
+    phase_frame* copied = last;
+    while (copied != bottom() && copied->context == nullptr)
+      --copied;
+    for (; copied != last; ++copied) {
+      copied[1].extras |= phase_frame::other_extras;
+      if ((copied[1].context = copy_for_context(copied[1].phase, copied->context)) == nullptr)
+        return nullptr;
+    }
+    retain(last->context);
+    return last->context;
+  }
+
+private:
+  const phase_frame* bottom() const noexcept {
+    return std::launder(reinterpret_cast<const phase_frame*>(frames_));
+  }
+
+  void release_extras(phase_frame& frame) noexcept {
+    if (frame.attributes != nullptr) {
+      frame.attributes->clear();
+      frame.attributes->next_spare = spare_blocks_;
+      spare_blocks_ = std::exchange(frame.attributes, nullptr);
+      frame.phase.attributes = {};
+    }
+    if (frame.context != nullptr)
+      release(std::exchange(frame.context, nullptr));
+    if (!frame.is_phase())
+      ready_ = top_;
+    frame.exceptions_at_begin = -1;
+    frame.phase.by_exception = false;
+  }
+
+  phase_frame* top_ = nullptr;
+  /// The frames up to this one are prepared. Those beyond may never have been touched.
+  phase_frame* ready_ = nullptr;
+  std::size_t text_size_ = 0;
+  phase_token last_token_ = 0;
+  attribute_block* spare_blocks_ = nullptr;
+  alignas(phase_frame) char frames_[(stack_capacity + 1) * sizeof(phase_frame)];
+  char text_[limits::depth * 1024];
+};
+
+}}} // namespace phasetrace::v1::detail

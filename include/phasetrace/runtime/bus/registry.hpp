@@ -1,0 +1,275 @@
+// Who is subscribed, and how a message reaches them with no lock and no write to shared memory.
+//
+// A delivering thread announces in its own slot which list it reads and which listener it calls, and then
+// checks that each is still current. A thread that unsubscribes makes its change, and then looks at the
+// slots. The asymmetric fence between the two steps on each side means that one of them sees the other.
+#pragma once
+
+#include <phasetrace/platform/posix/threads.hpp>
+#include <phasetrace/runtime/bus/fence.hpp>
+#include <phasetrace/runtime/bus/listener.hpp>
+#include <phasetrace/runtime/bus/thread_list.hpp>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+/// Users' code never runs under its lock.
+class registry {
+public:
+  /// Call once, before any other member. `listening` gets a bit for each kind that has listeners.
+  void start(const thread_list& threads, const tick_clock& clock,
+             atomic_cell<std::uint32_t>& listening) noexcept {
+    threads_ = &threads;
+    clock_ = &clock;
+    listening_ = &listening;
+    fence_.prepare();
+  }
+
+  /// Every listener up to this id is in the lists that are loaded afterwards.
+  std::uint64_t newest() const noexcept { return newest_.load(std::memory_order_acquire); }
+  bool detects_exceptions() const noexcept { return detects_exceptions_.load(std::memory_order_relaxed); }
+
+  /// Calls the listeners of `kind` whose id is at most `newest_id`. The thread must have a free slot.
+  PHASETRACE_DETAIL_OUT_OF_LINE void deliver(thread_state& thread, listener_kind kind, const event& message,
+                                             std::uint64_t newest_id) const noexcept {
+    deliver_in(thread.slots[thread.nesting()], kind, message, newest_id);
+  }
+
+  /// The same, through a free slot of the calling thread's. Signal-safe if the listeners are.
+  PHASETRACE_DETAIL_HOT void deliver_in(delivery_slot& slot, listener_kind kind, const event& message,
+                                        std::uint64_t newest_id) const noexcept {
+    const auto index = static_cast<std::size_t>(kind);
+    const listener_list* list = lists_[index].load(std::memory_order_acquire);
+    if (list == nullptr)
+      return;
+    for (const listener_list* announced = nullptr; announced != list;) {
+      announced = list;
+      slot.list.store(announced, std::memory_order_release);
+      fence_.light();
+      list = lists_[index].load(std::memory_order_acquire);
+    }
+    for (const listener* each : *list) {
+      slot.calling.store(each, std::memory_order_release);
+      fence_.light();
+      if (each->subscribed.load(std::memory_order_relaxed) && each->id <= newest_id &&
+          each->accepts(message.name))
+        each->call(kind, message);
+    }
+    slot.clear();
+  }
+
+  /// The short way for the common case, at a third of the cost: outside any callback, and with one listener
+  /// that takes every name. If that holds, this announces the listener and returns it; call it, and then
+  /// `leave_sole`. For phases, ask for `phase_begin`: the answer is the one listener to both their beginnings
+  /// and their ends, and is given only while the clock is the raw counter.
+  PHASETRACE_DETAIL_HOT const listener* enter_sole(thread_state& thread, listener_kind kind) const noexcept {
+    const std::atomic<const listener*>& current = sole_[static_cast<std::size_t>(kind)];
+    const listener* sole = current.load(std::memory_order_relaxed);
+    if (PHASETRACE_DETAIL_UNLIKELY(sole == nullptr || thread.is_in_callback()))
+      return nullptr;
+    thread.slots[0].calling.store(sole, std::memory_order_release);
+    std::atomic_signal_fence(
+        std::memory_order_seq_cst); // There is a sole listener only where this is enough.
+    if (PHASETRACE_DETAIL_UNLIKELY(current.load(std::memory_order_acquire) != sole)) {
+      leave_sole(thread);
+      return nullptr;
+    }
+    return sole;
+  }
+
+  static void leave_sole(thread_state& thread) noexcept {
+    thread.slots[0].calling.store(nullptr, std::memory_order_release);
+  }
+
+  /// Returns the new listener's id, or 0 when there is no memory. Owns the spec's object either way.
+  std::uint64_t add(const listener_spec& spec) noexcept {
+    listener* added = listener::create(spec);
+    if (added == nullptr) {
+      spec.destroy(spec.object);
+      return 0;
+    }
+    std::uint64_t id = 0;
+    {
+      const os::holding guard{lock_};
+      id = added->id = newest() + 1;
+      append(subscribed_, added);
+      publish_lists(added->kinds);
+      newest_.store(id, std::memory_order_release);
+    }
+    collect(nullptr);
+    return id;
+  }
+
+  /// Unsubscribes the listeners for which `chosen(listener)` holds. With `wait`, returns once none of them is
+  /// running, with their objects destroyed. Without, one that is running is destroyed by a later change.
+  template <class Predicate>
+  void remove_if(Predicate chosen, bool wait) noexcept {
+    const void* const waiter = wait ? &chosen : nullptr; // Any address that no other thread has.
+    {
+      const os::holding guard{lock_};
+      listener* removed = extract_if(subscribed_, chosen);
+      std::uint32_t kinds = 0;
+      for (listener* each = removed; each != nullptr; each = each->next) {
+        each->subscribed.store(false, std::memory_order_relaxed);
+        each->awaited_by = waiter;
+        kinds |= each->kinds;
+      }
+      publish_lists(kinds);
+      append(departing_, removed);
+    }
+    if (wait) {
+      fence_.heavy();
+      for (unsigned attempt = 0; any_departing_runs(chosen); ++attempt)
+        os::back_off(attempt);
+    }
+    collect(waiter);
+  }
+
+  /// Calls `visit(listener)` under the lock.
+  template <class Visit>
+  void for_each(Visit visit) noexcept {
+    const os::holding guard{lock_};
+    for (const listener* each = subscribed_; each != nullptr; each = each->next)
+      visit(*each);
+  }
+
+  /// Held across `fork`, so that the child's copy is whole.
+  os::mutex& lock() noexcept { return lock_; }
+
+private:
+  static void append(listener*& chain, listener* added) noexcept {
+    listener** end = &chain;
+    while (*end != nullptr)
+      end = &(*end)->next;
+    *end = added;
+  }
+
+  template <class Predicate>
+  static listener* extract_if(listener*& chain, Predicate chosen) noexcept {
+    listener* extracted = nullptr;
+    for (listener** link = &chain; *link != nullptr;) {
+      listener* each = *link;
+      if (chosen(*each)) {
+        *link = each->next;
+        each->next = extracted;
+        extracted = each;
+      } else {
+        link = &each->next;
+      }
+    }
+    return extracted;
+  }
+
+  bool is_running(const listener& one) const noexcept {
+    return threads_->any_slot(
+        [&one](const delivery_slot& slot) { return slot.calling.load(std::memory_order_acquire) == &one; });
+  }
+
+  /// Also looks at those that something else removed first.
+  template <class Predicate>
+  bool any_departing_runs(Predicate chosen) noexcept {
+    const os::holding guard{lock_};
+    for (const listener* each = departing_; each != nullptr; each = each->next)
+      if (chosen(*each) && is_running(*each))
+        return true;
+    return false;
+  }
+
+  bool is_being_read(const listener_list* list) const noexcept {
+    return threads_->any_slot(
+        [list](const delivery_slot& slot) { return slot.list.load(std::memory_order_acquire) == list; });
+  }
+
+  /// Under the lock. A list that once existed is never null again. If there is no memory the old list stays,
+  /// which is safe: delivery skips the listeners that have left.
+  void publish_lists(std::uint32_t kinds) noexcept {
+    std::uint32_t listening = listening_->load();
+    for (std::size_t kind = 0; kind < listener_kind_count; ++kind) {
+      const std::uint32_t bit = 1U << kind;
+      listener_list* list = (kinds & bit) != 0 ? listener_list::create(subscribed_, kind) : nullptr;
+      if (list == nullptr)
+        continue;
+      listening = list->size != 0 ? listening | bit : listening & ~bit;
+      if (listener_list* replaced = lists_[kind].exchange(list, std::memory_order_release)) {
+        replaced->next_retired = retired_;
+        retired_ = replaced;
+      }
+    }
+    publish_sole_listeners();
+    bool detects = false;
+    for (const listener* each = subscribed_; each != nullptr; each = each->next)
+      detects |= each->spec.detect_exceptions;
+    detects_exceptions_.store(detects, std::memory_order_relaxed);
+    listening_->store(listening);
+  }
+
+  void publish_sole_listeners() noexcept {
+    for (std::size_t kind = 0; kind < listener_kind_count; ++kind) {
+      const std::uint32_t wanted = 1U << kind == bit_of(listener_kind::phase_begin) ? phase_bits : 1U << kind;
+      const listener* found = nullptr;
+      std::size_t count = 0;
+      for (const listener* each = subscribed_; each != nullptr && count < 2; each = each->next)
+        if ((each->kinds & wanted) != 0 && ++count == 1)
+          found = each;
+      const bool is_sole = count == 1 && (found->kinds & wanted) == wanted && found->spec.prefix.empty() &&
+                           !found->spec.detect_exceptions && fence_.is_light_free() &&
+                           (wanted != phase_bits || clock_->uses_counter());
+      sole_[kind].store(is_sole ? found : nullptr, std::memory_order_release);
+    }
+  }
+
+  /// Frees the lists and listeners that no thread uses any more.
+  void collect(const void* waiter) noexcept {
+    listener* idle = nullptr;
+    {
+      const os::holding guard{lock_};
+      if (retired_ == nullptr && departing_ == nullptr)
+        return;
+      fence_.heavy();
+      for (listener_list** link = &retired_; *link != nullptr;) {
+        listener_list* list = *link;
+        if (is_being_read(list)) {
+          link = &list->next_retired;
+        } else {
+          *link = list->next_retired;
+          list->destroy();
+        }
+      }
+      idle = extract_if(departing_, [&](const listener& each) {
+        return each.awaited_by != nullptr ? each.awaited_by == waiter : !is_running(each);
+      });
+    }
+    destroy_objects(idle);
+  }
+
+  void destroy_objects(listener* chain) noexcept {
+    while (chain != nullptr) {
+      listener* each = chain;
+      chain = each->next;
+      each->spec.destroy(each->spec.object);
+      const os::holding guard{lock_};
+      each->release();
+    }
+  }
+
+  // Read by every delivery.
+  std::atomic<listener_list*> lists_[listener_kind_count] = {};
+  std::atomic<const listener*> sole_[listener_kind_count] = {};
+  std::atomic<std::uint64_t> newest_{0};
+  std::atomic<bool> detects_exceptions_{false};
+  os::asymmetric_fence fence_;
+
+  const thread_list* threads_ = nullptr;
+  const tick_clock* clock_ = nullptr;
+  atomic_cell<std::uint32_t>* listening_ = nullptr;
+  os::mutex lock_;
+  listener* subscribed_ = nullptr;
+  /// Unsubscribed, and perhaps still running.
+  listener* departing_ = nullptr;
+  listener_list* retired_ = nullptr;
+};
+
+}}} // namespace phasetrace::v1::detail

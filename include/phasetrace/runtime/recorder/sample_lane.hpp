@@ -1,0 +1,158 @@
+// What one thread's signal handler writes to a recording: a tree of the stacks that it has seen, with counts.
+//
+// It is a lane of its own, because the signal may come while the thread is halfway through writing its
+// phases. A stack that was seen before takes no more room.
+#pragma once
+
+#include <phasetrace/format/layout.hpp>
+#include <phasetrace/listeners/callbacks/phase_messages.hpp>
+#include <phasetrace/platform/posix/file.hpp>
+#include <phasetrace/runtime/bus/profiling_messages.hpp>
+#include <phasetrace/runtime/recorder/table_writer.hpp>
+#include <phasetrace/support/utf8.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace phasetrace { inline namespace v1 { namespace detail {
+
+/// Used by one thread at a time. Signal-safe: all its memory comes straight from the kernel.
+class sample_lane {
+public:
+  explicit sample_lane(recording& target) noexcept
+      : recording_{target}, tables_{target, target.next_lane(), target.samples_budget} {}
+
+  const recording& target() const noexcept { return recording_; }
+
+  void add(const experimental::sample_event& sample) noexcept {
+    const std::uint32_t in_phases = add_phases(sample.phase);
+    const std::uint32_t leaf = in_phases != no_room ? add_native_frames(in_phases, sample) : no_room;
+    const std::string_view subject = sample.phase != nullptr ? sample.phase->subject : std::string_view{};
+    const bool is_whole = count(leaf, tables_.text_number(subject, need::detail), need::detail, sample);
+    const bool has_stack = sample.frame_count != 0;
+    if (!is_whole) {
+      const bool is_kept = count(in_phases, disk::no_text, need::structure, sample) ||
+                           count(0, disk::no_text, need::overflow, sample);
+      recording_.count_drop(is_kept && recording_.store.error() == 0 ? drop_reason::sample_limit
+                                                                     : drop_reason::write_failed);
+    }
+    if (disk::source_record* source = source_for(*sample.source)) {
+      add_to(source->samples, sample.weight);
+      add_to(source->thread_cpu_ns, static_cast<std::uint64_t>(sample.thread_cpu_ns));
+      add_to(source->truncated, sample.reaches_root || !has_stack ? 0 : sample.weight);
+      add_to(source->lost, is_whole && has_stack ? 0 : sample.weight);
+      disk::store(source->instant, recording_.now());
+    }
+    // A phase that hangs does nothing else that would keep the file's clock up to date.
+    recording_.calibrate(recording_.now());
+  }
+
+private:
+  static constexpr std::uint32_t no_room = UINT32_MAX;
+
+  static void add_to(std::uint64_t& word, std::uint64_t amount) noexcept { disk::store(word, word + amount); }
+
+  /// `identity` tells it from its siblings. `place()` is called only if it is new.
+  template <class Place>
+  std::uint32_t frame_under(std::uint32_t parent, disk::frame_kind kind, std::uint64_t identity,
+                            need importance, Place place, std::uint64_t address = 0) noexcept {
+    const record_key key{identity << 2U | static_cast<std::uint8_t>(kind), parent};
+    record_reference<disk::frame_record> frame = frames_.find(key);
+    if (frame.record == nullptr && parent != no_room && tables_.has_budget_for(importance))
+      frame = tables_.add(
+          frames_, key, {{0, {}, static_cast<std::uint8_t>(kind), 0}, parent, place(), address}, importance);
+    return frame.record != nullptr ? frame.number : no_room;
+  }
+
+  /// Returns the innermost one's frame.
+  std::uint32_t add_phases(const open_phase* innermost) noexcept {
+    std::size_t count = 0;
+    // Phases from before the recording are not in it.
+    for (const open_phase* each = innermost; each != nullptr && recording_.includes(*each);
+         each = each->parent)
+      phases_[count++] = each;
+    std::uint32_t frame = 0;
+    while (count != 0) {
+      const open_phase& phase = *phases_[--count];
+      frame = frame_under(frame, disk::frame_kind::phase, phase.name_id, need::structure,
+                          [&] { return tables_.text_number(phase.name, need::structure); });
+    }
+    return frame;
+  }
+
+  std::uint32_t add_native_frames(std::uint32_t frame, const experimental::sample_event& sample) noexcept {
+    constexpr unsigned address_bits = 44;
+    if (!sample.reaches_root && sample.frame_count != 0)
+      frame = frame_under(frame, disk::frame_kind::truncated, 0, need::detail, [] { return 0U; });
+    const experimental::loaded_module* last = nullptr;
+    std::uint32_t number = 0;
+    for (std::size_t at = sample.frame_count; at-- != 0;) {
+      const experimental::native_frame& next = sample.frames[at];
+      if (next.module != last)
+        number = (last = next.module) != nullptr ? module_number(*last) : 0;
+      const std::uint64_t address = number != 0 ? next.address - last->bias : 0;
+      frame = frame_under(
+          frame, disk::frame_kind::native, std::uint64_t{number} << address_bits ^ address, need::detail,
+          [number] { return number; }, address);
+    }
+    return frame;
+  }
+
+  /// 0 if there is no room for it.
+  std::uint32_t module_number(const experimental::loaded_module& loaded) noexcept {
+    constexpr std::size_t most_modules = std::size_t{1} << 18U;
+    const record_key key{loaded.key, 0};
+    if (const auto known = modules_.find(key); known.record != nullptr || modules_.size() + 1 == most_modules)
+      return known.number;
+    const std::string_view path = os::with_working_folder(loaded.path, path_);
+    disk::module_record fresh{};
+    fresh.path = tables_.text_number(utf8_prefix(path, limits::subject_size), need::detail);
+    fresh.build_id = tables_.text_number(loaded.build_id, need::detail);
+    const os::file_facts file = os::facts_about(loaded.path);
+    fresh.stamp = disk::stamp_of(file.size, file.changed_at);
+    if (fresh.path == disk::other_text || fresh.build_id == disk::other_text)
+      return 0;
+    return tables_.add(modules_, key, fresh, need::detail).number;
+  }
+
+  bool count(std::uint32_t frame, std::uint32_t subject, need importance,
+             const experimental::sample_event& sample) noexcept {
+    const record_key key{frame, subject};
+    disk::sample_record* record = samples_.find(key).record;
+    if (record == nullptr && frame != no_room)
+      record = tables_.add(samples_, key, {{}, frame, subject, 0, 0}, importance).record;
+    if (record == nullptr)
+      return false;
+    add_to(record->cpu_ns, static_cast<std::uint64_t>(sample.cpu_ns));
+    add_to(record->count, sample.weight);
+    return true;
+  }
+
+  disk::source_record* source_for(const experimental::sample_source& source) noexcept {
+    const record_key key{reinterpret_cast<std::uintptr_t>(&source), 0};
+    if (disk::source_record* known = sources_.find(key).record)
+      return known;
+    const auto number_of = [this](std::string_view text) {
+      return tables_.text_number(utf8_prefix(text, limits::name_size), need::overflow);
+    };
+    disk::source_record fresh{};
+    fresh.tag = number_of(source.tag);
+    fresh.user = number_of(source.user);
+    fresh.trigger = number_of(source.trigger);
+    fresh.requested_hz = disk::bits_of(source.requested_hz);
+    return tables_.add(sources_, key, fresh, need::overflow).record;
+  }
+
+  recording& recording_;
+  table_writer tables_;
+  record_index<disk::frame_record> frames_;
+  record_index<disk::sample_record> samples_;
+  record_index<disk::module_record> modules_;
+  record_index<disk::source_record> sources_;
+  // Here, since the handler runs on a stack that may be nearly full.
+  const open_phase* phases_[limits::depth + 1];
+  char path_[limits::subject_size];
+};
+
+}}} // namespace phasetrace::v1::detail
