@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-tools/build.sh -- phasetrace-cli tinyc
+tools/scripts/build.sh -- phasetrace-cli tinyc
 rm -rf build/demo
 set -x
 build/bin/phasetrace run -o build/demo -- build/bin/tinyc examples/compiler/sample.tiny build/sample.c

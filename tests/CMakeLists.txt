@@ -38,7 +38,8 @@ endfunction()
 configure_file(oracles/devtools.mjs ${PROJECT_BINARY_DIR}/oracles/devtools.mjs COPYONLY)
 
 # Each folder with a CMakeLists.txt holds a suite. Those that need the command are left out without it.
-file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt cli/*/CMakeLists.txt
+                                   listeners/*/CMakeLists.txt plugins/*/CMakeLists.txt runtime/*/CMakeLists.txt)
 foreach(suite ${suites})
   get_filename_component(folder ${suite} DIRECTORY)
   if(NOT folder MATCHES "/bench$")

@@ -3,8 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-tools/install-packages.sh catch2 clang llvm-14-dev make=make node=nodejs npm=npm sqlite3=sqlite3 strace=strace
-tools/build.sh -DPHASETRACE_BUILD_TESTS=ON
+tools/scripts/install-packages.sh catch2 clang llvm-14-dev make=make node=nodejs npm=npm sqlite3=sqlite3 strace=strace
+tools/scripts/build.sh -DPHASETRACE_BUILD_TESTS=ON
 
 if command -v npm >/dev/null && ! cmp -s tests/oracles/package.json build/oracles/installed.json; then
   echo "Installing the DevTools trace engine, speedscope and TypeScript into build/oracles" >&2

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-tools/install-packages.sh libbenchmark-dev libboost-dev clang-14 llvm-14-dev libgoogle-perftools-dev perf=linux-perf \
+tools/scripts/install-packages.sh libbenchmark-dev libboost-dev clang-14 llvm-14-dev libgoogle-perftools-dev perf=linux-perf \
   valgrind=valgrind
-tools/build.sh -DPHASETRACE_BUILD_BENCHMARKS=ON -- phasetrace-bench
+tools/scripts/build.sh -DPHASETRACE_BUILD_BENCHMARKS=ON -- phasetrace-bench
 CPUPROFILE_FREQUENCY=1000 build/bin/phasetrace-bench "$@"

@@ -4,8 +4,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-tools/install-packages.sh libbenchmark-dev libboost-dev chromium=chromium node=nodejs npm=npm
-tools/build.sh -DPHASETRACE_BUILD_BENCHMARKS=ON -- phasetrace-cli phasetrace-scale
+tools/scripts/install-packages.sh libbenchmark-dev libboost-dev chromium=chromium node=nodejs npm=npm
+tools/scripts/build.sh -DPHASETRACE_BUILD_BENCHMARKS=ON -- phasetrace-cli phasetrace-scale
 declare -r folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 build/bin/phasetrace-scale build/bin/phasetrace "$folder" "${1:-1000}"

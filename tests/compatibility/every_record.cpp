@@ -1,10 +1,10 @@
 // every_record [die|long]: records every kind of record and timeline entry. add.sh makes fixtures with it.
-#include <phasetrace/runtime/autostart/recording.hpp>
-#include <phasetrace/runtime/autostart/sampling.hpp>
 #include <phasetrace/events.hpp>
 #include <phasetrace/integrations/kernel_ledger.hpp>
 #include <phasetrace/open_phases.hpp>
 #include <phasetrace/phase.hpp>
+#include <phasetrace/runtime/autostart/recording.hpp>
+#include <phasetrace/runtime/autostart/sampling.hpp>
 
 #include <chrono>
 #include <csignal>

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-tools/install-packages.sh clang libclang-rt-14-dev libfmt-dev
+tools/scripts/install-packages.sh clang libclang-rt-14-dev libfmt-dev
 declare -r out=build/fuzz
 mkdir -p "$out/corpus"
 cp tests/compatibility/v1/{died,finished,tree}.phasetrace "$out/corpus"

@@ -8,8 +8,8 @@ source tests/support/cases.sh
 
 declare -ra all_cases=(deb tar find_package pkg_config subdirectory fetch_content plain)
 choose_cases "$@"
-tools/install-packages.sh clang++=clang git=git jq=jq make=make pkg-config=pkgconf dpkg-shlibdeps=dpkg-dev file=file
-[[ -x $command ]] || fail "there is no $command; run tools/build.sh first"
+tools/scripts/install-packages.sh clang++=clang git=git jq=jq make=make pkg-config=pkgconf dpkg-shlibdeps=dpkg-dev file=file
+[[ -x $command ]] || fail "there is no $command; run tools/scripts/build.sh first"
 export CXX=${CXX:-clang++}
 declare -r version=$("$command" --version | cut -d ' ' -f 2)
 

@@ -9,7 +9,7 @@ namespace test {
 
 inline const char* const command = BINARY_DIR "/bin/phasetrace";
 /// A host that finishes some phases, and then ends or hangs as its argument says.
-inline const char* const ending = BINARY_DIR "/tests/scenarios/scenario-ending";
+inline const char* const ending = BINARY_DIR "/tests/runtime/scenarios/scenario-ending";
 
 inline outcome phasetrace(std::vector<std::string> arguments, const std::string& input = {}) {
   arguments.insert(arguments.begin(), command);

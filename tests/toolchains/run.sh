@@ -22,17 +22,17 @@ from_conda_forge() {
 }
 
 install_what_is_needed() {
-  tools/install-packages.sh g++-12 clang-14 clang-19 jq=jq strace=strace pkg-config=pkgconf
-  ! is_chosen clang_lto || tools/install-packages.sh lld-19
-  ! is_chosen aarch64 || tools/install-packages.sh g++-12-aarch64-linux-gnu qemu-aarch64=qemu-user
-  ! is_chosen llvm19 || tools/install-packages.sh llvm-19-dev catch2
+  tools/scripts/install-packages.sh g++-12 clang-14 clang-19 jq=jq strace=strace pkg-config=pkgconf
+  ! is_chosen clang_lto || tools/scripts/install-packages.sh lld-19
+  ! is_chosen aarch64 || tools/scripts/install-packages.sh g++-12-aarch64-linux-gnu qemu-aarch64=qemu-user
+  ! is_chosen llvm19 || tools/scripts/install-packages.sh llvm-19-dev catch2
   ! is_chosen other_systems || from_conda_forge "$kept/zig" zig=0.15
   if is_chosen newer_libraries || is_chosen newer_suites || is_chosen other_systems; then
     from_conda_forge "$newer" fmt=12 spdlog=1.17 catch2=3
   fi
   # Unpacked, because installing it would remove libunwind-dev.
   if is_chosen libcxx && [[ ! -d $libcxx ]]; then
-    tools/unpack-packages.sh "$kept/libcxx" libc++-19-dev libc++1-19 libc++abi-19-dev libc++abi1-19 libunwind-19
+    tools/scripts/unpack-packages.sh "$kept/libcxx" libc++-19-dev libc++1-19 libc++abi-19-dev libc++abi1-19 libunwind-19
   fi
 }
 
@@ -179,6 +179,6 @@ case_llvm19() {
 }
 
 install_what_is_needed
-[[ -x $command ]] || fail "there is no $command; run tools/build.sh first"
+[[ -x $command ]] || fail "there is no $command; run tools/scripts/build.sh first"
 read -ra libraries < <(pkg-config --cflags --libs spdlog fmt)
 run_cases

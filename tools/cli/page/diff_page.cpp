@@ -1,5 +1,5 @@
 // The page of a comparison.
-#include "diff/writers.hpp"
+#include "compare/writers.hpp"
 #include "flame.hpp"
 #include "pages.hpp"
 

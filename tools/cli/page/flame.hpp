@@ -1,7 +1,7 @@
 // The tree that a flame graph is drawn from.
 #pragma once
 
-#include "diff/comparison.hpp"
+#include "compare/comparison.hpp"
 #include "page_writer.hpp"
 
 #include <phasetrace/analysis/model/model.hpp>

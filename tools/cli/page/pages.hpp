@@ -1,7 +1,7 @@
 // A profile, or a comparison, as one web page that needs nothing else.
 #pragma once
 
-#include "diff/comparison.hpp"
+#include "compare/comparison.hpp"
 
 #include <phasetrace/analysis/export/export_job.hpp>
 

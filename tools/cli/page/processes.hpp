@@ -1,8 +1,8 @@
 // The parts of the page that keep processes apart: the timeline, and the scaling plots.
 #pragma once
 
-#include "scaling/growth.hpp"
 #include "page_writer.hpp"
+#include "scaling/growth.hpp"
 
 #include <phasetrace/analysis/export/export_job.hpp>
 

@@ -1,6 +1,6 @@
 #include "fit.hpp"
 
-#include "statistics.hpp"
+#include "compare/statistics.hpp"
 
 #include <algorithm>
 #include <limits>

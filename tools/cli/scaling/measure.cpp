@@ -1,8 +1,8 @@
 #include "measure.hpp"
 
+#include "compare/statistics.hpp"
 #include "fit.hpp"
-#include "statistics.hpp"
-#include "traces/import.hpp"
+#include "import/import.hpp"
 
 namespace phasetrace::cli {
 

@@ -1,7 +1,7 @@
 #include "writers.hpp"
 
 #include "fit.hpp"
-#include "json_document.hpp"
+#include "output/json_document.hpp"
 
 #include <phasetrace/analysis/report/text/text_table.hpp>
 

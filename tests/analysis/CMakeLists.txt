@@ -1,0 +1,5 @@
+phasetrace_suite(views export_test.cpp report_test.cpp ${PROJECT_SOURCE_DIR}/tools/cli/commands/pprof.cpp)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_builder.hpp REQUIRED)
+target_include_directories(test-views SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
+target_include_directories(test-views PRIVATE ${PROJECT_SOURCE_DIR}/tools/cli)
+configure_file(${PROJECT_SOURCE_DIR}/tests/oracles/speedscope.mjs ${PROJECT_BINARY_DIR}/oracles/speedscope.mjs COPYONLY)

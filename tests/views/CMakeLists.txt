@@ -1,5 +1,0 @@
-phasetrace_suite(views export_test.cpp report_test.cpp ${PROJECT_SOURCE_DIR}/tools/cli/pprof.cpp)
-find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_builder.hpp REQUIRED)
-target_include_directories(test-views SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
-target_include_directories(test-views PRIVATE ${PROJECT_SOURCE_DIR}/tools)
-configure_file(../oracles/speedscope.mjs ${PROJECT_BINARY_DIR}/oracles/speedscope.mjs COPYONLY)

@@ -1,0 +1,94 @@
+// phasetrace export: the profile as a web page, or in another tool's format.
+#include "command_line.hpp"
+#include "import/load_profile.hpp"
+#include "inputs.hpp"
+#include "output/console.hpp"
+#include "page/pages.hpp"
+#include "pprof.hpp"
+
+#include <phasetrace/export.hpp>
+#include <phasetrace/runtime/settings.hpp>
+
+namespace phasetrace::cli {
+namespace {
+
+/// Those that only the command can write.
+constexpr detail::export_format command_formats[] = {
+    {"html", write_html},
+    {"pprof", write_pprof},
+};
+
+std::vector<detail::export_format> all_formats() {
+  std::vector<detail::export_format> formats{std::begin(detail::export_formats),
+                                             std::end(detail::export_formats)};
+  formats.insert(formats.end(), std::begin(command_formats), std::end(command_formats));
+  return formats;
+}
+
+class export_command final : public subcommand {
+public:
+  void declare(option_list& options) override {
+    options.required_text("--format", "FORMAT", format_, "One of: " + detail::names_in(all_formats()));
+    options.required_text("-o,--output", "FILE", output_, "The file to write, or - for standard output");
+    options.flag("--no-samples", without_samples_, "Give the phases' times even if there are samples");
+    inputs_.declare(options);
+  }
+
+  int run() override {
+    const auto format = detail::find_named<detail::export_format>(all_formats(), "format", format_);
+    if (!format)
+      throw bad_input{format.error()};
+    if (format->write == write_pprof && output_ == "-" &&
+        detail::os::is_terminal(detail::os::standard_output))
+      throw bad_input{"pprof is a binary format; name a file with -o, or redirect the output"};
+    profile all = inputs_.load(without_samples_ ? reading::totals : reading::samples_with_lines);
+    const result<export_warnings> written = write(all, *format);
+    if (!written)
+      throw bad_input{written.error()};
+    for (const std::string& warning : *written)
+      warn(warning);
+    return 0;
+  }
+
+private:
+  result<export_warnings> write(profile& all, const detail::export_format& format) const {
+    const std::string path = detail::with_home_expanded(output_);
+    if (path != "-" && inputs_.include(all, path))
+      throw bad_input{path + " is one of the recordings; choose another file for -o"};
+    progress shown;
+    show_timeline_progress(all, shown);
+    std::size_t files_read = 0;
+    const detail::file_reader read_file = [&](const std::string& file) {
+      shown.reading(files_read++, all.processes.size());
+      return try_load_profile({file}, reading::totals);
+    };
+    if (path != "-")
+      return detail::export_to_file(all, format, read_file, path);
+    // The last block is written from a destructor, which must not throw.
+    int error = 0;
+    result<export_warnings> written =
+        detail::export_to_sink(all, format, read_file, [&](std::string_view block) {
+          shown.clear();
+          error = error != 0 ? error : detail::os::write_all(detail::os::standard_output, block);
+        });
+    if (error != 0)
+      return failure{"cannot write to standard output: " + std::string{detail::os::describe_error(error)}};
+    return written;
+  }
+
+  inputs inputs_;
+  std::string format_, output_;
+  bool without_samples_ = false;
+};
+
+} // namespace
+
+subcommand_entry export_subcommand() {
+  return {"export", "Write the recordings as a web page, or in another tool's format",
+          "phasetrace export --format html -o build.html prof\n"
+          "  phasetrace export --format chrome -o trace.json prof\n"
+          "  phasetrace export --format folded -o - --latest prof | flamegraph.pl >flame.svg",
+          std::make_unique<export_command>()};
+}
+
+} // namespace phasetrace::cli

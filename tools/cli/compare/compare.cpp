@@ -1,0 +1,110 @@
+#include "compare.hpp"
+
+#include "comparator.hpp"
+#include "import/import.hpp"
+#include "jobs.hpp"
+
+#include <phasetrace/analysis/report/text/terminal_text.hpp>
+
+namespace phasetrace::cli {
+namespace {
+
+std::size_t jobs_failing_on_new_side(const comparison& found) {
+  return static_cast<std::size_t>(
+      std::count_if(found.jobs_apart.begin(), found.jobs_apart.end(),
+                    [](const job_apart& job) { return job.unfinished[new_side] != 0; }));
+}
+
+/// A compiler that crashes, and those that the build then never starts, may leave no file at all. 0 unless
+/// the jobs that the new side lacks took a noticeable part of the base.
+std::size_t jobs_missing_on_new_side(const comparison& found) {
+  constexpr double noticeable_share = 0.05;
+  std::size_t count = 0;
+  double ns = 0;
+  for (const job_apart& job : found.jobs_apart) {
+    if (!job.is_compared && job.runs[new_side] < job.runs[base_side]) {
+      ++count;
+      ns += job.ns[base_side];
+    }
+  }
+  return ns > noticeable_share * (ns + found.total.ns[base_side]) ? count : 0;
+}
+
+result<diff_input> read_processes(const std::string& path, std::vector<std::string>& warnings) {
+  read_options options;
+  options.with_totals = false;
+  const result<detail::input_listing> listing = detail::find_inputs({path}, true);
+  if (!listing)
+    return failure{listing.error()};
+  result<profile> read = read_some(*listing, options);
+  if (!read)
+    return failure{read.error()};
+  warnings.insert(warnings.end(), read->warnings.begin(), read->warnings.end());
+  return diff_input{path, listing->files, std::move(read->processes)};
+}
+
+result<comparison> compare_runs(const job_plan& plan) {
+  if (plan.jobs == 0) {
+    comparison nothing;
+    nothing.advice.emplace_back("no job finished on both sides, so there is nothing to compare");
+    return nothing;
+  }
+  comparator sums{{plan.runs[base_side].size(), plan.runs[new_side].size()}};
+  for (const std::size_t side : {base_side, new_side}) {
+    for (std::vector<detail::input_file> files : plan.runs[side]) {
+      for (detail::input_file& file : files)
+        file.was_named = true; // One that has gone since must not make its run look faster.
+      const result<profile> run = read_with_traces({std::move(files), {}}, totals_alone());
+      if (!run)
+        return failure{run.error()};
+      sums.add_run(side, *run);
+    }
+  }
+  return sums.finish();
+}
+
+} // namespace
+
+result<comparison> compare_paths(const std::string& base_path, const std::string& new_path) {
+  std::vector<std::string> warnings;
+  both<diff_input> inputs;
+  for (const std::size_t side : {base_side, new_side}) {
+    result<diff_input> read = read_processes(side == base_side ? base_path : new_path, warnings);
+    if (!read)
+      return failure{read.error()};
+    inputs[side] = std::move(*read);
+  }
+  job_plan plan = plan_jobs(inputs);
+  result<comparison> found = compare_runs(plan);
+  if (!found)
+    return found;
+  found->jobs = plan.jobs;
+  found->jobs_apart = std::move(plan.apart);
+  found->warnings = std::move(warnings);
+  found->warnings.insert(found->warnings.end(), plan.warnings.begin(), plan.warnings.end());
+  if (const std::size_t failing = jobs_failing_on_new_side(*found);
+      failing != 0 && found->outcome != verdict::slower) {
+    found->outcome = verdict::inconclusive;
+    found->advice.insert(found->advice.begin(),
+                         detail::counted(failing, "job", "jobs") +
+                             " of the new side did not finish; mend that, and record it again");
+  } else if (const std::size_t missing = jobs_missing_on_new_side(*found)) {
+    found->outcome = found->outcome == verdict::faster ? verdict::inconclusive : found->outcome;
+    found->advice.insert(found->advice.begin(), "the new side lacks " +
+                                                    detail::counted(missing, "job", "jobs") +
+                                                    " of the base; did its build stop early?");
+  }
+  return found;
+}
+
+gate check_gate(const comparison& found, double limit) {
+  const std::optional<interval>& bounds = found.total.bounds;
+  if (bounds && bounds->low > limit)
+    return gate::failed;
+  return bounds && bounds->high <= limit &&
+                 jobs_failing_on_new_side(found) + jobs_missing_on_new_side(found) == 0
+             ? gate::passed
+             : gate::undecided;
+}
+
+} // namespace phasetrace::cli

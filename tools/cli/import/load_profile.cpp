@@ -1,0 +1,39 @@
+#include "load_profile.hpp"
+
+#include "commands/command_line.hpp"
+#include "import.hpp"
+#include "output/console.hpp"
+#include "output/progress.hpp"
+
+#include <phasetrace/profile.hpp>
+
+#include <utility>
+
+namespace phasetrace::cli {
+
+result<profile> try_load_profile(const std::vector<std::string>& paths, reading what,
+                                 const std::string& run_id) {
+  read_options options;
+  options.run_id = run_id;
+  options.with_totals = what != reading::open_phases_only;
+  options.samples = what == reading::samples_with_lines ? sample_detail::lines
+                    : what == reading::samples          ? sample_detail::names
+                                                        : sample_detail::none;
+  progress shown;
+  options.on_progress = [&shown](std::size_t done, std::size_t all) { shown.reading(done, all); };
+  const result<detail::input_listing> inputs = detail::find_inputs(paths, true);
+  if (!inputs)
+    return failure{inputs.error()};
+  return read_some(*inputs, options);
+}
+
+profile load_profile(const std::vector<std::string>& paths, reading what) {
+  result<profile> loaded = try_load_profile(paths, what);
+  if (!loaded)
+    throw bad_input{loaded.error()};
+  for (const std::string& warning : loaded->warnings)
+    warn(warning);
+  return std::move(*loaded);
+}
+
+} // namespace phasetrace::cli
