@@ -3,7 +3,7 @@
 
 #include <phasetrace/abi/link.hpp>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 class context;
 
@@ -82,4 +82,4 @@ private:
 
 } // namespace PHASETRACE_DETAIL_SWITCH_MODE
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

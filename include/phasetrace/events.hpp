@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// The event that `record_note` sends, with the attribute `text`.
 inline constexpr std::string_view note_event_name = "phasetrace/note";
@@ -123,4 +123,4 @@ inline void record_note(text_view text) noexcept { record_event(note_event_name,
 
 } // namespace PHASETRACE_DETAIL_SWITCH_MODE
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -16,7 +16,7 @@
 #include <string>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 namespace detail {
 
@@ -91,4 +91,4 @@ inline result<export_warnings> export_profile_to_file(const profile& all, std::s
   return chosen ? detail::export_to_file(all, *chosen, detail::read_one_file, path) : failure{chosen.error()};
 }
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -18,7 +18,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 inline namespace PHASETRACE_DETAIL_EXCEPTION_MODE {
 
@@ -116,4 +116,4 @@ inline std::uint64_t drop_count(drop_reason reason) noexcept {
   return bus != nullptr ? bus->drop_count(reason) : 0;
 }
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

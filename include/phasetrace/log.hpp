@@ -17,7 +17,7 @@
 #include <string_view>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 struct log_options {
   /// Null for the library's own, which writes bare lines to standard error.
@@ -149,4 +149,4 @@ inline subscription log_events(const log_options& options = {}) {
 
 } // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

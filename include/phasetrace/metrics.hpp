@@ -12,7 +12,7 @@
 #include <memory>
 #include <string>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// Listens on all threads for as long as it lives. Its memory is bounded by its options.
 ///
@@ -76,4 +76,4 @@ private:
   subscription subscription_;
 };
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -15,7 +15,7 @@
 #include <string>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// The innermost open phase, valid until it ends; follow `parent` for the others. Null if there is none.
 inline const open_phase* current_phase() noexcept {
@@ -94,4 +94,4 @@ inline subscription track_phases() {
 
 } // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

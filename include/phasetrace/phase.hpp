@@ -11,7 +11,7 @@
 
 #include <type_traits>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 namespace detail {
 
@@ -218,7 +218,7 @@ struct detail::phase_access {
   }
 };
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
 
 /// The cheapest phase, to the end of the scope. The name is a string literal. What follows it is evaluated
 /// only if somebody listens, and an exception from it costs the phase its subject and nothing else.

@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 enum class sample_detail {
   none,
@@ -92,4 +92,4 @@ inline result<profile> read_profile(const std::vector<std::string>& paths, const
   return detail::read_inputs(*inputs, options, [](const auto&, auto&) { return status{}; });
 }
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

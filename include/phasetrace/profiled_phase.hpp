@@ -9,7 +9,7 @@
 
 #include <type_traits>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 namespace detail {
 
@@ -90,4 +90,4 @@ profile_phase(text_view name, Callable&& callable,
 
 } // namespace PHASETRACE_DETAIL_SWITCH_MODE
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -12,7 +12,7 @@
 #include <string>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 struct profiler_options : profiler_settings {
   profiler_options() = default;
@@ -81,4 +81,4 @@ inline void reset_profiler() {
   detail::profiler_switch::of_process().counter.reset();
 }
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -11,7 +11,7 @@
 
 #include <string>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// The costliest phases and subjects, the call tree, the bus events, and whatever was left open or lost.
 /// Controls in users' text are escaped, so it is safe to show on a terminal.
@@ -59,4 +59,4 @@ inline report_options report_options_for(int descriptor) noexcept {
 
 } // namespace detail
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

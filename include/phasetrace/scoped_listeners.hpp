@@ -15,7 +15,7 @@
 #include <variant>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// A copy of a message, with its own text.
 struct captured_event {
@@ -179,4 +179,4 @@ private:
 
 } // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

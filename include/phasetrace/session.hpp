@@ -14,7 +14,7 @@
 #include <string>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 namespace detail {
 class PHASETRACE_DETAIL_PER_MODULE autostart;
@@ -160,4 +160,4 @@ inline void activate_sessions() noexcept { detail::session_list::of_process().se
 inline void deactivate_sessions() noexcept { detail::session_list::of_process().set_active(false); }
 inline void finalize_sessions() noexcept { detail::session_list::of_process().finalize(); }
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

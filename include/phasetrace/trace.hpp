@@ -20,7 +20,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
+inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 
 /// A function object that traces each call of `callable`: anything that `std::invoke` takes. Results,
 /// references, `noexcept` and exceptions pass through unchanged, and no argument is copied. It keeps a copy
@@ -63,7 +64,7 @@ PHASETRACE_DETAIL_HOT inline void trace_event(text_view format, const Arguments&
   trace_event(categories{""}, format, arguments...);
 }
 
-}}} // namespace phasetrace::v1::PHASETRACE_DETAIL_SWITCH_MODE
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::PHASETRACE_DETAIL_SWITCH_MODE
 
 /// Traces the enclosing function, to the end of the scope, under its qualified name. The arguments are any
 /// expressions, named in the log as they are written here, and evaluated only if the call is shown.

@@ -14,7 +14,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 struct open_phase;
 
@@ -157,4 +157,4 @@ PHASETRACE_DETAIL_PER_MODULE inline bool attach(void* handle) noexcept {
                                                         &detail::unlinked_state) == handle;
 }
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

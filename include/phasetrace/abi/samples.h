@@ -1,10 +1,12 @@
 // What the sampler finds out about a module, and passes to the listeners for samples.
 #pragma once
 
+#include <phasetrace/support/build_mode.hpp>
+
 #include <cstdint>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace experimental {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace experimental {
 
 /// An executable or shared library, as it is loaded.
 struct loaded_module {
@@ -18,4 +20,4 @@ struct loaded_module {
   std::uint64_t key = 0;
 };
 
-}}} // namespace phasetrace::v1::experimental
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::experimental

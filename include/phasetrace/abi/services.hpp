@@ -6,7 +6,7 @@
 
 #include <cstddef>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// `own` is the calling module's copy. The first to be offered serves the process, and its module is pinned.
 template <class Service>
@@ -23,4 +23,4 @@ PHASETRACE_DETAIL_PER_MODULE Service& service_of_process(service which, Service&
   return *static_cast<Service*>(installed);
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

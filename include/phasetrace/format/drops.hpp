@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 namespace limits {
 /// Callbacks running inside each other on one thread. What is recorded deeper is dropped.
@@ -72,4 +72,4 @@ constexpr std::string_view name_of(drop_reason reason) noexcept {
   return detail::words_for_drops[static_cast<std::size_t>(reason)].name;
 }
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -13,7 +13,7 @@
 #include <optional>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 inline constexpr char kernel_field_separator = '\x1F';
 inline constexpr std::string_view kernel_span_prefix = "phasetrace/kernel\x1F",
@@ -34,4 +34,4 @@ struct kernel_place {
   }
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

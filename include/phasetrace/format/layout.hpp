@@ -19,7 +19,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace disk {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace disk {
 
 inline constexpr std::string_view magic{"\x89PHASETR", 8};
 inline constexpr std::uint32_t version = 1;
@@ -305,4 +305,4 @@ inline constexpr packing short_packing{entry_form::short_phase, 6, 16, 15};
 
 enum class entry_type : std::uint8_t { event, duration, time_span, scalar, thread };
 
-}}}} // namespace phasetrace::v1::detail::disk
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::disk

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 inline constexpr std::size_t longest_varint = 10;
 
@@ -91,4 +91,4 @@ private:
   bool broken_ = false;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -19,7 +19,7 @@
 #include <string_view>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 struct finished_kernel {
   /// The number of the call that launched it.
@@ -107,4 +107,4 @@ private:
   std::map<std::uint32_t, std::string> places_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -21,7 +21,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 namespace detail {
 
@@ -158,4 +158,4 @@ inline void instrument_llvm_passes([[maybe_unused]] llvm::PassInstrumentationCal
 
 } // namespace PHASETRACE_DETAIL_SWITCH_MODE
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

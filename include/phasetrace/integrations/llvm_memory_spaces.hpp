@@ -20,7 +20,7 @@
 #include <string>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 namespace detail {
 
@@ -74,4 +74,4 @@ inline void record_llvm_memory_spaces(const llvm::Module& module) {
 
 } // namespace PHASETRACE_DETAIL_SWITCH_MODE
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

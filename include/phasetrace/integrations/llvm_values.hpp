@@ -13,7 +13,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Leaves out the blanks and line breaks that LLVM puts around an instruction or a function.
 class llvm_writer_adapter final : public llvm::raw_ostream {
@@ -69,4 +69,4 @@ struct foreign_formatter<Value, std::enable_if_t<can<use_raw_stream, Value> || c
   }
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// The NVTX domain of all ranges and marks.
 inline constexpr const char* nvtx_domain_name = "phasetrace";
@@ -129,4 +129,4 @@ inline subscription forward_to_nvtx(listener_options options = {}) {
 
 } // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

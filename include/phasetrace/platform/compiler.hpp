@@ -1,6 +1,8 @@
 // What the compiler and the build mode decide: attributes, and the names that keep mixed builds apart.
 #pragma once
 
+#include <phasetrace/support/build_mode.hpp>
+
 // Without this, the library is in its portable mode: os/ keeps to POSIX, and there is no sampler.
 #if defined(__linux__) && !defined(PHASETRACE_PORTABLE)
 #define PHASETRACE_DETAIL_LINUX
@@ -26,35 +28,3 @@
 
 #define PHASETRACE_DETAIL_PASTE(a, b) a##b
 #define PHASETRACE_DETAIL_JOIN(a, b) PHASETRACE_DETAIL_PASTE(a, b)
-
-// The linker keeps one body per inline function. Code whose body depends on a build mode therefore lives in
-// an inline namespace named for that mode, so that files built in different modes can share a program.
-#ifdef PHASETRACE_DISABLE
-#define PHASETRACE_DETAIL_ENABLED false
-#define PHASETRACE_DETAIL_SWITCH_MODE disabled
-#else
-#define PHASETRACE_DETAIL_ENABLED true
-#define PHASETRACE_DETAIL_SWITCH_MODE enabled
-#endif
-
-#ifdef __cpp_exceptions
-#define PHASETRACE_DETAIL_EXCEPTION_MODE with_exceptions
-#define PHASETRACE_DETAIL_TRY try
-#define PHASETRACE_DETAIL_CATCH_ALL catch (...)
-#else
-#define PHASETRACE_DETAIL_EXCEPTION_MODE without_exceptions
-#define PHASETRACE_DETAIL_TRY if (true)
-#define PHASETRACE_DETAIL_CATCH_ALL else
-#endif
-
-namespace phasetrace { inline namespace v1 { namespace detail {
-
-inline namespace PHASETRACE_DETAIL_EXCEPTION_MODE {
-/// As a default template argument, gives one member function a body per mode while its class stays one type.
-struct exception_mode {};
-} // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
-
-template <class>
-inline constexpr bool never = false;
-
-}}} // namespace phasetrace::v1::detail

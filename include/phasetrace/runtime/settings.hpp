@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 inline std::string_view text_setting(const char* variable) noexcept {
   return trimmed(os::environment_variable(variable));
@@ -46,4 +46,4 @@ inline std::string with_home_expanded(std::string_view path) {
   return std::string{home}.append(path.substr(1));
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

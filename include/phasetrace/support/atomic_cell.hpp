@@ -4,7 +4,7 @@
 
 #include <phasetrace/platform/compiler.hpp>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// An integer or a pointer. Loads acquire, and stores release. Signal-safe.
 template <class Value>
@@ -21,4 +21,4 @@ struct atomic_cell {
   }
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// An exact integer or a double. An unsigned value too large for 63 bits becomes a double.
 class number {
@@ -141,4 +141,4 @@ private:
   std::size_t size_ = 0;
 };
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Empty if there is none. The notes may be damaged.
 inline std::string_view build_id_in(std::string_view notes) noexcept {
@@ -31,4 +31,4 @@ inline std::string_view build_id_in(std::string_view notes) noexcept {
   return {};
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

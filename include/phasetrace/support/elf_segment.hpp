@@ -1,9 +1,11 @@
 // A program header of a 64-bit ELF file, on disk or loaded.
 #pragma once
 
+#include <phasetrace/support/build_mode.hpp>
+
 #include <cstdint>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 struct elf_segment {
   static constexpr std::uint32_t note_type = 4, unwind_index_type = 0x6474E550;
@@ -11,4 +13,4 @@ struct elf_segment {
   std::uint64_t offset, address, physical_address, file_size, memory_size, alignment;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 // By their bits, so that they also work in a host built with -ffast-math.
 
@@ -17,4 +17,4 @@ inline bool is_nan(double value) noexcept {
   return !is_finite(value) && load_bytes<std::uint64_t>(&value) << 12U != 0;
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

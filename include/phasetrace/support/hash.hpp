@@ -8,7 +8,7 @@
 #include <cstring>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 template <class Value>
 Value load_bytes(const void* bytes) noexcept {
@@ -72,4 +72,4 @@ PHASETRACE_DETAIL_HOT inline std::uint64_t quick_hash(std::string_view text) noe
 
 inline std::uint64_t hash_bytes(std::string_view text) noexcept { return quick_hash(text); }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

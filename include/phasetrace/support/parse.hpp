@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 inline bool starts_with(std::string_view text, std::string_view start) noexcept {
   return text.substr(0, start.size()) == start;
@@ -88,4 +88,4 @@ constexpr std::string_view take_item(std::string_view& list, char separator) noe
   return item;
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -1,11 +1,13 @@
 // How operations that can fail say so, since the library throws nothing.
 #pragma once
 
+#include <phasetrace/support/build_mode.hpp>
+
 #include <optional>
 #include <string>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// Why something could not be done, as a sentence for the user that names the file or value at fault.
 struct failure {
@@ -44,4 +46,4 @@ private:
   std::optional<Value> value_;
 };
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

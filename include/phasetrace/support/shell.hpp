@@ -1,10 +1,12 @@
 // Words for a command that the user may paste into a shell.
 #pragma once
 
+#include <phasetrace/support/build_mode.hpp>
+
 #include <string>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 inline std::string shell_quoted(std::string_view word) {
   constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./+,:@";
@@ -16,4 +18,4 @@ inline std::string shell_quoted(std::string_view word) {
   return quoted + "'";
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

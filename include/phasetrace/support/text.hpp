@@ -7,7 +7,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 namespace detail {
 
@@ -40,4 +40,4 @@ public:
       : std::string_view{text.data(), static_cast<std::size_t>(text.size())} {}
 };
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// The section may be damaged. Signal-safe.
 class unwind_index {
@@ -54,4 +54,4 @@ private:
   std::size_t count_ = 0;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

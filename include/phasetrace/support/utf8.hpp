@@ -1,10 +1,12 @@
 // Reading and cutting text that is meant to be UTF-8, but may be any bytes.
 #pragma once
 
+#include <phasetrace/support/build_mode.hpp>
+
 #include <cstddef>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 constexpr bool is_continuation(char byte) noexcept {
   return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
@@ -77,4 +79,4 @@ void escape_for_terminal(std::string_view text, Put&& put) {
   }
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 inline bool matches_pattern(std::string_view pattern, std::string_view text) noexcept {
   const std::size_t first_star = pattern.find('*'), last_star = pattern.rfind('*');
@@ -26,4 +26,4 @@ inline bool matches_pattern(std::string_view pattern, std::string_view text) noe
   return true;
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -14,7 +14,7 @@
 #include <string>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// A duration or time span may have begun before its process, and Perfetto drops what has a negative time.
 class lead_time_finder final : public timeline_visitor {
@@ -210,4 +210,4 @@ inline status write_chrome(const export_job& job) {
   return {};
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// A field that is text to a spreadsheet, and is one line of valid UTF-8.
 inline std::string csv_text(std::string_view text) {
@@ -108,4 +108,4 @@ inline status write_csv(const export_job& job) {
   return {};
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// What an export had to leave out.
 using export_warnings = std::vector<std::string>;
@@ -42,4 +42,4 @@ inline void warn_of_full_timelines(const export_job& job) {
 
 } // namespace detail
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

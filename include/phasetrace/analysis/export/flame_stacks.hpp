@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Builds stacks in which a name has one frame, and a path one node.
 class stack_merger {
@@ -85,4 +85,4 @@ inline std::string_view name_or_placeholder(std::string_view name) noexcept {
   return name.empty() ? "(unnamed)" : name;
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// The format has no escapes, and readers take "pass 2" for a name and a weight.
 inline std::string folded_name(std::string_view name) {
@@ -43,4 +43,4 @@ inline status write_folded(const export_job& job) {
   return {};
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

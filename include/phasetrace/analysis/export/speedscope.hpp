@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// A frame's number is that of its name in the pool.
 class speedscope_writer final : ordered_visitor {
@@ -111,4 +111,4 @@ inline status write_speedscope(const export_job& job) {
   return {};
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

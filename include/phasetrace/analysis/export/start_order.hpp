@@ -17,7 +17,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Within a thread, times never decrease, and the last phase to begin is the first to end.
 class ordered_visitor {
@@ -174,4 +174,4 @@ private:
   std::vector<span> block_, open_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

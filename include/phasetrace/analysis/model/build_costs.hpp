@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// The back end's time on one function, or on one family of them.
 struct function_cost {
@@ -90,4 +90,4 @@ inline build_costs build_costs_of(const profile& all) {
   return costs;
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

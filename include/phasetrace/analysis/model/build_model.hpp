@@ -1,13 +1,15 @@
 // The part of a profile that only clang's own traces give: its files, families of templates, and headers.
 #pragma once
 
+#include <phasetrace/support/build_mode.hpp>
+
 #include <algorithm>
 #include <cstdint>
 #include <map>
 #include <string_view>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 struct compiled_file {
   /// The path of its trace.
@@ -62,4 +64,4 @@ void sort_by_total(std::vector<Row>& rows) {
 
 } // namespace detail
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -22,7 +22,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Its memory grows with the distinct paths and subjects, not with the number of files.
 class profile_builder {
@@ -264,4 +264,4 @@ private:
   std::set<std::string> notes_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// It takes time in proportion to the nodes, however deep they are.
 class function_totals {
@@ -109,4 +109,4 @@ private:
   std::map<std::tuple<const void*, const void*, const void*>, counted_function> functions_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

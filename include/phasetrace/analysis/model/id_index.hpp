@@ -1,12 +1,14 @@
 // A hash index over items that are kept elsewhere, and known by dense numbers.
 #pragma once
 
+#include <phasetrace/support/build_mode.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// One flat array of eight bytes a slot: a build has millions of keys, and a node for each would take most of
 /// a reader's time and memory.
@@ -54,4 +56,4 @@ private:
   std::size_t used_ = 0;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

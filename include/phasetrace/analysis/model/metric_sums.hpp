@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Whether it is measured from a phase's beginning to its end, and so holds the children's as the total does.
 inline bool is_measured_around(std::string_view name, attribute_role role) noexcept {
@@ -67,4 +67,4 @@ private:
   std::unordered_map<row_id, std::map<std::pair<text_id, attribute_role>, held>> rows_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -15,7 +15,7 @@
 #include <string_view>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 struct phase_totals {
   /// Calls that began, recursive ones included.
@@ -203,4 +203,4 @@ inline bool has_readable_timeline(const process_info& process) noexcept {
 
 } // namespace detail
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

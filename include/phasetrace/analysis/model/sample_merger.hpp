@@ -18,7 +18,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// A tree of stacks that grows by `child_of`.
 class stack_tree {
@@ -165,4 +165,4 @@ private:
   std::map<std::pair<std::string_view, std::string_view>, sampling_info> sources_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -1,12 +1,14 @@
 // The part of a profile that comes from native stack samples.
 #pragma once
 
+#include <phasetrace/support/build_mode.hpp>
+
 #include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// One step of a sampled stack: an open phase, or a native function at one of its lines.
 struct stack_frame {
@@ -86,4 +88,4 @@ struct sample_profile {
   }
 };
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 inline bool is_less(const number& a, const number& b) noexcept {
   return a.is_integer() && b.is_integer() ? a.as_integer() < b.as_integer() : a.as_double() < b.as_double();
@@ -26,4 +26,4 @@ inline void merge_into(series_row& row, const series_row& added) noexcept {
   row.value_count += added.value_count;
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

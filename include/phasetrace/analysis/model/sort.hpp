@@ -1,12 +1,14 @@
 // A stable sort. With clang 19, libstdc++ 12's own gives a warning that no pragma of ours could silence.
 #pragma once
 
+#include <phasetrace/support/build_mode.hpp>
+
 #include <algorithm>
 #include <cstddef>
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 template <class Item, class Before>
 void sort_stably(std::vector<Item>& items, Before comes_before) {
@@ -25,4 +27,4 @@ void sort_stably(std::vector<Item>& items, Before comes_before) {
   items = std::move(sorted);
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// It is indexed by subject first. Phases take turns on one subject, so they then find their rows in the
 /// cache.
@@ -104,4 +104,4 @@ private:
   std::vector<std::vector<entry>> by_subject_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

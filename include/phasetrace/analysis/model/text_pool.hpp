@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Numbers are dense, and 0 is the empty text.
 using text_id = std::uint32_t;
@@ -65,4 +65,4 @@ private:
   std::vector<text_id> shown_as_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Damaged files can hold any number, so sums stop at the largest one instead of wrapping.
 inline void add_capped(std::int64_t& sum, std::int64_t added) noexcept {
@@ -51,4 +51,4 @@ struct thread_calls {
   std::vector<call_metric> metrics;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

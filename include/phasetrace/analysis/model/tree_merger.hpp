@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 class tree_merger {
 public:
@@ -71,4 +71,4 @@ private:
   metric_sums metrics_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -16,7 +16,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// A file, or an image of one in memory.
 class byte_source {
@@ -130,4 +130,4 @@ inline chunk_listing list_chunks(const byte_source& source) {
   return listing;
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

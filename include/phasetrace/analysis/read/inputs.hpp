@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 struct input_file {
   std::string path;
@@ -87,4 +87,4 @@ inline result<input_listing> find_inputs(const std::vector<std::string>& paths, 
   return found;
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// A recording as it was at one instant.
 struct recording_reading {
@@ -159,4 +159,4 @@ inline parsed_recording gained_between(const recording_reading& earlier, const r
   return gained;
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// `calls` stands for the device, as if it were a thread that had adopted the context of each launch.
 inline void add_kernel_calls(const kernel_place& place, const series_row& spans, text_pool& texts,
@@ -95,4 +95,4 @@ private:
   std::vector<kernel> kernels_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <cstdint>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// From what the process measured a read of its clocks to cost. 0 if the recording does not say.
 inline std::int64_t estimate_overhead_ns(const parsed_recording& recording) {
@@ -39,4 +39,4 @@ inline std::int64_t estimate_overhead_ns(const parsed_recording& recording) {
   return static_cast<std::int64_t>(std::min(1e18, ps / 1e3));
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

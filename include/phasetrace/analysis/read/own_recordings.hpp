@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 inline bool is_recording_name(std::string_view name) { return ends_with(lower_case(name), disk::extension); }
 
@@ -41,4 +41,4 @@ inline void leave_out_own_recordings(const std::string& folder, std::vector<os::
   entries.erase(end, entries.end());
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// What `path` says about its process, apart from its phases.
 inline process_info describe_process(const parsed_recording& recording, const std::string& path) {
@@ -211,4 +211,4 @@ inline void import_recording(const parsed_recording& recording, process_info pro
   builder.add_process(std::move(process));
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 class lane_replay {
 public:
@@ -209,4 +209,4 @@ inline void replay_timeline(byte_source& source, const std::string& path, timeli
     visitor.on_warning(path + ": part of the timeline is damaged, and is left out");
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 class sample_import {
 public:
@@ -72,4 +72,4 @@ inline void import_samples(const parsed_recording& recording, profile_builder& b
     sample_import{lane.tables, builder.texts(), builder.samples()}.run();
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

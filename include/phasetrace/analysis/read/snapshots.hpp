@@ -12,7 +12,7 @@
 #include <memory>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 enum class snapshot_range {
   /// From the start of the session.
@@ -100,4 +100,4 @@ private:
 
 } // namespace detail
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -6,7 +6,7 @@
 
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 inline void write_header(const header_row& row, json_writer& json) {
   json.field("name", row.name).field("count", row.count).field("files", row.files);
@@ -55,4 +55,4 @@ inline void write_build(const profile& all, json_writer& json) {
   json.key("headers").objects(all.build.headers, [&json](const header_row& row) { write_header(row, json); });
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 template <class Table>
 std::string names_in(const Table& table) {
@@ -27,4 +27,4 @@ result<Entry> find_named(const Table& table, const std::string& noun, std::strin
                  "s are: " + names_in(table)};
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

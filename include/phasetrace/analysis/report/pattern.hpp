@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 class pattern {
 public:
@@ -61,4 +61,4 @@ private:
   std::shared_ptr<regex_t> compiled_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

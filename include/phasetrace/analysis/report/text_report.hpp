@@ -19,7 +19,7 @@
 #include <string>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 inline std::int64_t overhead_ns_of(const profile& all) noexcept {
   std::int64_t sum = 0;
@@ -285,4 +285,4 @@ private:
   std::optional<build_summary> build_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

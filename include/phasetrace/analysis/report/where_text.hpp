@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// The words of a command that are neither options nor, as far as can be told, their values.
 inline std::vector<std::string> operands_of(const std::vector<std::string>& words) {
@@ -117,4 +117,4 @@ inline std::string describe_all_whereabouts(const profile& all, std::size_t widt
   return text;
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

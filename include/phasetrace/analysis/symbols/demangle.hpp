@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// False for the usual expansion, of a bare parameter such as `T&&...`, which repeats nothing.
 inline bool expands_pattern(std::string_view rest) noexcept {
@@ -69,4 +69,4 @@ inline std::string demangled(std::string_view symbol) {
   return plain != nullptr ? plain.get() : text;
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

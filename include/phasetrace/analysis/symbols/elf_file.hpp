@@ -16,7 +16,7 @@
 #include <tuple>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// A file that cannot be read as 64-bit ELF has no id, no symbols and no lines.
 class elf_file {
@@ -140,4 +140,4 @@ private:
   std::vector<elf::symbol> symbols_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -1,10 +1,12 @@
 // The records of a 64-bit ELF file. Not from <elf.h>, which only some systems have.
 #pragma once
 
+#include <phasetrace/support/build_mode.hpp>
+
 #include <cstdint>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace elf {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace elf {
 
 /// With the byte that says "64-bit".
 inline constexpr std::string_view magic = "\177ELF\2";
@@ -38,4 +40,4 @@ struct symbol {
 
 static_assert(sizeof(file_header) == 64 && sizeof(section) == 64 && sizeof(symbol) == 24);
 
-}}}} // namespace phasetrace::v1::detail::elf
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::elf

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// The length of the operator's sign at the start of `rest`, if it has angle brackets; or else 0.
 inline std::size_t angled_operator_size(std::string_view rest) noexcept {
@@ -48,4 +48,4 @@ inline std::string family_name(std::string_view name) {
   return angles == 0 ? family : family + "$>";
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

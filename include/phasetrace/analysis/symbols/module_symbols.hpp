@@ -14,7 +14,7 @@
 #include <tuple>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// A module as it was when it was sampled.
 struct module_identity {
@@ -111,4 +111,4 @@ private:
   bool is_same_ = false, has_debug_ = false;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

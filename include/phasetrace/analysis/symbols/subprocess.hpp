@@ -23,7 +23,7 @@
 extern "C" char** environ; // NOLINT(readability-redundant-declaration): POSIX puts it in no header.
 #endif
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 /// Empty if it is not on PATH. A name with a slash is a path already.
 inline std::string find_program(const std::string& name) {
@@ -93,4 +93,4 @@ inline result<tool_outcome> run_tool(std::vector<std::string> command, std::stri
   return tool_outcome{*state == 0, contents(streams[1]), contents(streams[2])};
 }
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

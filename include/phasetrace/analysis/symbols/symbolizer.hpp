@@ -14,7 +14,7 @@
 #include <string_view>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// `where` is `FILE:LINE`, perhaps with a remark after it. What is unknown is a question mark or two.
 inline code_place parse_code_place(std::string_view function, std::string_view where) {
@@ -68,4 +68,4 @@ inline result<std::vector<inline_chain>> run_symbolizer(const std::string& path,
   return chains;
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

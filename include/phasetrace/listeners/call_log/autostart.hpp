@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <optional>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 inline std::size_t limit_setting(const char* variable, std::size_t otherwise) {
   const std::optional<double> given = number_setting(variable, 0, 1e9, "a number from 0 to 1e9");
@@ -32,6 +32,6 @@ PHASETRACE_DETAIL_PER_MODULE __attribute__((constructor(101))) inline void start
   log_calls(options).detach();
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail
 
 #endif

@@ -12,7 +12,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// One per PHASETRACE_TRACE in the source, and per instance of its function.
 struct body_site {
@@ -173,4 +173,4 @@ private:
   open_body* open_ = nullptr;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

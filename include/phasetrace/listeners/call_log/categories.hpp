@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// Names the categories of a `traced` function or a `trace_event`, with commas between. Borrows the text.
 template <class Text>
@@ -72,4 +72,4 @@ inline bool are_valid_rules(std::string_view rules) noexcept {
 
 } // namespace detail
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Borrows the value.
 struct erased_value {
@@ -69,4 +69,4 @@ erased_value erase(const Value& value) noexcept {
 
 } // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

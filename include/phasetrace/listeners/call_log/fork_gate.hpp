@@ -9,7 +9,7 @@
 #include <atomic>
 #include <cstdint>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Any number of threads may be inside. A `fork` closes the gate and waits for them to leave, though not for
 /// long: a sink may be stuck, or be waiting for the thread that forks. The child then finds the gate shut for
@@ -82,4 +82,4 @@ private:
   static inline thread_local bool is_inside = false, has_drained = false;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

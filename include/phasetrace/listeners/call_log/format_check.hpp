@@ -9,7 +9,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// What a format may ask of one argument.
 struct field_rules {
@@ -133,4 +133,4 @@ private:
   bool has_numbered_ = false;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

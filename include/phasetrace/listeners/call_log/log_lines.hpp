@@ -14,7 +14,7 @@
 #include <initializer_list>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 inline void append_all(text_buffer& line, std::initializer_list<std::string_view> parts) noexcept {
   for (const std::string_view part : parts)
@@ -73,4 +73,4 @@ inline void append_phase(text_buffer& line, std::string_view kind, const open_ph
     append_attribute(line, {"size", phase.size});
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -10,14 +10,14 @@
 #include <string_view>
 #include <type_traits>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// An argument that goes to fmt as the text that the log shows for it.
 struct shown_argument {
   text_buffer text;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail
 
 template <>
 struct fmt::formatter<phasetrace::detail::shown_argument> : fmt::formatter<fmt::string_view> {
@@ -28,7 +28,7 @@ struct fmt::formatter<phasetrace::detail::shown_argument> : fmt::formatter<fmt::
   }
 };
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Whether fmt is given the value itself, so that its format specifications apply.
 template <class Value>
@@ -105,4 +105,4 @@ PHASETRACE_DETAIL_OUT_OF_LINE void publish_note(std::string_view own_categories,
 
 } // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -15,7 +15,7 @@
 #include <string_view>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 constexpr std::uint32_t call_bit = bit_of(listener_kind::call);
 /// A traced call is also a phase.
@@ -143,4 +143,4 @@ private:
   bool has_stopped_ = false;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

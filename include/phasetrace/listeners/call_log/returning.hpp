@@ -17,7 +17,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 constexpr bool is_one_word(std::string_view expression) noexcept {
   return !expression.empty() && is_word_character(expression[0]) &&
@@ -91,4 +91,4 @@ public:
 
 } // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -13,7 +13,8 @@
 #include <optional>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
+inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 
 /// Takes what PHASETRACE_LOG does: a switch, or rules such as `parser,opt.*,-opt.dce`. At first every call is
 /// chosen. False, with no change, if the text is neither.
@@ -44,4 +45,4 @@ inline void set_trace_value_limit(std::size_t characters) noexcept {
     detail::hosted_tracer::of_process().value_limit.store(characters, std::memory_order_relaxed);
 }
 
-}}} // namespace phasetrace::v1::PHASETRACE_DETAIL_SWITCH_MODE
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::PHASETRACE_DETAIL_SWITCH_MODE

@@ -9,7 +9,7 @@
 #include <initializer_list>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 constexpr bool is_word_character(char each) noexcept {
   return is_digit(each) || (each >= 'a' && each <= 'z') || (each >= 'A' && each <= 'Z') || each == '_' ||
@@ -152,4 +152,4 @@ inline void append_argument_names(text_buffer& names, std::string_view list, std
   }
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -9,7 +9,7 @@
 #include <memory>
 #include <string>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Unlike spdlog's own it survives a closed pipe, and a `fork` while another thread is writing. It buffers
 /// nothing, so the last line before a crash is there.
@@ -39,4 +39,4 @@ inline std::shared_ptr<spdlog::logger> make_stderr_logger() {
   return logger;
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Leaves out what there is no memory for, where a std::string would throw or abort.
 class text_buffer {
@@ -55,4 +55,4 @@ private:
   std::size_t capacity_ = 0;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

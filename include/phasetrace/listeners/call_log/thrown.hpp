@@ -11,7 +11,7 @@
 #include <string>
 #include <typeinfo>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// The runtime knows the type of an exception even in a program built without RTTI.
 inline void append_thrown_type(text_buffer& into) noexcept {
@@ -54,6 +54,6 @@ PHASETRACE_DETAIL_OUT_OF_LINE inline void leave_by_exception(open_call& call) no
              [thrown = std::current_exception()](text_buffer& into) { append_thrown(into, thrown); });
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail
 
 #endif

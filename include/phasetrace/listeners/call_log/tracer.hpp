@@ -15,7 +15,7 @@
 #include <string_view>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// The characters of a value that the log shows, until `set_trace_value_limit` changes that.
 inline constexpr std::size_t default_trace_value_limit = 320;
@@ -118,4 +118,4 @@ private:
 
 } // namespace detail
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

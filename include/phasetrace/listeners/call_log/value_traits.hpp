@@ -16,7 +16,7 @@
 #include <utility>
 #include <variant>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 template <class Named>
 constexpr const char* signature_naming() noexcept {
@@ -141,4 +141,4 @@ auto insert(std::ostream& out, const T& value)
 template <class T>
 using use_stream = decltype(streaming::insert(std::declval<std::ostream&>(), std::declval<const T&>()));
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

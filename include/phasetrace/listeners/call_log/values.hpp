@@ -19,7 +19,7 @@
 #include <utility>
 #include <variant>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Lets fmt and streams write to a `trace_writer`, so that what is past the cut is never stored.
 class writer_adapter final : public std::streambuf {
@@ -229,4 +229,4 @@ void write_value(trace_writer& out, [[maybe_unused]] const Value& value) {
 
 // NOLINTEND(bugprone-branch-clone)
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

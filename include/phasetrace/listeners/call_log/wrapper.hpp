@@ -13,7 +13,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 // A label is a copy of a wrapper's name, categories and parameter names, with a zero after each.
 
@@ -199,4 +199,4 @@ private:
 template <class Label, class Callable>
 traced_function(Label, Callable) -> traced_function<Callable, Label>;
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

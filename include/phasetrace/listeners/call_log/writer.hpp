@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 class trace_writer;
 
@@ -131,4 +131,4 @@ private:
   std::size_t character_size_ = 0;
 };
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -18,7 +18,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 struct call_event;
 
@@ -204,4 +204,4 @@ subscription subscribe_callback(Callback&& callback, const listener_options& opt
 } // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
 } // namespace detail
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// A phase that has begun. It stays valid on its thread until it ends.
 struct open_phase : event {
@@ -45,4 +45,4 @@ struct finished_phase : open_phase {
   double seconds() const noexcept { return static_cast<double>(duration_ns()) / 1e9; }
 };
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

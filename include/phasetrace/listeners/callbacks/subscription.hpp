@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// Text in the options is copied by the subscription.
 struct listener_options {
@@ -59,4 +59,4 @@ private:
   std::uint64_t id_ = 0;
 };
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// Which time the profiler was enabled, and with what.
 struct profiler_setup {
@@ -48,4 +48,4 @@ public:
   virtual std::string result() = 0;
 };
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -17,7 +17,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Any thread may use it.
 class metrics_aggregator {
@@ -138,4 +138,4 @@ public:
   void on_phase_end(const finished_phase& phase) { add_phase(phase); }
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

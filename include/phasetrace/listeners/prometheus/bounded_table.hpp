@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Any thread may use it. It takes no lock, so it also works inside the host's allocator and after a `fork`.
 template <class Value>
@@ -78,4 +78,4 @@ private:
   std::vector<std::atomic<entry*>> slots_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

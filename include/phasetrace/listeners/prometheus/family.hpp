@@ -15,7 +15,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 enum class metric_form : std::uint8_t { count, last_value, sum, histogram };
 
@@ -114,4 +114,4 @@ private:
   bounded_table<bounded_table<series>> names_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -1,12 +1,14 @@
 // What a metrics collector counts, and how it labels it.
 #pragma once
 
+#include <phasetrace/support/build_mode.hpp>
+
 #include <cstddef>
 #include <string>
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 struct metrics_options {
   /// Starts every metric's name.
@@ -28,4 +30,4 @@ struct metrics_options {
   bool include_phases = true;
 };
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -20,7 +20,7 @@
 
 // Addresses come from the loader as integers.
 // NOLINTBEGIN(performance-no-int-to-ptr)
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 /// glibc's `dl_find_object`, which older headers lack.
 struct found_object {
@@ -157,5 +157,5 @@ private:
   code_module others_[48];
 };
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os
 // NOLINTEND(performance-no-int-to-ptr)

@@ -9,7 +9,7 @@
 #include <link.h>
 #include <string>
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 // A weak reference, as `look_up_symbol` is.
 static char* last_loader_error() noexcept __attribute__((weakref("dlerror")));
@@ -40,4 +40,4 @@ inline result<void*> symbol_in(const std::string& library, const char* name, if_
   return failure{reason != nullptr ? reason : library + " is not loaded"};
 }
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

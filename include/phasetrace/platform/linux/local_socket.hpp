@@ -15,7 +15,7 @@
 #include <sys/time.h>
 #include <sys/un.h>
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 /// Of a question and of an answer. The rest is cut.
 inline constexpr std::size_t longest_packet = 4096;
@@ -77,4 +77,4 @@ inline result<std::string> ask(const std::string& path, std::string_view questio
   return answer;
 }
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

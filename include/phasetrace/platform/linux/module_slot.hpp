@@ -30,7 +30,7 @@ extern "C" int dl_iterate_phdr(int (*)(dl_phdr_info*, std::size_t, void*), void*
 #endif
 #endif
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 #ifdef PHASETRACE_DETAIL_MODULE_NOTES
 
@@ -114,4 +114,4 @@ inline void* elect_shared_pointer(void* candidate) noexcept { return candidate; 
 
 #endif
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

@@ -12,7 +12,7 @@
 #include <link.h>
 #endif
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 #ifdef PHASETRACE_DETAIL_LINUX
 
@@ -76,4 +76,4 @@ PHASETRACE_DETAIL_PER_MODULE inline void pin_this_module() noexcept {
   this_module_is_pinned.store(true, std::memory_order_relaxed);
 }
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

@@ -11,7 +11,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 /// By their DWARF numbers on x86-64.
 struct registers {
@@ -104,4 +104,4 @@ private:
   std::uintptr_t readable_page_ = 0;
 };
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 inline constexpr int sample_signal = SIGURG;
 /// Tells our timers' signals from the host's.
@@ -113,4 +113,4 @@ inline std::vector<std::uint32_t> thread_ids() {
   return ids;
 }
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

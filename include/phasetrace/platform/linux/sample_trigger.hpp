@@ -16,7 +16,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 enum class trigger_kind : std::uint8_t {
   /// Perf events that count only in user mode. So they need no privilege, and never interrupt a system call.
@@ -138,4 +138,4 @@ private:
   std::atomic<std::uint64_t> event_id_{0};
 };
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

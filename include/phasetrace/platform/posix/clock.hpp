@@ -10,7 +10,7 @@
 #include <string_view>
 #include <unistd.h>
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 inline std::int64_t read_clock(clockid_t clock) noexcept {
   timespec now{};
@@ -48,4 +48,4 @@ inline bool counter_is_trusted() noexcept { return false; }
 
 #endif
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

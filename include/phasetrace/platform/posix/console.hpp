@@ -16,7 +16,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 constexpr int standard_output = STDOUT_FILENO;
 constexpr int standard_error = STDERR_FILENO;
@@ -130,4 +130,4 @@ inline terminal_size size_of_terminal(int descriptor) noexcept {
   return {size.ws_col, size.ws_row};
 }
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

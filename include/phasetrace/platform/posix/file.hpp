@@ -25,7 +25,7 @@
 #include <sys/syscall.h>
 #endif
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 /// With glibc 2.32 and later it is signal-safe: it does not look for a translation.
 inline std::string_view describe_error(int error) noexcept {
@@ -345,4 +345,4 @@ inline int list_folder(const std::string& path, std::vector<folder_entry>& entri
   return 0;
 }
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

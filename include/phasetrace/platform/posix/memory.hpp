@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 // LeakSanitizer does not look in such pages, and would fail a sanitized host for what objects there point to.
 // These are null in a program without it.
@@ -56,4 +56,4 @@ void destroy_in_pages(Object* object) noexcept {
   free_pages(object, sizeof(Object));
 }
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

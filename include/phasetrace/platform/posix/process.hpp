@@ -21,7 +21,7 @@
 #include <sys/random.h>
 #endif
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 inline std::uint32_t parent_process_id() noexcept { return static_cast<std::uint32_t>(getppid()); }
 
@@ -127,4 +127,4 @@ inline std::string random_id(std::size_t digits) {
   return id;
 }
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

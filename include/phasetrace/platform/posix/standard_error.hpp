@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 struct original_stream {
   bool is_noted, was_open;
@@ -46,4 +46,4 @@ PHASETRACE_DETAIL_PER_MODULE inline bool standard_error_is_intact() noexcept {
   return isatty(STDERR_FILENO) != 0;
 }
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

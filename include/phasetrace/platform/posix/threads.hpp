@@ -16,7 +16,7 @@
 #include <sys/syscall.h>
 #endif
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 inline std::uint32_t process_id() noexcept { return static_cast<std::uint32_t>(getpid()); }
 
@@ -133,4 +133,4 @@ inline void around_fork(void (*before)(), void (*in_parent)(), void (*in_child)(
   pthread_atfork(before, in_parent, in_child);
 }
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

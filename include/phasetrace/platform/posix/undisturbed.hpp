@@ -1,10 +1,12 @@
 // Hiding the library's system calls from the code that it interrupts.
 #pragma once
 
+#include <phasetrace/support/build_mode.hpp>
+
 #include <cerrno>
 #include <pthread.h>
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 /// Restores `errno` at the end of its scope, and holds back thread cancellation until then: a guard may close
 /// between the host's failed call and its look at `errno`, and cancellation cannot unwind through `noexcept`.
@@ -23,4 +25,4 @@ private:
   int cancel_state_ = PTHREAD_CANCEL_ENABLE;
 };
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

@@ -11,7 +11,7 @@
 #include <new>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 class PHASETRACE_DETAIL_PER_MODULE autostart {
 public:
@@ -77,6 +77,6 @@ PHASETRACE_DETAIL_PER_MODULE __attribute__((destructor(101))) inline void finish
   autostart::finish();
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail
 
 #endif

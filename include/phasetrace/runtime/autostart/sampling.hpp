@@ -11,7 +11,7 @@
 #include <optional>
 #include <string>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 inline profiler_log_level profiler_log_setting() {
   constexpr std::string_view names[] = {"debug", "info", "warn", "off"};
@@ -38,6 +38,6 @@ PHASETRACE_DETAIL_PER_MODULE __attribute__((constructor(102))) inline void start
                                        {profiler_log_setting(), {}});
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail
 
 #endif

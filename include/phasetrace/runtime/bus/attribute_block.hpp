@@ -8,7 +8,7 @@
 #include <cstring>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 class attribute_block {
 public:
@@ -70,4 +70,4 @@ private:
   char text_[limits::phase_attribute_text];
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <new>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Immutable but for its count. The copy of its subject follows it in memory.
 struct context_node {
@@ -47,4 +47,4 @@ inline context_node* copy_for_context(const open_phase& original, context_node* 
   return node;
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -14,7 +14,7 @@
 #include <cstdint>
 #include <exception>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Every `thread` argument is the calling thread's state.
 class dispatcher {
@@ -259,4 +259,4 @@ private:
   alignas(64) std::atomic<std::uint64_t> drops_[drop_reason_count] = {};
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

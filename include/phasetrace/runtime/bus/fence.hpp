@@ -12,7 +12,7 @@
 #include <unistd.h>
 #endif
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 /// If one thread runs "store A, light(), load B" and another "store B, heavy(), load A", at least one of them
 /// sees the other's store. Where the kernel cannot interrupt the other threads for us, both are full fences.
@@ -58,4 +58,4 @@ private:
   bool kernel_helps_ = false;
 };
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

@@ -12,7 +12,7 @@
 #include <string_view>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Nothing here has a destructor, so it all works until the process is gone.
 class PHASETRACE_DETAIL_PER_MODULE hosted_bus {
@@ -233,4 +233,4 @@ inline const dispatch_table hosted_bus::table{
     clock,
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

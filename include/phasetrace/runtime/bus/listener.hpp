@@ -10,7 +10,7 @@
 #include <new>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Room for every `listener_kind`, and for later ones without a new state version.
 inline constexpr std::size_t listener_kind_count = 12;
@@ -111,4 +111,4 @@ struct listener_list {
   }
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

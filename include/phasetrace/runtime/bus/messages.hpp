@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// The kinds of message that a listener can ask for.
 enum class listener_kind : std::uint8_t {
@@ -92,4 +92,4 @@ enum class drop_reason : std::uint8_t {
   sample_limit,
 };
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

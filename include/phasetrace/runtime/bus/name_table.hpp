@@ -10,7 +10,7 @@
 #include <new>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 struct interned_name {
   std::string_view text;
@@ -76,4 +76,4 @@ private:
   alignas(interned_name) char storage_[limits::names * 128];
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

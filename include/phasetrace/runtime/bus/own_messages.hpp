@@ -6,7 +6,7 @@
 
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 inline void publish_if_heard(listener_kind kind, event& message) noexcept {
   if (listening(bit_of(kind)))
@@ -20,4 +20,4 @@ inline void publish_scalar(std::string_view name, number value) noexcept {
   publish_if_heard(listener_kind::scalar, message);
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -18,7 +18,7 @@
 #include <new>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// The most phases and adopted contexts that one thread has open.
 inline constexpr std::size_t stack_capacity = 2 * (limits::depth + 1);
@@ -230,4 +230,4 @@ private:
   char text_[limits::depth * 1024];
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -14,7 +14,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Users' code never runs under its lock.
 class registry {
@@ -272,4 +272,4 @@ private:
   listener_list* retired_ = nullptr;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

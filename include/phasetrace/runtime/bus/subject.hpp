@@ -7,7 +7,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// A function, a file or another input, and optionally its size in a unit of the caller's choice.
 ///
@@ -63,4 +63,4 @@ subject_view view_of(text_view text, Size size) noexcept {
 
 } // namespace detail
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

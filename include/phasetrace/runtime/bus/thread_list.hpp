@@ -12,7 +12,7 @@
 #include <cstdint>
 #include <iterator>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 struct listener;
 struct listener_list;
@@ -124,4 +124,4 @@ private:
   std::atomic<std::uint64_t> last_serial_{0};
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -7,7 +7,7 @@
 #include <atomic>
 #include <cstdint>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Reads the processor's counter where it can be trusted, and otherwise the steady clock.
 ///
@@ -106,4 +106,4 @@ private:
   std::atomic<std::uint64_t> calibrate_at_{0};
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -17,7 +17,7 @@
 #include <string>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Once it is open, any thread may add chunks, without a lock.
 class chunk_store {
@@ -260,4 +260,4 @@ private:
   mapped_chunk mapped_[max_mappings];
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 
-namespace phasetrace { inline namespace v1 { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 /// Picoseconds for one `read()`: the best of a few short rounds, since any one may be interrupted.
 template <class Read>
@@ -26,4 +26,4 @@ inline std::int64_t system_call_cost_ps() noexcept {
   return cost_ps(4, [] { read_clock(CLOCK_THREAD_CPUTIME_ID); });
 }
 
-}}}} // namespace phasetrace::v1::detail::os
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Used by one thread at a time, for one entry after another.
 class entry_encoder {
@@ -65,4 +65,4 @@ private:
   char buffer_[timeline_writer::largest_entry];
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

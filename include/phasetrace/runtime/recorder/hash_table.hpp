@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Open addressing, at most half full. It takes its memory from the kernel, so it neither throws nor calls
 /// into an allocator that may itself be instrumented. An `Entry` is plain data with a 32-bit `hash()`.
@@ -99,4 +99,4 @@ private:
   Entry* next_entries_ = nullptr;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

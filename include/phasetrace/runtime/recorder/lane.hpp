@@ -14,7 +14,7 @@
 #include <algorithm>
 #include <cstdint>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Must be created in fresh pages. Used by one thread at a time, with no lock.
 class lane {
@@ -292,4 +292,4 @@ private:
   entry_encoder encoder_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// Counts and totals are exact in both modes.
 enum class data_mode { timeline, tree };
@@ -89,4 +89,4 @@ inline session_options session_options_from_environment() {
   return options;
 }
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

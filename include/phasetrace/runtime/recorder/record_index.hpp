@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 struct record_key {
   std::uint64_t wide;
@@ -62,4 +62,4 @@ private:
   hash_table<entry> table_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

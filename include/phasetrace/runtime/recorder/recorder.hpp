@@ -14,7 +14,7 @@
 #include <string>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Must be created in fresh pages. Any thread may use it once it is open.
 ///
@@ -173,4 +173,4 @@ private:
   sample_lanes sample_lanes_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

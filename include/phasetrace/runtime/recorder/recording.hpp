@@ -18,7 +18,7 @@
 #include <string_view>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Relaxed: a limit need not be met to the byte.
 struct table_budget {
@@ -144,4 +144,4 @@ private:
   std::atomic<std::uint32_t> lane_count_{0};
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

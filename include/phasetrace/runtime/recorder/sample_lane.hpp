@@ -15,7 +15,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Used by one thread at a time. Signal-safe: all its memory comes straight from the kernel.
 class sample_lane {
@@ -155,4 +155,4 @@ private:
   char path_[limits::subject_size];
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -8,7 +8,7 @@
 #include <atomic>
 #include <cstddef>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Must be created in fresh pages.
 class sample_lanes {
@@ -47,4 +47,4 @@ private:
   sample_lane* lanes_[limits::threads];
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -13,7 +13,7 @@
 #include <string>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// A session's recorder as any module may use it: through the code of the module that made it, which is
 /// pinned. A change to this or to the list needs a new PHASETRACE_DETAIL_STATE_VERSION.
@@ -118,4 +118,4 @@ private:
   os::file_facts automatic_folder_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

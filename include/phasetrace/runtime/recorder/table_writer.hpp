@@ -12,7 +12,7 @@
 #include <new>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// What is given up first when the tables reach their limit. The values are quarters of that limit.
 enum class need : std::uint8_t { detail = 4, structure = 5, overflow = 6 };
@@ -147,4 +147,4 @@ private:
   record_index<disk::text_record> texts_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -15,7 +15,7 @@
 #include <string_view>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Used by one thread at a time.
 class timeline_writer {
@@ -165,4 +165,4 @@ private:
   char thread_entry_[4 * longest_varint + sizeof(os::thread_name)] = {};
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -11,7 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Must be created in fresh pages. The figures reach the plain recorder as metrics of the phase, so a session
 /// that wants neither has no test to make.
@@ -110,4 +110,4 @@ private:
   thread_usage* threads_[limits::threads];
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Used by one thread at a time. Texts are within the bus's limits.
 class value_writer {
@@ -136,4 +136,4 @@ private:
   record_index<disk::note_record> notes_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// A module exports one, called `phasetrace_backend_module_v1`. Threads are as for `profiler_backend`.
 struct backend_module {
@@ -31,4 +31,4 @@ inline result<const backend_module*> open_backend_module(const std::string& path
   return module;
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -15,7 +15,7 @@
 #include <string>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// For one time that the profiler is enabled.
 class builtin_backend final : public profiler_backend {
@@ -146,4 +146,4 @@ private:
   std::atomic<bool> has_cut_{false};
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

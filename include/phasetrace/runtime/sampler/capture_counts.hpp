@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <string>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 struct capture_counts {
   /// The back end started and stopped.
@@ -61,4 +61,4 @@ inline std::string describe(const capture_counts& counts) {
 
 } // namespace detail
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -20,7 +20,7 @@
 #include <string_view>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 inline namespace PHASETRACE_DETAIL_EXCEPTION_MODE {
 
 /// `call()` returns a status.
@@ -230,4 +230,4 @@ private:
   place* places_[limits::threads];
 };
 
-}}}} // namespace phasetrace::v1::detail::PHASETRACE_DETAIL_EXCEPTION_MODE
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::PHASETRACE_DETAIL_EXCEPTION_MODE

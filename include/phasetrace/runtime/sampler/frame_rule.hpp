@@ -10,7 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Where a value is: `offset` from a register of the current frame, or from the frame address.
 struct value_place {
@@ -218,4 +218,4 @@ private:
   value_place not_followed_{};
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -13,7 +13,7 @@
 #include <memory>
 #include <string>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// The command sets them, and users do not. A back end may have a module, a socket, or both.
 inline constexpr const char *backend_module_variable = "PHASETRACE_BACKEND_MODULE",
@@ -84,4 +84,4 @@ inline std::shared_ptr<profiler_backend> backend_chosen_by_launcher() {
   return std::shared_ptr<profiler_backend>{new launcher_backend};
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -10,7 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Must be created in fresh pages. Signal-safe. A race with a change costs one sample at a capture's edge.
 class open_captures {
@@ -76,4 +76,4 @@ private:
   entry entries_[limits::threads];
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Periods are drawn from half to one and a half times the mean. Each is followed by its mirror image, so the
 /// rate is exact over a short stretch. Used by one thread; signal-safe.
@@ -35,4 +35,4 @@ private:
   std::int64_t due_ns_ = 0;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

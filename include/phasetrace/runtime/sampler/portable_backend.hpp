@@ -8,7 +8,7 @@
 #include <memory>
 #include <string>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 class builtin_backend final : public profiler_backend {
 public:
@@ -26,4 +26,4 @@ private:
 
 inline std::shared_ptr<profiler_backend> backend_chosen_by_launcher() noexcept { return nullptr; }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 enum class profiler_log_level : std::uint8_t { debug, info, warn, off };
 
@@ -39,4 +39,4 @@ struct profiler_log {
 
 } // namespace detail
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -21,7 +21,7 @@
 #include <string>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// The profiler, from being enabled to being disabled.
 struct enabled_profiler {
@@ -191,4 +191,4 @@ private:
   std::atomic<std::uint64_t> last_refusal_{0};
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -12,7 +12,7 @@
 #include <cstdint>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Never freed: a signal may be on its way. When its thread has ended, a new one takes it over.
 struct sampled_thread {
@@ -113,4 +113,4 @@ private:
   std::atomic<sampled_thread*> first_{nullptr};
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -18,7 +18,7 @@
 #include <cstdint>
 #include <string>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Never destroyed. Any thread may use it. Modules share it, as they do the structures of bus/link.hpp.
 class sampler {
@@ -241,4 +241,4 @@ private:
   sampled_thread* by_index_[limits::threads];
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <string>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Never changed, moved or freed once it is in use: a handler may be reading it.
 struct sampling_plan {
@@ -45,4 +45,4 @@ struct sampling_plan {
   const sampling_plan* previous = nullptr;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <string>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 struct profiler_settings {
   /// Samples for each second of a thread's CPU time: 1 to 10,000.
@@ -103,4 +103,4 @@ inline profiler_settings profiler_settings_from_environment() {
   return settings;
 }
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -12,7 +12,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Must be created in fresh pages, and used by one thread at a time. Signal-safe.
 class stack_walker {
@@ -126,4 +126,4 @@ private:
   cached_rule cache_[1U << cache_bits];
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

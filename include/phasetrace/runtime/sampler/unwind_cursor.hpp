@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// After a read past its end it is `broken`, and every read gives zero. Signal-safe.
 class unwind_cursor {
@@ -75,4 +75,4 @@ private:
   bool broken_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -10,7 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Reads nothing outside its module. Signal-safe.
 class unwind_table {
@@ -90,4 +90,4 @@ private:
   const std::uintptr_t index_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -15,7 +15,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Of every JSON document of ours.
 inline constexpr int schema_version = 1;
@@ -184,4 +184,4 @@ private:
   bool needs_comma_ = false;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 struct table_row {
   /// Printable already.
@@ -73,4 +73,4 @@ private:
   std::vector<std::size_t> widths_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Makes the rows of a list. The list outlives the result.
 template <class Row>
@@ -238,4 +238,4 @@ private:
   std::vector<view_table> tables_;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

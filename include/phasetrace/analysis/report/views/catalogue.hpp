@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 struct report_view {
   std::string_view name;
@@ -70,4 +70,4 @@ inline std::string describe_metrics(const profile& all, std::size_t width) {
              width);
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 struct view_row {
   /// Users' text. The context is what the name belongs to, such as a subject's phase.
@@ -104,4 +104,4 @@ inline void write_content(const view_content& content, json_writer& json) {
   });
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 struct series_kind {
   listener_kind kind;
@@ -150,4 +150,4 @@ inline std::vector<figure> events_metrics(const profile& all) {
   return event_rows(all, series_kinds[0], {}).figures.figures;
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <string>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 inline row_source phase_rows(const profile& all) {
   row_source source;
@@ -59,4 +59,4 @@ inline result<view_content> subjects_view(const profile& all, const view_options
 inline std::vector<figure> flat_metrics(const profile& all) { return phase_rows(all).figures.figures; }
 inline std::vector<figure> subjects_metrics(const profile& all) { return subject_rows(all).figures.figures; }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -1,12 +1,14 @@
 // What a user can ask of a report.
 #pragma once
 
+#include <phasetrace/support/build_mode.hpp>
+
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 struct report_options {
   /// Long names are shortened to fit this many columns.
@@ -42,4 +44,4 @@ struct view_options {
   std::string group_by;
 };
 
-}} // namespace phasetrace::v1
+}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

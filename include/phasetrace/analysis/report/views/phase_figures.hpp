@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 struct measured_row {
   const phase_totals& totals;
@@ -96,4 +96,4 @@ inline std::vector<std::string> with_resources(std::vector<std::string> columns,
   return columns;
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -1,6 +1,8 @@
 // Quantiles of a stream of values, in bounded memory.
 #pragma once
 
+#include <phasetrace/support/build_mode.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
@@ -8,7 +10,7 @@
 #include <map>
 #include <utility>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Exact for up to `most_exact` different values. Past that, values are rounded to 8 binary digits, which is
 /// within 0.4%.
@@ -50,4 +52,4 @@ private:
   bool is_exact_ = true;
 };
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 inline std::string phase_or_none(std::string_view phase) {
   return std::string{phase.empty() ? "(no phase)" : phase};
@@ -181,4 +181,4 @@ inline result<view_content> samples_view(const profile& all, const view_options&
 
 inline std::vector<figure> samples_metrics(const profile& all) { return function_rows(all).figures.figures; }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

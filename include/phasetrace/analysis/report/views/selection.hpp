@@ -16,7 +16,7 @@
 #include <utility>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 class name_filter {
 public:
@@ -192,4 +192,4 @@ inline result<view_content> content_of(result<view_table> table) {
   return view_content{{std::move(*table)}, {}};
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace phasetrace { inline namespace v1 { namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 inline constexpr const char* adopted_mark = "[adopted]";
 
@@ -147,4 +147,4 @@ inline result<view_content> tree_view(const profile& all, const view_options& op
   return content_of(tree_lister{all, options}.list());
 }
 
-}}} // namespace phasetrace::v1::detail
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail
