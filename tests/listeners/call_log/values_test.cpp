@@ -7,6 +7,7 @@
 
 #include <array>
 #include <filesystem>
+#include <limits>
 #include <map>
 #include <random>
 #include <set>
@@ -102,6 +103,18 @@ TEST_CASE("numbers, characters and text") {
   CHECK(shown(std::string{"a\0b", 3}) == R"("a\x00b")");
   const char unterminated[] = {'a', 'b'};
   CHECK(shown(unterminated) == R"("ab")");
+}
+
+TEST_CASE("integers and addresses are written as fmt writes them") {
+  const auto check_ends = [](auto one) {
+    using limits = std::numeric_limits<decltype(one)>;
+    for (const auto number : {limits::min(), decltype(one){}, one, limits::max()})
+      CHECK(shown(number) == fmt::format("{}", number));
+  };
+  std::apply([&](auto... ones) { (check_ends(ones), ...); },
+             std::tuple{std::int8_t{-1}, short{-10}, -1, 1U, -10L, 10UL, -1LL, 1ULL});
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  CHECK(shown(reinterpret_cast<const void*>(std::uintptr_t{0xfedcba9876543210})) == "0xfedcba9876543210");
 }
 
 TEST_CASE("containers and wrappers hold values of any type") {

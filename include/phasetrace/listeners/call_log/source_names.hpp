@@ -2,6 +2,7 @@
 #pragma once
 
 #include <phasetrace/listeners/call_log/text_buffer.hpp>
+#include <phasetrace/platform/compiler.hpp>
 #include <phasetrace/support/parse.hpp>
 
 #include <algorithm>
@@ -105,21 +106,26 @@ private:
       rest_ = {};
   }
 
-  std::string_view take(std::size_t size) noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE std::string_view take(std::size_t size) noexcept {
     const std::string_view taken = rest_.substr(0, size);
     rest_.remove_prefix(taken.size());
     return taken;
   }
 
-  std::string_view take_group() noexcept { return take(rest_.empty() ? 0 : group_size(rest_, true)); }
-  bool skip(std::string_view text) noexcept { return starts_with(rest_, text) && !take(text.size()).empty(); }
+  PHASETRACE_DETAIL_OUT_OF_LINE std::string_view take_group() noexcept {
+    return take(rest_.empty() ? 0 : group_size(rest_, true));
+  }
+  PHASETRACE_DETAIL_OUT_OF_LINE bool skip(std::string_view text) noexcept {
+    return starts_with(rest_, text) && !take(text.size()).empty();
+  }
 
   std::string_view rest_;
   text_buffer& name_;
 };
 
 /// Takes the first expression off a macro's arguments.
-inline std::string_view take_expression(std::string_view& list, bool angles_are_brackets) noexcept {
+PHASETRACE_DETAIL_OUT_OF_LINE inline std::string_view take_expression(std::string_view& list,
+                                                                      bool angles_are_brackets) noexcept {
   std::size_t size = 0;
   while (size < list.size() && list[size] != ',')
     size += group_size(list.substr(size), angles_are_brackets);
@@ -128,7 +134,8 @@ inline std::string_view take_expression(std::string_view& list, bool angles_are_
   return trimmed(expression);
 }
 
-inline std::size_t count_expressions(std::string_view list, bool angles_are_brackets) noexcept {
+PHASETRACE_DETAIL_OUT_OF_LINE inline std::size_t count_expressions(std::string_view list,
+                                                                   bool angles_are_brackets) noexcept {
   std::size_t count = 0;
   for (; !list.empty(); ++count)
     take_expression(list, angles_are_brackets);

@@ -43,14 +43,42 @@ private:
   trace_writer& out_;
 };
 
-inline void write_formatted(trace_writer& out, std::string_view format, fmt::format_args arguments) {
-  writer_adapter adapter{out};
+/// A template, so that only a file that needs it compiles fmt's whole formatting engine: fmt 9 has that in
+/// its header, and it takes longer than everything else here together.
+template <class Adapter = writer_adapter>
+void write_formatted(trace_writer& out, std::string_view format, fmt::format_args arguments) {
+  Adapter adapter{out};
   fmt::vformat_to(std::back_inserter(adapter), fmt::string_view{format.data(), format.size()}, arguments);
 }
 
 template <class Value>
 void write_with_fmt(trace_writer& out, const Value& value) {
   write_formatted(out, "{}", fmt::make_format_args(value));
+}
+
+/// Writes integers and addresses, the commonest arguments, without `write_formatted`.
+PHASETRACE_DETAIL_OUT_OF_LINE inline void write_digits(trace_writer& out, const char* prefix,
+                                                       std::uint64_t number, unsigned base) noexcept {
+  char digits[20];
+  std::size_t start = sizeof digits;
+  do {
+    digits[--start] = "0123456789abcdef"[number % base];
+    number /= base;
+  } while (number != 0);
+  out.text(prefix).text(std::string_view{digits + start, sizeof digits - start});
+}
+
+template <class Number>
+void write_number(trace_writer& out, Number number) {
+  if constexpr (!std::is_integral_v<Number> || sizeof(Number) > sizeof(std::uint64_t)) {
+    write_with_fmt(out, number);
+  } else if constexpr (std::is_signed_v<Number>) {
+    const std::uint64_t bits = static_cast<std::make_unsigned_t<Number>>(number);
+    const std::uint64_t magnitude = static_cast<std::make_unsigned_t<Number>>(number < 0 ? 0 - bits : bits);
+    write_digits(out, number < 0 ? "-" : "", magnitude, 10);
+  } else {
+    write_digits(out, "", number, 10);
+  }
 }
 
 template <class Value>
@@ -92,8 +120,7 @@ void write_pointer(trace_writer& out, Pointee* pointer) {
   } else if constexpr (is_class && can<use_stream, Pointee*>) {
     write_with_stream(out, pointer);
   } else {
-    const auto address = reinterpret_cast<std::uintptr_t>(pointer);
-    write_formatted(out, "{:#x}", fmt::make_format_args(address));
+    write_digits(out, "0x", reinterpret_cast<std::uintptr_t>(pointer), 16);
   }
 }
 
@@ -144,7 +171,7 @@ void write_built_in(trace_writer& out, const Value& value) {
   else if constexpr (std::is_same_v<Value, bool>)
     out.text(value ? "true" : "false");
   else if constexpr (std::is_arithmetic_v<Value>)
-    write_with_fmt(out, +value); // The plus makes a number of a byte or a wide character.
+    write_number(out, +value); // The plus makes a number of a byte or a wide character.
   else if constexpr (std::extent_v<Value> != 0 && std::is_same_v<std::remove_extent_t<Value>, char>)
     write_c_string(out, value, std::extent_v<Value>);
   else if constexpr (std::extent_v<Value> != 0)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <phasetrace/listeners/call_log/text_buffer.hpp>
+#include <phasetrace/platform/compiler.hpp>
 #include <phasetrace/support/text.hpp>
 #include <phasetrace/support/utf8.hpp>
 
@@ -38,7 +39,7 @@ public:
   ~trace_writer() { flush_character(); }
 
   /// Writes text without quotes. A character may be split between two calls.
-  trace_writer& text(text_view piece) noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE trace_writer& text(text_view piece) noexcept {
     for (std::size_t at = 0; at < piece.size() && !is_full_; ++at)
       put(piece[at]);
     const std::size_t last = piece.find_last_not_of(" \t\r\n");
@@ -97,7 +98,8 @@ private:
     return *this;
   }
 
-  void put(char byte) noexcept {
+  // Out of line, like `text`: every file that traces compiles these, and would compile each inlined copy.
+  PHASETRACE_DETAIL_OUT_OF_LINE void put(char byte) noexcept {
     if (!detail::is_continuation(byte))
       flush_character();
     character_[character_size_++] = byte;
@@ -106,13 +108,18 @@ private:
   }
 
   void flush_character() noexcept {
+    if (character_size_ != 0)
+      put_character();
+  }
+
+  PHASETRACE_DETAIL_OUT_OF_LINE void put_character() noexcept {
     detail::escape_for_terminal({character_, character_size_},
                                 [this](std::string_view piece) { put_whole(piece); });
     character_size_ = 0;
   }
 
   /// One character or one escape, which is never split.
-  void put_whole(std::string_view piece) noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE void put_whole(std::string_view piece) noexcept {
     if (is_full_)
       return;
     const std::size_t width = piece[0] == '\\' ? piece.size() : 1;
