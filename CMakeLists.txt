@@ -20,26 +20,36 @@ option(PHASETRACE_INSTALL "Install the library, and the tools that are built" ${
 option(PHASETRACE_UNITY_BUILD "Compile the files of the command, and of each test suite, together" ON)
 
 find_package(Threads REQUIRED)
-if(NOT TARGET fmt::fmt)
+if(PHASETRACE_BUILD_TOOLS AND NOT TARGET fmt::fmt)
   find_package(fmt REQUIRED)
 endif()
-if(NOT TARGET spdlog::spdlog)
+if((PHASETRACE_BUILD_TESTS OR PHASETRACE_BUILD_BENCHMARKS) AND NOT TARGET spdlog::spdlog)
   find_package(spdlog REQUIRED)
 endif()
+include(tools/packaging/targets.cmake)
+phasetrace_find_dependencies()
 
-# All but log.hpp, profiler.hpp and autostart.hpp, for what must not bring spdlog into its process.
-add_library(phasetrace-core INTERFACE)
-add_library(phasetrace::core ALIAS phasetrace-core)
-set_target_properties(phasetrace-core PROPERTIES EXPORT_NAME core)
-target_include_directories(phasetrace-core INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_compile_features(phasetrace-core INTERFACE cxx_std_17)
-target_link_libraries(phasetrace-core INTERFACE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+# phasetrace_library(NAME DEPENDENCY...) defines phasetrace::NAME.
+function(phasetrace_library name)
+  add_library(phasetrace-${name} INTERFACE)
+  add_library(phasetrace::${name} ALIAS phasetrace-${name})
+  set_target_properties(phasetrace-${name} PROPERTIES EXPORT_NAME ${name})
+  target_link_libraries(phasetrace-${name} INTERFACE ${ARGN})
+endfunction()
+
+# The headers that need no other library.
+phasetrace_library(runtime Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(phasetrace-runtime INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(phasetrace-runtime INTERFACE cxx_std_17)
+
+# All but log.hpp and profiler.hpp, for what must not bring spdlog into its process.
+phasetrace_library(core phasetrace-runtime fmt::fmt)
 
 add_library(phasetrace INTERFACE)
 add_library(phasetrace::phasetrace ALIAS phasetrace)
 target_link_libraries(phasetrace INTERFACE phasetrace-core spdlog::spdlog)
 
-# The rest concerns this project's own programs, and does not reach a parent project.
+# These settings are for what this project compiles, and do not reach a parent project.
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
@@ -47,12 +57,21 @@ if(NOT CMAKE_CXX_STANDARD)
   set(CMAKE_CXX_STANDARD 17)
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 if(NOT DEFINED CMAKE_INSTALL_RPATH_USE_LINK_PATH)
   set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # Once installed, the tools still find a fmt that is not the system's.
 endif()
+
+# Before the warnings are turned on, since a parent project may make errors of them.
+foreach(header autostart autostart_recording)
+  phasetrace_library(${header} phasetrace-runtime)
+  phasetrace_compile_once(phasetrace-${header} phasetrace-${header}-objects ${header})
+endforeach()
+
 add_compile_options(-Wall -Wextra -Wpedantic)
 
 # Most of a file's time goes to the headers that it shares with its neighbours.
@@ -67,7 +86,7 @@ if(PHASETRACE_BUILD_TOOLS)
   add_subdirectory(tools/cli)
   add_subdirectory(tools/plugins/backends)
 endif()
-if(PHASETRACE_BUILD_LLVM_PLUGIN AND TARGET phasetrace-llvm-headers)
+if(PHASETRACE_BUILD_LLVM_PLUGIN AND TARGET phasetrace-llvm-headers AND TARGET fmt::fmt)
   add_subdirectory(tools/plugins/llvm)
 endif()
 if(PHASETRACE_INSTALL)
@@ -76,7 +95,7 @@ endif()
 if(PHASETRACE_INSTALL AND PROJECT_IS_TOP_LEVEL)
   include(tools/packaging/packages.cmake)
 endif()
-if(PHASETRACE_BUILD_EXAMPLES)
+if(PHASETRACE_BUILD_EXAMPLES AND TARGET fmt::fmt)
   add_subdirectory(examples)
 endif()
 if(PHASETRACE_BUILD_TESTS)

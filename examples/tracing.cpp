@@ -1,4 +1,4 @@
-// Tracing calls. It is linked with autostart.cpp; run it with PHASETRACE_LOG=1.
+// Tracing calls. It is linked with phasetrace::autostart; run it with PHASETRACE_LOG=1.
 #include <phasetrace/trace.hpp>
 
 #include <iostream>

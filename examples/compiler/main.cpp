@@ -1,4 +1,4 @@
-// tinyc [-O0] INPUT.tiny OUTPUT.c. It is linked with ../autostart.cpp, so `phasetrace run` records its
+// tinyc [-O0] INPUT.tiny OUTPUT.c. It is linked with phasetrace::autostart, so `phasetrace run` records its
 // phases.
 #include "compiler.hpp"
 

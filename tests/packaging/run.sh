@@ -6,7 +6,8 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 source tests/support/cases.sh
 
-declare -ra all_cases=(deb tar find_package pkg_config subdirectory fetch_content plain)
+declare -ra all_cases=(deb tar find_package pkg_config subdirectory fetch_content plain tree_package
+  tree_subdirectory without_spdlog)
 choose_cases "$@"
 tools/scripts/install-packages.sh clang++=clang git=git jq=jq make=make pkg-config=pkgconf dpkg-shlibdeps=dpkg-dev file=file
 [[ -x $command ]] || fail "there is no $command; run tools/scripts/build.sh first"
@@ -24,7 +25,7 @@ alone() {
   fi
 }
 
-new_project() { cp "$checkout"/tests/packaging/project/* "$checkout/examples/autostart.cpp" .; }
+new_project() { cp "$checkout"/tests/packaging/project/* "$checkout/tools/packaging/autostart.cpp" .; }
 
 install_and_move() {
   cmake --install "$build" --prefix "$PWD/first prefix"
@@ -142,6 +143,62 @@ case_plain() {
   read -ra flags < <(pkg-config --cflags --libs spdlog fmt)
   "$CXX" -std=c++17 -Iinclude main.cpp autostart.cpp "${flags[@]}" -o app
   profile_app ./app "$command"
+}
+
+new_tree() { cp "$checkout"/tests/packaging/{tree/CMakeLists.txt,project/main.cpp} .; }
+
+# Configures the library as the top level, with the options given, and installs it into ./prefix.
+install_library() {
+  cmake -S "$checkout" -B library -G Ninja -DPHASETRACE_BUILD_TOOLS=OFF "$@"
+  cmake --install library --prefix "$PWD/prefix" --component phasetrace-library
+}
+
+declare -ra no_spdlog=(--no-warn-unused-cli -DCMAKE_DISABLE_FIND_PACKAGE_spdlog=ON)
+declare -ra no_libraries=("${no_spdlog[@]}" -DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON)
+
+compiled_headers() { find out -name 'autostart*.o' -printf '%f\n' | sort | xargs; }
+
+# build_tree WAY, with neither fmt nor spdlog.
+build_tree() {
+  new_tree
+  cmake -S . -B out -G Ninja -DWAY="$1" -DCMAKE_PREFIX_PATH="$PWD/moved prefix" "${no_libraries[@]}"
+  cmake --build out --parallel 1 --target unprofiled
+  same "what is compiled for a program that links neither target" "$(compiled_headers)" ""
+  cmake --build out --parallel 1
+  same "what is compiled for the whole tree" "$(compiled_headers)" "autostart.cpp.o autostart_recording.cpp.o"
+  local program
+  for program in direct recording indirect twice dynamic both; do
+    rm -rf prof
+    profile_app "out/$program" "$command"
+  done
+}
+
+case_tree_package() {
+  install_library "${no_libraries[@]}"
+  mv prefix "moved prefix"
+  build_tree package
+}
+
+case_tree_subdirectory() {
+  copy_checkout phasetrace
+  build_tree subdirectory
+}
+
+case_without_spdlog() {
+  install_library "${no_spdlog[@]}"
+  copy_checkout phasetrace
+  new_tree
+  local way
+  for way in package subdirectory; do
+    local -a configure=(cmake -S . -B "$way" -G Ninja -DWAY="$way" -DCMAKE_PREFIX_PATH="$PWD/prefix" "${no_spdlog[@]}")
+    "${configure[@]}" -DLIBRARY=phasetrace::core
+    cmake --build "$way" --parallel 1
+    rm -rf prof
+    profile_app "$way/user" "$command"
+    "${configure[@]}" -DLIBRARY=phasetrace::phasetrace >refusal.txt 2>&1 && fail "phasetrace::phasetrace needed no spdlog"
+    grep -F 'spdlog was not found' refusal.txt
+    grep -F 'spdlog::spdlog' refusal.txt
+  done
 }
 
 run_cases

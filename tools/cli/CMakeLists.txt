@@ -23,7 +23,7 @@ add_library(phasetrace-answers STATIC
   scaling/measure.cpp
   scaling/writers.cpp)
 target_include_directories(phasetrace-answers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(phasetrace-answers PUBLIC phasetrace::phasetrace PRIVATE simdjson::simdjson)
+target_link_libraries(phasetrace-answers PUBLIC phasetrace-core PRIVATE simdjson::simdjson)
 
 # The drivers of outside profilers, which the tests call directly too.
 add_library(phasetrace-drivers STATIC

@@ -4,7 +4,8 @@ include(GNUInstallDirs)
 set(generated ${PROJECT_BINARY_DIR}/packaging)
 
 install(DIRECTORY include/phasetrace TYPE INCLUDE COMPONENT phasetrace-library)
-install(TARGETS phasetrace phasetrace-core EXPORT phasetrace INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS phasetrace phasetrace-core phasetrace-runtime phasetrace-autostart phasetrace-autostart_recording
+        EXPORT phasetrace INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/phasetrace COMPONENT phasetrace-library)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/phasetrace COMPONENT phasetrace-manual)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/phasetrace COMPONENT phasetrace-manual)
@@ -14,6 +15,8 @@ set(package_folder ${CMAKE_INSTALL_DATADIR}/cmake/phasetrace)
 write_basic_package_version_file(${generated}/phasetrace-config-version.cmake COMPATIBILITY AnyNewerVersion
                                  ARCH_INDEPENDENT)
 install(FILES ${CMAKE_CURRENT_LIST_DIR}/phasetrace-config.cmake ${generated}/phasetrace-config-version.cmake
+              ${CMAKE_CURRENT_LIST_DIR}/targets.cmake ${CMAKE_CURRENT_LIST_DIR}/autostart.cpp
+              ${CMAKE_CURRENT_LIST_DIR}/autostart_recording.cpp
         DESTINATION ${package_folder} COMPONENT phasetrace-library)
 install(EXPORT phasetrace NAMESPACE phasetrace:: FILE phasetrace-targets.cmake DESTINATION ${package_folder}
         COMPONENT phasetrace-library)

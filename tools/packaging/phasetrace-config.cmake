@@ -1,12 +1,21 @@
-# Defines phasetrace::phasetrace and phasetrace::core. A project's own targets for fmt and spdlog are used if it
-# has them.
+# Defines phasetrace::runtime, phasetrace::core, phasetrace::phasetrace, phasetrace::autostart and
+# phasetrace::autostart_recording.
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
-if(NOT TARGET fmt::fmt)
-  find_dependency(fmt)
-endif()
-if(NOT TARGET spdlog::spdlog)
-  find_dependency(spdlog)
-endif()
+include("${CMAKE_CURRENT_LIST_DIR}/targets.cmake")
+phasetrace_find_dependencies()
 
+if(TARGET phasetrace::runtime)
+  return()
+endif()
 include("${CMAKE_CURRENT_LIST_DIR}/phasetrace-targets.cmake")
+
+# These are compiled in the project that links them, with its compiler and flags.
+foreach(phasetrace_header autostart autostart_recording)
+  if(CMAKE_CXX_COMPILER_LOADED)
+    phasetrace_compile_once(phasetrace::${phasetrace_header} phasetrace-${phasetrace_header}-objects ${phasetrace_header})
+  else()
+    target_link_libraries(phasetrace::${phasetrace_header} INTERFACE phasetrace::enable-CXX-before-find_package)
+  endif()
+endforeach()
+unset(phasetrace_header)

@@ -1,4 +1,4 @@
-// A stranger's compiler. It is linked with a copy of examples/autostart.cpp.
+// A stranger's compiler. Another file of the program includes an autostart header.
 #include <phasetrace/phase.hpp>
 #include <phasetrace/version.hpp>
 

@@ -1,0 +1,2 @@
+// What the CMake target phasetrace::autostart compiles.
+#include <phasetrace/autostart.hpp>
