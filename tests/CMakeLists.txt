@@ -3,14 +3,17 @@ find_package(simdjson REQUIRED)
 
 set(PHASETRACE_SANITIZE "" CACHE STRING "Build the tests with these sanitizers, such as address,undefined or thread")
 # Tests are built to check, and Catch2 takes several times as long to compile with optimisation.
-add_compile_options(-O0 -UNDEBUG)
+set(PHASETRACE_TEST_OPTIMIZATION -O0 CACHE STRING "The optimisation flag for the suites and their host programs")
+add_compile_options(${PHASETRACE_TEST_OPTIMIZATION} -UNDEBUG)
 if(PHASETRACE_SANITIZE)
   add_compile_options(-fsanitize=${PHASETRACE_SANITIZE} -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=${PHASETRACE_SANITIZE})
   add_compile_definitions(SANITIZED)
 endif()
 
-add_library(test-support STATIC support/catch_main.cpp support/json.cpp support/profiles.cpp support/system.cpp)
+add_library(test-support STATIC support/catch_main.cpp support/json.cpp support/perf_events.cpp support/profiles.cpp
+                                support/system.cpp)
+target_compile_options(test-support PRIVATE -O0)
 target_link_libraries(test-support PRIVATE simdjson::simdjson)
 target_include_directories(test-support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test-support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}"
@@ -18,12 +21,13 @@ target_compile_definitions(test-support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}
 target_link_libraries(test-support PUBLIC phasetrace::phasetrace
                                           $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
 
-# For the tests' host programs. It is slow to compile, so they share the examples' where that will do.
-if(TARGET example-autostart AND NOT PHASETRACE_SANITIZE)
-  add_library(test-autostart ALIAS example-autostart)
+# For the tests' host programs. They share the examples' object, unless theirs must be built with a sanitizer.
+add_library(test-autostart INTERFACE)
+target_link_libraries(test-autostart INTERFACE phasetrace::phasetrace)
+if(PHASETRACE_SANITIZE)
+  phasetrace_compile_once(test-autostart test-autostart-objects autostart)
 else()
-  add_library(test-autostart OBJECT ${PROJECT_SOURCE_DIR}/examples/autostart.cpp)
-  target_link_libraries(test-autostart PUBLIC phasetrace::phasetrace)
+  target_link_libraries(test-autostart INTERFACE phasetrace::autostart)
 endif()
 
 # phasetrace_suite(NAME SOURCE...) builds the program test-NAME, and makes it a test.

@@ -1,17 +1,11 @@
+#include "support/perf_events.hpp"
 #include "tools.hpp"
 
 #include <csignal>
 
 namespace {
 
-bool has_perf() {
-  const test::temporary_folder folder;
-  static const bool works = test::has_program("perf") &&
-                            test::run({"perf", "record", "-N", "-o", folder / "data", "true"}).status == 0;
-  if (!works)
-    test::note_skipped("the back end perf: perf is not installed, or may not record");
-  return works;
-}
+bool has_perf() { return test::can_run_perf("the back end perf"); }
 
 /// The function of each sample, one to a line.
 std::string sampled_functions(const std::string& report) {

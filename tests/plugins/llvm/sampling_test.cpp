@@ -1,5 +1,6 @@
 // The sampler inside a stock clang, which has no frame pointers and is stripped.
 #include "support/command.hpp"
+#include "support/perf_events.hpp"
 #include "support/profiles.hpp"
 
 #include <phasetrace/analysis/symbols/demangle.hpp>
@@ -35,24 +36,22 @@ TEST_CASE("in a stock clang, stacks reach the root, and the hottest functions ar
               .status == 0);
   const std::vector<std::string> perf{
       "perf", "record", "-q", "-N", "-F", "4000", "-e", "task-clock:u", "-o", folder / "perf.data", "--"};
-  std::vector<std::string> command = perf;
-  command.emplace_back("true");
-  const bool has_perf = test::has_program("perf") && test::run(command).status == 0;
-  command = {test::command,
-             "run",
-             "-o",
-             folder / "prof",
-             "--hook",
-             "llvm",
-             "--sample=all",
-             "--",
-             clang,
-             "-O2",
-             "-emit-llvm",
-             "-c",
-             folder / "re.bc",
-             "-o",
-             folder / "out.bc"};
+  const bool has_perf = test::can_run_perf("comparing the hottest functions with perf's");
+  std::vector<std::string> command{test::command,
+                                   "run",
+                                   "-o",
+                                   folder / "prof",
+                                   "--hook",
+                                   "llvm",
+                                   "--sample=all",
+                                   "--",
+                                   clang,
+                                   "-O2",
+                                   "-emit-llvm",
+                                   "-c",
+                                   folder / "re.bc",
+                                   "-o",
+                                   folder / "out.bc"};
   if (has_perf)
     command.insert(command.begin(), perf.begin(), perf.end());
   const test::outcome ended = test::run(command, {"PHASETRACE_SAMPLE_HZ=4000"});
@@ -61,13 +60,14 @@ TEST_CASE("in a stock clang, stacks reach the root, and the hottest functions ar
 
   const phasetrace::profile all = test::read(folder / "prof");
   const phasetrace::sampling_info& source = all.samples.sources.at(0);
+  CHECK(std::string{source.trigger} ==
+        (test::perf_event_works(test::perf_event::task_clock) ? "task-clock" : "timer"));
   CHECK(source.samples > 1000);
   CHECK(source.truncated * 100 <= source.samples);
   CHECK(source.lost == 0);
   CHECK(test::named(all.samples.functions, "main").total_samples > 0);
   if (!has_perf)
-    return test::note_skipped(
-        "perf is not installed or not allowed, so the hottest functions were not compared");
+    return;
 
   shares ours;
   for (const phasetrace::function_row& row : all.samples.functions)

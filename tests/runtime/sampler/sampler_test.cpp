@@ -1,6 +1,7 @@
 // The built-in sampler, with real signals, in an optimised host. Shares are of CPU time, so load does not
 // move them.
 #include "support/catch.hpp"
+#include "support/perf_events.hpp"
 #include "support/profiles.hpp"
 #include "support/system.hpp"
 
@@ -79,11 +80,13 @@ std::string commonest_stack(const pt::profile& all, std::string_view phase) {
   return {};
 }
 
-bool used_perf_events(const pt::profile& all) {
-  const bool used = all.samples.sources.at(0).trigger == "task-clock";
-  if (!used)
-    test::note_skipped("perf events are not allowed here, so only the timer was tested");
-  return used;
+/// What the sampler must choose on this machine.
+std::string best_trigger(bool is_unprivileged) {
+  if (test::perf_event_works(test::perf_event::task_clock,
+                             is_unprivileged ? test::perf_user::unprivileged : test::perf_user::this_one))
+    return "task-clock";
+  test::note_skipped("sampling on the task clock: the kernel forbids perf events");
+  return "timer";
 }
 
 } // namespace
@@ -97,7 +100,7 @@ TEST_CASE_METHOD(sampled, "a 60/30/10 workload comes out within 3 points, at the
           : run_quietly({"shares", "4"}, {how == "timer" ? "PHASETRACE_SAMPLE_TIMER=On" : "A=b"});
   REQUIRE(all.samples.sources.size() == 1);
   const pt::sampling_info& source = all.samples.sources[0];
-  CHECK((how == "timer" ? source.trigger == "timer" : used_perf_events(all) || source.trigger == "timer"));
+  CHECK(std::string{source.trigger} == (how == "timer" ? "timer" : best_trigger(how == "unprivileged")));
   const auto total = static_cast<double>(source.samples);
   CHECK(std::abs(100 * samples_under(all, "sixty") / total - 60) < 3);
   CHECK(std::abs(100 * samples_under(all, "thirty") / total - 30) < 3);
@@ -119,11 +122,11 @@ TEST_CASE_METHOD(sampled, "a 60/30/10 workload comes out within 3 points, at the
 
 TEST_CASE_METHOD(sampled, "phases of 50 and 150 us in turn come out within 3 points") {
   const strings arguments{"alternating", "4"}, rate{"PHASETRACE_SAMPLE_HZ=2e3"};
-  const pt::profile all =
-      GENERATE(true, false) ? run_quietly(arguments, rate) : run_unprivileged(arguments, rate);
+  const bool is_unprivileged = GENERATE(false, true);
+  const pt::profile all = is_unprivileged ? run_unprivileged(arguments, rate) : run_quietly(arguments, rate);
   const double brief = samples_in_phase(all, "short"), both = brief + samples_in_phase(all, "long");
   REQUIRE(both > 4000);
-  if (used_perf_events(all))
+  if (best_trigger(is_unprivileged) != "timer")
     CHECK(std::abs(100 * brief / both - 25) < 3);
 }
 
@@ -174,7 +177,7 @@ TEST_CASE_METHOD(sampled, "stacks that take longer than a period to walk leave t
   const pt::sampling_info& source = all.samples.sources.at(0);
   CHECK(samples_under(all, "count_down") > 10);
   CHECK(samples_in_phase(all, "codegen") == static_cast<double>(source.samples));
-  CHECK((source.lost > 0 || source.trigger == "timer"));
+  CHECK((source.lost > 0 || best_trigger(false) == "timer"));
 }
 
 TEST_CASE_METHOD(sampled,
@@ -278,8 +281,11 @@ TEST_CASE_METHOD(sampled, "enabling logs the tag and the command, and the end lo
 TEST_CASE_METHOD(sampled, "a period in cycles is used where they are counted, and otherwise refused aloud") {
   const test::outcome ended = run({"shares", "1"}, {"PHASETRACE_SAMPLE_CYCLES=1e6"});
   const pt::profile all = test::read(recordings);
-  CHECK((all.samples.sources.at(0).trigger == "cycles") !=
-        test::contains(ended.err, "CPU cycles cannot be counted"));
+  const bool has_counter = test::perf_event_works(test::perf_event::cycles);
+  if (!has_counter)
+    test::note_skipped("sampling on cycles: there are no hardware counters");
+  CHECK((all.samples.sources.at(0).trigger == "cycles") == has_counter);
+  CHECK(test::contains(ended.err, "CPU cycles cannot be counted") == !has_counter);
   CHECK(samples_under(all, "sixty") > 100);
 }
 
