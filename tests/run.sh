@@ -13,5 +13,4 @@ if command -v npm >/dev/null && ! cmp -s tests/oracles/package.json build/oracle
   cp tests/oracles/package.json build/oracles/installed.json
 fi
 
-ctest --test-dir build --parallel "$(getconf _NPROCESSORS_ONLN)" --output-on-failure --no-tests=error "$@"
-grep -h '^SKIPPED' build/Testing/Temporary/LastTest.log | sort -u || true
+tests/support/ctest.sh build --parallel "$(getconf _NPROCESSORS_ONLN)" "$@"

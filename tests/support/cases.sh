@@ -56,7 +56,7 @@ run_case() {
   ) >"$log" 2>&1
   if (($? == 0)); then
     touch "$scratch/$name.passed"
-    grep '^SKIPPED' "$log" | sort -u
+    grep -ao 'SKIPPED: .*' "$log" | sort -u
     printf 'passed  %-16s %4d s\n' "$name" $((SECONDS - start))
   else
     printf '%s\nFAILED  %s\n' "$(tail -n 80 "$log")" "$name"

@@ -166,7 +166,7 @@ case_newer_suites() {
     -DCMAKE_{EXE,MODULE}_LINKER_FLAGS="-L\"$newer/lib\" -Wl,-rpath,\"$newer/lib\""
   same "the number of libraries from conda-forge" "$(grep -E '^(fmt|spdlog|Catch2)_DIR' "$folder/CMakeCache.txt" | grep -cF "$newer")" 3
   cmake --build "$folder" --parallel 1
-  ctest --test-dir "$folder" --output-on-failure --no-tests=error
+  "$checkout/tests/support/ctest.sh" "$folder"
 }
 
 # tests/run.sh does the same for LLVM 14.
@@ -174,7 +174,7 @@ case_llvm19() {
   local -r folder=$kept/llvm19
   configure_project "$folder" -DPHASETRACE_LLVM_CONFIG=llvm-config-19
   cmake --build "$folder" --parallel 1 --target test-llvm tracing-llvm
-  ctest --test-dir "$folder" --output-on-failure --no-tests=error -R '^llvm$'
+  "$checkout/tests/support/ctest.sh" "$folder" -R '^llvm$'
   BUILD_DIR=$folder "$checkout/tests/packaging/run.sh" tar
 }
 
