@@ -1,5 +1,5 @@
-// What the library adds to a user's build: the time to compile a file, the code of a site, and the hook's
-// share of a stock clang.
+// What the library adds to a user's build: the code of a site, and the hook's share of a stock clang. The
+// time to compile a file is in compile_cost.sh.
 #include "commands.hpp"
 
 #ifndef LLVM_INCLUDE_DIR
@@ -11,19 +11,10 @@ namespace {
 const std::string source_folder = SOURCE_DIR;
 
 /// Leaves the object in `folder`, as file.o.
-bench::cost compile(const test::temporary_folder& folder, const std::string& source) {
+void compile(const test::temporary_folder& folder, const std::string& source) {
   test::write_file(folder / "file.cpp", source);
-  return bench::cost_of({COMPILER, "-std=c++17", "-O2", "-I", source_folder + "/include", "-isystem",
-                         LLVM_INCLUDE_DIR, "-c", folder / "file.cpp", "-o", folder / "file.o"});
-}
-
-/// CPU time, less that of an empty file just before.
-bool add_compile(const std::string& name, const std::string& source) {
-  return bench::add_measurement("compile/" + name, 21, [source](benchmark::UserCounters& counters) {
-    const test::temporary_folder folder;
-    const double empty_s = compile(folder, "").cpu_s;
-    counters["ms"] = (compile(folder, source).cpu_s - empty_s) * 1e3;
-  });
+  bench::output_of({COMPILER, "-std=c++17", "-O2", "-I", source_folder + "/include", "-isystem",
+                    LLVM_INCLUDE_DIR, "-c", folder / "file.cpp", "-o", folder / "file.o"});
 }
 
 struct code_size {
@@ -54,10 +45,7 @@ bool add_site(const std::string& name, const std::string& header, const std::str
   });
 }
 
-const bool added = add_compile("standard headers", "#include <atomic>\n#include <string_view>\n") &&
-                   add_compile("phase", "#include <phasetrace/phase.hpp>\nvoid work();\n"
-                                        "void parse() { PHASETRACE_PHASE(\"parse\"); work(); }\n") &&
-                   add_site("phase", "phasetrace/phase.hpp", "PHASETRACE_PHASE(\"pass\")");
+const bool added = add_site("phase", "phasetrace/phase.hpp", "PHASETRACE_PHASE(\"pass\")");
 
 #ifdef CLANG
 
@@ -90,8 +78,6 @@ auto instructions_of_clang(const std::vector<std::string>& options, bool is_hook
 }
 
 const bool added_llvm =
-    add_compile("LLVM", "#include <llvm/Support/TimeProfiler.h>\nvoid work();\n"
-                        "void parse() { llvm::TimeTraceScope scope{\"parse\"}; work(); }\n") &&
     add_site("LLVM", "llvm/Support/TimeProfiler.h", "llvm::TimeTraceScope scope{\"pass\"}") &&
     bench::add_measurement("clang/alone", 1, instructions_of_clang({}, false)) &&
     bench::add_measurement("clang/hook", 1, instructions_of_clang({}, true)) &&

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds and runs the benchmarks, which takes about ten minutes and 2 GB in TMPDIR.
+# Builds and runs the benchmarks, which takes about fifteen minutes and 2 GB in TMPDIR.
 # Arguments go to Google Benchmark: --benchmark_filter='floor|tree' runs a few rows, and =-clang all but the slowest.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -8,3 +8,4 @@ tools/scripts/install-packages.sh libbenchmark-dev libboost-dev clang-14 llvm-14
   valgrind=valgrind
 tools/scripts/build.sh -DPHASETRACE_BUILD_BENCHMARKS=ON -- phasetrace-bench
 CPUPROFILE_FREQUENCY=1000 build/bin/phasetrace-bench "$@"
+(($# > 0)) || tests/bench/compile_cost.sh

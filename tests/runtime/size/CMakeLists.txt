@@ -1,0 +1,1 @@
+add_test(NAME size COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh)
