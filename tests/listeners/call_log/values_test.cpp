@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include <array>
+#include <cmath>
 #include <filesystem>
 #include <limits>
 #include <map>
@@ -115,6 +116,18 @@ TEST_CASE("integers and addresses are written as fmt writes them") {
              std::tuple{std::int8_t{-1}, short{-10}, -1, 1U, -10L, 10UL, -1LL, 1ULL});
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   CHECK(shown(reinterpret_cast<const void*>(std::uintptr_t{0xfedcba9876543210})) == "0xfedcba9876543210");
+}
+
+TEST_CASE("a double is written as fmt writes it") {
+  using limits = std::numeric_limits<double>;
+  std::vector<double> numbers{0.0, limits::infinity(), limits::quiet_NaN(), limits::denorm_min(),
+                              limits::max()};
+  for (int exponent = -20; exponent <= 20; ++exponent)
+    for (const double digits : {1.0, 1.5, 1 / 3.0, 9.007199254740993})
+      numbers.push_back(digits * std::pow(10.0, exponent));
+  for (const double near : numbers)
+    for (const double number : {near, -near, std::nextafter(near, 0.0), std::nextafter(near, limits::max())})
+      CHECK(shown(number) == fmt::format("{}", number));
 }
 
 TEST_CASE("containers and wrappers hold values of any type") {

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -80,6 +81,19 @@ void write_number(trace_writer& out, Number number) {
     write_digits(out, "", number, 10);
   }
 }
+
+#ifdef __cpp_lib_to_chars
+/// The text of fmt's `{}`, from code that the standard library has compiled already.
+inline void write_number(trace_writer& out, double number) noexcept {
+  const double magnitude = number < 0 ? -number : number;
+  const bool has_exponent = magnitude >= 1e16 || (magnitude > 0 && magnitude < 1e-4);
+  char text[32];
+  const char* end = std::to_chars(text, text + sizeof text, number,
+                                  has_exponent ? std::chars_format::scientific : std::chars_format::fixed)
+                        .ptr;
+  out.text(std::string_view{text, static_cast<std::size_t>(end - text)});
+}
+#endif
 
 template <class Value>
 void write_with_stream(trace_writer& out, const Value& value) {
