@@ -276,3 +276,20 @@ TEST_CASE("progress shows only once a read has taken long") {
   CHECK(read_for(3, true) == "\rphasetrace: reading file 3 of 3\x1b[K\r\x1b[K");
   CHECK(read_for(20, false) == "phasetrace: reading file 6 of 20\nphasetrace: reading file 19 of 20\n");
 }
+
+TEST_CASE("a table keeps its texts, writes each cell by its column's kind, and counts the rows left out") {
+  using pt::detail::quantity, pt::detail::report_table;
+  report_table table{"title", {{"lost", quantity::time_change}, {"change", quantity::change, "new"}}};
+  table.add_first(2, std::vector<double>{0.25, -1, 3}, [](double change, report_table& filled) {
+    filled.rows.push_back(
+        {"f", "parse", {change * 2e6, change > 0 ? pt::detail::cell{change} : std::nullopt}, "why"});
+  });
+  CHECK(format_table(table, 60, false, pt::detail::label_style::sentence) ==
+        "\n    lost  change  title\n"
+        " +500 us  +25.0%  f, in parse: why\n"
+        "-2.00 ms     new  f, in parse: why\n"
+        "                  and 1 more\n");
+  table.rows = {{"f", "parse", {std::string(20, 'x')}, "[mark]"}};
+  CHECK(test::lines_of(format_table(table, 60)).at(2) ==
+        std::string(20, 'x') + "          f  (parse)  [mark]");
+}

@@ -3,8 +3,6 @@
 #include "flame.hpp"
 #include "pages.hpp"
 
-#include <phasetrace/analysis/report/text/terminal_text.hpp>
-
 #include <fmt/ranges.h>
 
 namespace phasetrace::cli {
@@ -12,73 +10,29 @@ namespace {
 
 constexpr std::size_t most_changes = 10'000;
 
-template <class Row, class Describe>
-void add_table(page_table table, const std::vector<Row>& rows, std::size_t most, Describe describe,
-               std::vector<page_table>& tables) {
-  for (std::size_t at = 0; at < std::min(most, rows.size()); ++at)
-    table.rows.push_back(describe(rows[at]));
-  table.omitted = rows.size() - table.rows.size();
-  if (!rows.empty())
-    tables.push_back(std::move(table));
+/// Moves the rows' marks into a column at `place`, by which the page can sort them.
+detail::report_table with_marks_as(const char* heading, std::ptrdiff_t place, detail::report_table table) {
+  table.columns.insert(table.columns.begin() + place, {heading, detail::quantity::text});
+  for (detail::table_row& row : table.rows)
+    if (row.omitted == 0)
+      row.cells.emplace(row.cells.begin() + place, std::exchange(row.marks, {}));
+  return table;
 }
 
-void add_changes(page_table table, const std::vector<phase_change>& changes, std::size_t most,
-                 std::vector<page_table>& tables) {
-  const bool has_subjects = table.columns.size() == 2;
+page_section with_changes(page_section section, const std::vector<phase_change>& changes, std::size_t most) {
+  section.table = with_marks_as("cause", 6, change_table(section.table.title, changes, most));
   double rest_ns = 0;
   for (std::size_t at = most; at < changes.size(); ++at)
     rest_ns += changes[at].lost_ns();
-  table.rest.resize(table.columns.size());
-  table.rest.emplace_back(rest_ns);
-  table.is_featured = true;
-  table.columns.insert(table.columns.end(), {{"self time", "time_change"},
-                                             {"change", "change"},
-                                             {"interval", "text"},
-                                             {"base", "time"},
-                                             {"new", "time"},
-                                             {"verdict", "verdict"},
-                                             {"cause", "text"}});
-  const auto describe = [has_subjects](const phase_change& row) {
-    page_row made{std::string{row.name},
-                  row.lost_ns(),
-                  row.change ? page_cell{*row.change} : page_cell{},
-                  row.bounds ? format_interval(*row.bounds) : "",
-                  row.ns[base_side],
-                  row.ns[new_side],
-                  std::string{name_of(row.outcome)},
-                  reason_text(row)};
-    if (has_subjects)
-      made.emplace(made.begin(), std::string{row.subject});
-    return made;
-  };
-  add_table(std::move(table), changes, most, describe, tables);
+  section.sums = {rest_ns};
+  return section;
 }
 
-page_row describe_count(const count_change& row) {
-  return {std::string{row.name}, fmt::format("{} {}", row.kind, row.figure),
-          range_text(row.values[base_side]), range_text(row.values[new_side])};
-}
-
-page_row describe_job(const job_apart& job) {
-  const auto time = [](double ns) { return ns > 0 ? page_cell{ns} : page_cell{}; };
-  return {job.name, time(job.ns[base_side]), time(job.ns[new_side]), fate_text(job)};
-}
-
-std::vector<page_table> tables_of(const comparison& found, std::size_t most) {
-  std::vector<page_table> tables;
-  add_changes({"Phases", "phases", {{"phase", "name"}}}, found.phases, most, tables);
-  add_changes({"Subjects", "subjects", {{"subject", "name"}, {"phase", "name"}}}, found.subjects, most,
-              tables);
-  std::vector<count_change> counts;
-  std::copy_if(found.counts.begin(), found.counts.end(), std::back_inserter(counts),
-               [](const count_change& row) { return row.differs; });
-  add_table({"Counts",
-             "counts and scalars that differ",
-             {{"name", "name"}, {"figure", "text"}, {"base", "text"}, {"new", "text"}}},
-            counts, most, describe_count, tables);
-  add_table({"Jobs", "jobs set apart", {{"job", "name"}, {"base", "time"}, {"new", "time"}, {"why", "text"}}},
-            found.jobs_apart, most, describe_job, tables);
-  return tables;
+std::vector<page_section> sections_of(const comparison& found, std::size_t most) {
+  return {with_changes({"Phases", {"phase"}, {"phases"}, true}, found.phases, most),
+          with_changes({"Subjects", {"subject", "phase"}, {"subjects"}, true}, found.subjects, most),
+          {"Counts", {"name"}, with_marks_as("figure", 0, count_table(found, most))},
+          {"Jobs", {"job"}, with_marks_as("why", 2, job_table(found, most))}};
 }
 
 page_summary summary_of(const comparison& found, std::string title) {
@@ -87,7 +41,7 @@ page_summary summary_of(const comparison& found, std::string title) {
   if (found.jobs != 0)
     summary.figures = {{"base", time_text(total.ns[base_side])}, {"new", time_text(total.ns[new_side])}};
   if (total.change)
-    summary.figures.emplace_back("change", format_change(*total.change));
+    summary.figures.emplace_back("change", detail::format_change(*total.change));
   summary.figures.emplace_back("verdict", name_of(found.outcome));
   for (const std::vector<std::string>* lines : {&found.advice, &found.warnings})
     for (const std::string& line : *lines)
@@ -107,7 +61,7 @@ std::string diff_as_html(const comparison& found, std::string_view base_path, st
     page.json.field("diff", true);
     page.summary(summary);
     write_flame(page, flame);
-    page.tables(tables_of(found, page.room_for(most_changes)));
+    page.tables(sections_of(found, page.room_for(most_changes)));
   });
 }
 

@@ -1,7 +1,5 @@
 #include "page_writer.hpp"
 
-#include <phasetrace/analysis/report/text/terminal_text.hpp>
-
 namespace phasetrace::cli {
 
 /// The page without its data. The build makes it from the files in web/.
@@ -11,6 +9,9 @@ namespace {
 
 constexpr std::size_t most_data_bytes = 9'000'000, longest_name = 500, longest_line = 2000, most_lines = 200;
 constexpr unsigned most_halvings = 16;
+/// The `Kind` of web/data.js for each `quantity`.
+constexpr std::string_view kinds[] = {"number",      "time",   "size", "percent",
+                                      "time_change", "change", "text", "verdict"};
 
 /// Only "</" can end a script element, and only "<!" can change where it ends. JSON has neither outside a
 /// text.
@@ -65,18 +66,31 @@ void page_writer::summary(const page_summary& given) {
   });
 }
 
-void page_writer::tables(const std::vector<page_table>& given) {
-  json.key("tables").objects(given, [&](const page_table& table) {
-    json.field("tab", table.tab).field("title", table.title).field("featured", table.is_featured);
-    json.key("columns").objects(table.columns, [&](const page_column& column) {
-      json.field("name", detail::fitted(column.name, longest_name)).field("kind", column.kind);
+void page_writer::tables(std::vector<page_section> given) {
+  const auto is_empty = [](const page_section& section) { return section.table.rows.empty(); };
+  given.erase(std::remove_if(given.begin(), given.end(), is_empty), given.end());
+  json.key("tables").objects(given, [&](const page_section& section) {
+    const detail::report_table& table = section.table;
+    json.field("tab", section.tab).field("title", table.title).field("featured", section.is_featured);
+    const auto heading = [&](std::string_view text, std::string_view kind) {
+      json.new_line().object(
+          [&] { json.field("name", detail::fitted(text, longest_name)).field("kind", kind); });
+    };
+    json.key("columns").array([&] {
+      for (const char* text : section.names)
+        heading(text, "name");
+      for (const detail::table_column& column : table.columns)
+        heading(column.name, kinds[static_cast<std::size_t>(column.kind)]);
     });
     json.key("rows").array([&] {
-      for (const page_row& row : table.rows)
-        cells(row, table);
+      for (const detail::table_row& each : table.rows)
+        if (each.omitted == 0)
+          json.array([&] { row(each, section); });
     });
-    json.field("omitted", table.omitted).key("rest");
-    cells(table.rest, table);
+    json.field("omitted", table.omitted()).key("rest").array([&] {
+      cells(std::vector<detail::table_cell>(section.sums.empty() ? 0 : section.names.size()));
+      cells(section.sums);
+    });
   });
 }
 
@@ -87,19 +101,22 @@ void page_writer::names() {
   });
 }
 
-void page_writer::cells(const page_row& row, const page_table& table) {
-  json.array([&] {
-    for (std::size_t at = 0; at < row.size(); ++at) {
-      if (const double* value = std::get_if<double>(&row[at]))
-        number(*value);
-      else if (const std::string* text = std::get_if<std::string>(&row[at]); text == nullptr)
-        json.raw("null");
-      else if (table.columns[at].kind == "name")
-        name(*text);
-      else
-        json.value(detail::fitted(*text, longest_name));
-    }
-  });
+void page_writer::row(const detail::table_row& given, const page_section& section) {
+  name(given.marks.empty() ? given.name : given.name + ' ' + given.marks);
+  if (section.names.size() > 1)
+    name(given.context);
+  cells(given.cells);
+}
+
+void page_writer::cells(const std::vector<detail::table_cell>& given) {
+  for (const detail::table_cell& each : given) {
+    if (const detail::cell value = each.value(); !value)
+      json.raw("null");
+    else if (detail::is_numeric(value))
+      number(value->as_double());
+    else
+      json.value(detail::fitted(detail::format_value(*value), longest_name));
+  }
 }
 
 void page_writer::lines(std::string_view key, const std::vector<std::string>& texts) {

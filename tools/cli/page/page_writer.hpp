@@ -1,36 +1,27 @@
 // Writing the data that the page's scripts draw. web/data.js gives its shape.
 #pragma once
 
+#include <phasetrace/analysis/report/table/table.hpp>
 #include <phasetrace/analysis/report/text/json_writer.hpp>
 
 #include <algorithm>
 #include <functional>
 #include <string>
 #include <unordered_map>
-#include <variant>
 #include <vector>
 
 namespace phasetrace::cli {
 
-using page_cell = std::variant<std::monostate, double, std::string>;
-using page_row = std::vector<page_cell>;
-
-struct page_column {
-  std::string name;
-  /// A `Kind` of web/data.js.
-  std::string_view kind;
-};
-
-struct page_table {
-  std::string tab, title;
-  /// Cells of the kind "name" are users' text, and the first is what the row is about.
-  std::vector<page_column> columns;
-  std::vector<page_row> rows = {};
-  /// The rows that were left out, and their sums in the columns that add up.
-  std::size_t omitted = 0;
-  page_row rest = {};
+/// A table, and its place on the page.
+struct page_section {
+  const char* tab;
+  /// The headings of a row's name, and of its context if it has one.
+  std::vector<const char*> names;
+  detail::report_table table;
   /// Its first rows are part of the summary.
   bool is_featured = false;
+  /// Of the rows that were left out, in the columns that add up.
+  std::vector<detail::table_cell> sums = {};
 };
 
 struct page_summary {
@@ -55,13 +46,14 @@ public:
 
   // Each of these writes a member of the page's data.
   void summary(const page_summary& given);
-  void tables(const std::vector<page_table>& given);
+  void tables(std::vector<page_section> given); ///< Leaves out those without rows.
   void names();
 
   detail::json_writer json;
 
 private:
-  void cells(const page_row& row, const page_table& table);
+  void row(const detail::table_row& given, const page_section& section);
+  void cells(const std::vector<detail::table_cell>& given);
   void lines(std::string_view key, const std::vector<std::string>& texts);
 
   unsigned halvings_;

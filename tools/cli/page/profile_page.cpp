@@ -13,12 +13,9 @@ using detail::as_double, detail::column, detail::format_time, detail::row_source
 constexpr std::size_t most_rows = 20'000, most_metrics = 6;
 
 struct table_source {
-  const char* tab;
-  const char* title;
-  /// The headings of a row's name, and of its context if it has one.
-  std::vector<const char*> names;
+  /// Its table has only a title yet.
+  page_section section;
   row_source rows;
-  bool is_featured = false;
 };
 
 /// In order: enough of the largest in each column that any of them can be sorted by.
@@ -42,7 +39,7 @@ std::vector<std::size_t> rows_shown(const std::vector<column>& columns, std::siz
   return shown;
 }
 
-page_cell sum_of_others(const column& summed, std::size_t count, const std::vector<std::size_t>& shown) {
+detail::cell sum_of_others(const column& summed, std::size_t count, const std::vector<std::size_t>& shown) {
   if (summed.name != "self" && summed.name != "self/%" && summed.name != "count")
     return {};
   double sum = 0;
@@ -56,33 +53,27 @@ page_cell sum_of_others(const column& summed, std::size_t count, const std::vect
   return sum;
 }
 
-page_table table_of(const table_source& source, std::size_t most) {
-  constexpr std::string_view kinds[] = {"number", "time", "size", "percent"};
-  page_table table{source.tab, source.title, {}};
-  table.is_featured = source.is_featured;
-  for (const char* heading : source.names)
-    table.columns.push_back({heading, "name"});
+page_section section_of(const table_source& source, std::size_t most) {
+  page_section section = source.section;
+  detail::report_table& table = section.table;
   std::vector<column> columns;
   for (const std::string& name : source.rows.usual_columns) {
     columns.push_back(*source.rows.figures.find(name));
-    table.columns.push_back({name, kinds[static_cast<std::size_t>(columns.back().kind)]});
+    table.columns.push_back({name, columns.back().kind});
   }
   const std::vector<std::size_t> shown = rows_shown(columns, source.rows.count, most);
-  for (const std::size_t row : shown) {
-    const detail::view_row words = source.rows.describe(row);
-    page_row& cells = table.rows.emplace_back();
-    cells.emplace_back(words.marks.empty() ? words.name : words.name + ' ' + words.marks);
-    cells.resize(source.names.size(), words.context);
+  for (const std::size_t place : shown) {
+    detail::table_row& row = table.rows.emplace_back(source.rows.describe(place));
     for (const column& each : columns) {
-      const detail::cell value = each.read(row);
-      cells.push_back(detail::is_numeric(value) ? page_cell{as_double(value)} : page_cell{});
+      const detail::cell value = each.read(place);
+      row.cells.emplace_back(detail::is_numeric(value) ? value : std::nullopt);
     }
   }
-  table.omitted = source.rows.count - shown.size();
-  table.rest.resize(source.names.size());
+  if (shown.size() < source.rows.count)
+    table.rows.push_back(detail::omitted_rows(source.rows.count - shown.size()));
   for (const column& each : columns)
-    table.rest.push_back(sum_of_others(each, source.rows.count, shown));
-  return table;
+    section.sums.emplace_back(sum_of_others(each, source.rows.count, shown));
+  return section;
 }
 
 row_source phases_with_metrics(const profile& all) {
@@ -107,55 +98,49 @@ public:
   profile_tables(const profile& all, const text_report& report)
       : costs_{report.subject_costs()}, build_{all} {
     const bool is_clang = !all.build.files.empty();
-    sources_.push_back({"Phases", "phases", {"phase"}, phases_with_metrics(all), true});
-    sources_.push_back({"Subjects",
-                        "subjects",
-                        {"subject", "phase that took most"},
-                        report.subject_cost_rows(costs_, costs_.size()),
-                        !is_clang});
-    sources_.push_back(
-        {"Subjects", "subjects in each phase", {"subject", "phase"}, detail::subject_rows(all)});
-    sources_.push_back(
-        {"Samples", "sampled functions", {"function", "phase"}, detail::function_rows(all), true});
+    sources_ = {
+        {{"Phases", {"phase"}, {"phases"}, true}, phases_with_metrics(all)},
+        {{"Subjects", {"subject", "phase that took most"}, {"subjects"}, !is_clang},
+         report.subject_cost_rows(costs_, costs_.size())},
+        {{"Subjects", {"subject", "phase"}, {"subjects in each phase"}}, detail::subject_rows(all)},
+        {{"Samples", {"function", "phase"}, {"sampled functions"}, true}, detail::function_rows(all)}};
     if (is_clang)
-      add_build(all.build);
+      add_build();
     for (std::size_t at = 0; at < events_.size(); ++at) {
       const detail::series_kind& kind = detail::series_kinds[at];
       for (const series_row& row : all.*kind.rows)
         events_[at].push_back({row});
-      sources_.push_back({"Events", kind.title.data(), {"name"}, detail::event_rows(all, kind, events_[at])});
+      sources_.push_back(
+          {{"Events", {"name"}, {kind.title.data()}}, detail::event_rows(all, kind, events_[at])});
     }
   }
 
   profile_tables(const profile_tables&) = delete;
   profile_tables& operator=(const profile_tables&) = delete;
 
-  std::vector<page_table> with_at_most(std::size_t rows) const {
-    std::vector<page_table> tables;
+  std::vector<page_section> with_at_most(std::size_t rows) const {
+    std::vector<page_section> tables;
+    tables.reserve(sources_.size());
     for (const table_source& source : sources_)
-      if (source.rows.count != 0)
-        tables.push_back(table_of(source, rows));
+      tables.push_back(section_of(source, rows));
     return tables;
   }
 
   std::string split() const { return build_.split(); }
 
 private:
-  void add_build(const build_profile& build) {
+  void add_build() {
     using detail::build_part;
     const std::vector<row_source> templates = build_.sources(build_part::templates);
     const std::vector<row_source> functions = build_.sources(build_part::functions);
-    row_source headers = build_.sources(build_part::headers)[0];
-    headers.describe = [&build](std::size_t at) {
-      const header_row& header = build.headers[at];
-      return detail::view_row{std::string{header.name}, detail::build_lists::chain_text(header.chains[0])};
-    };
-    sources_.insert(sources_.end(), {{"Build", "files", {"file"}, build_.sources(build_part::files)[0], true},
-                                     {"Build", "headers", {"header", "costliest way in"}, headers, true},
-                                     {"Build", "templates", {"template"}, templates[0]},
-                                     {"Build", "template families", {"family"}, templates[1]},
-                                     {"Build", "functions", {"function"}, functions[0]},
-                                     {"Build", "function families", {"family"}, functions[1]}});
+    sources_.insert(
+        sources_.end(),
+        {{{"Build", {"file"}, {"files"}, true}, build_.sources(build_part::files)[0]},
+         {{"Build", {"header", "costliest way in"}, {"headers"}, true}, build_.headers_with_way_in()},
+         {{"Build", {"template"}, {"templates"}}, templates[0]},
+         {{"Build", {"family"}, {"template families"}}, templates[1]},
+         {{"Build", {"function"}, {"functions"}}, functions[0]},
+         {{"Build", {"family"}, {"function families"}}, functions[1]}});
   }
 
   std::vector<text_report::subject_cost> costs_;

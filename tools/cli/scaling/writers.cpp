@@ -3,12 +3,12 @@
 #include "fit.hpp"
 #include "output/json_document.hpp"
 
-#include <phasetrace/analysis/report/text/text_table.hpp>
+#include <phasetrace/analysis/report/table/terminal.hpp>
 
 namespace phasetrace::cli {
 namespace {
 
-using detail::counted, detail::format_time, detail::json_writer, detail::table_row;
+using detail::counted, detail::json_writer, detail::quantity, detail::report_table;
 using phase_list = std::vector<const phase_growth*>;
 
 constexpr std::size_t worst_inputs_shown = 3;
@@ -19,45 +19,31 @@ std::string sizes_text(const phase_growth& phase) {
              : fmt::format("{:.0f} to {:.0f}", phase.least_size, phase.most_size);
 }
 
-/// `add(table, phase)` adds a phase's rows.
-template <class Add>
-std::string table_of(table_row headings, const phase_list& phases, std::size_t top, std::size_t width,
-                     Add add) {
-  detail::text_table table{std::move(headings)};
-  const std::size_t shown = top == 0 ? phases.size() : std::min(top, phases.size());
-  for (std::size_t at = 0; at < shown; ++at)
-    add(table, *phases[at]);
-  if (shown < phases.size())
-    table.add({{}, fmt::format("and {} more", phases.size() - shown)});
-  return table.format(width);
-}
-
-void add_fitted(detail::text_table& table, const phase_growth& phase) {
-  const growth_fit& fit = *phase.fit;
-  table.add({{fmt::format("{:.2f}", fit.curve.exponent()), fmt::format("{:.2f} to {:.2f}", fit.low, fit.high),
-              fmt::format("{:.2f}", fit.r2), std::to_string(phase.points.size()), sizes_text(phase),
-              format_time(phase.total_ns)},
-             std::string{phase.name},
-             {},
-             fit.is_superlinear && fit.curve.count_exponent > 0
-                 ? fmt::format("  ({:.2f} by calls)", fit.curve.count_exponent)
-                 : ""});
-  for (std::size_t at = 0; fit.is_superlinear && at < std::min(worst_inputs_shown, phase.points.size());
-       ++at) {
-    const growth_point& point = phase.points[at];
-    table.add({{"", "", "", "", fmt::format("{:.0f}", point.size), format_time(whole_ns(point.total_ns))},
-               std::string{point.subject},
-               "  "});
+void add_fitted(const phase_growth* phase, report_table& table) {
+  const growth_fit& fit = *phase->fit;
+  table.rows.push_back(
+      {std::string{phase->name},
+       {},
+       {fmt::format("{:.2f}", fit.curve.exponent()), fmt::format("{:.2f} to {:.2f}", fit.low, fit.high),
+        fmt::format("{:.2f}", fit.r2), phase->points.size(), sizes_text(*phase), phase->total_ns}});
+  if (!fit.is_superlinear)
+    return;
+  if (fit.curve.count_exponent > 0)
+    table.rows.back().marks = fmt::format("({:.2f} by calls)", fit.curve.count_exponent);
+  for (std::size_t at = 0; at < std::min(worst_inputs_shown, phase->points.size()); ++at) {
+    const growth_point& point = phase->points[at];
+    const std::string size = fmt::format("{:.0f}", point.size);
+    table.rows.push_back({std::string{point.subject}, {}, {"", "", "", "", size, point.total_ns}, {}, 1});
   }
 }
 
-void add_unfitted(detail::text_table& table, const phase_growth& phase) {
-  table.add({{std::to_string(phase.points.size()), sizes_text(phase), format_time(phase.total_ns)},
-             std::string{phase.name},
-             {},
-             phase.reason == unfit_reason::too_few_points
-                 ? fmt::format(": too few points (needs {})", fewest_sizes)
-                 : fmt::format(": too narrow a range (needs {}x)", narrowest_range)});
+void add_unfitted(const phase_growth* phase, report_table& table) {
+  table.rows.push_back({std::string{phase->name},
+                        {},
+                        {phase->points.size(), sizes_text(*phase), phase->total_ns},
+                        phase->reason == unfit_reason::too_few_points
+                            ? fmt::format("too few points (needs {})", fewest_sizes)
+                            : fmt::format("too narrow a range (needs {}x)", narrowest_range)});
 }
 
 void write_fit(json_writer& json, const growth_fit& fit) {
@@ -106,11 +92,16 @@ std::string scaling_as_text(const build_growth& found, std::size_t top, std::siz
                                                superlinear.size() == 1 ? "grows" : "grow");
   if (!found.phases_without_sizes.empty())
     text += "; " + counted(found.phases_without_sizes.size(), "phase gives", "phases give") + " no size";
-  const std::vector<std::string> headings{"exponent", "interval", "r2", "points", "sizes", "total"};
-  return text + '\n' +
-         table_of({headings, "superlinear, with the worst inputs"}, superlinear, top, width, add_fitted) +
-         table_of({headings, "not shown to be superlinear"}, others, top, width, add_fitted) +
-         table_of({{"points", "sizes", "total"}, "not fitted"}, unfitted, top, width, add_unfitted);
+  const detail::table_column sizes{"sizes", quantity::text}, total{"total", quantity::time};
+  const std::vector<detail::table_column> columns{
+      {"exponent"}, {"interval", quantity::text}, {"r2"}, {"points"}, sizes, total};
+  report_table steep{"superlinear, with the worst inputs", columns};
+  report_table flat{"not shown to be superlinear", columns};
+  report_table rest{"not fitted", {{"points"}, sizes, total}};
+  return text + '\n' + format_table(steep.add_first(top, superlinear, add_fitted), width) +
+         format_table(flat.add_first(top, others, add_fitted), width) +
+         format_table(rest.add_first(top, unfitted, add_unfitted), width, false,
+                      detail::label_style::sentence);
 }
 
 std::string scaling_as_json(const build_growth& found) {

@@ -106,7 +106,7 @@ public:
                                static_cast<double>(all_.thread_ns)}};
     source.usual_columns = {"self", "self/%"};
     source.describe = [&costs](std::size_t row) {
-      return view_row{std::string{costs[row].costliest->subject}, std::string{costs[row].costliest->phase}};
+      return table_row{std::string{costs[row].costliest->subject}, std::string{costs[row].costliest->phase}};
     };
     return source;
   }
@@ -206,9 +206,9 @@ private:
   std::string list(const row_source& source, std::size_t left_out = 0) const {
     view_options options;
     options.top = options_.top;
-    view_table table = *list_of(source, options);
+    report_table table = *list_of(source, options);
     if (left_out != 0)
-      table.rows.push_back(omitted_rows(left_out, 0));
+      table.rows.push_back(omitted_rows(left_out));
     return format_table(table, options_.width, options_.colour);
   }
 
@@ -216,9 +216,9 @@ private:
     view_options options;
     if (options_.threshold_percent != report_options{}.threshold_percent)
       options.threshold_percent = options_.threshold_percent;
-    const view_table table = *tree_lister{all_, options}.list(options_.height != 0 ? options_.top + 2 : 0);
+    const report_table table = *tree_lister{all_, options}.list(options_.height != 0 ? options_.top + 2 : 0);
     std::string text = format_table(table, options_.width, options_.colour);
-    const auto is_adopted = [](const view_row& row) {
+    const auto is_adopted = [](const table_row& row) {
       return row.marks.find(adopted_mark) != std::string::npos;
     };
     if (std::any_of(table.rows.begin(), table.rows.end(), is_adopted))

@@ -2,7 +2,7 @@
 
 #include "output/console.hpp"
 
-#include <phasetrace/analysis/report/text/text_table.hpp>
+#include <phasetrace/analysis/report/table/terminal.hpp>
 #include <phasetrace/support/parse.hpp>
 #include <phasetrace/support/shell.hpp>
 
@@ -51,6 +51,11 @@ std::vector<function_accesses> functions_in(const profile& all, std::set<std::st
   return functions;
 }
 
+void add_spaces(const function_accesses& function, detail::report_table& table) {
+  for (const auto& [space, counts] : function.by_space)
+    table.rows.push_back({std::string{function.name}, {}, {counts.loads, counts.stores, space}});
+}
+
 } // namespace
 
 std::string format_memory_spaces(const profile& all, std::size_t width, const std::string& quoted_folder) {
@@ -60,19 +65,14 @@ std::string format_memory_spaces(const profile& all, std::size_t width, const st
   if (functions.empty())
     return "no function has a load or a store\n\n";
 
-  detail::text_table table{{{"loads", "stores", "space"}, "function"}};
-  for (std::size_t at = 0; at < std::min(functions.size(), most_shown); ++at)
-    for (const auto& [space, counts] : functions[at].by_space)
-      table.add({{std::to_string(counts.loads), std::to_string(counts.stores), detail::printable(space)},
-                 std::string{functions[at].name}});
-  if (functions.size() > most_shown)
-    table.add({{}, fmt::format("and {} more", functions.size() - most_shown)});
+  detail::report_table table{"function", {{"loads"}, {"stores"}, {"space", detail::quantity::text}}};
+  table.add_first(most_shown, functions, add_spaces);
 
   std::string columns;
   for (const std::string_view name : metric_names)
     columns.append(columns.empty() ? "" : ",").append(name);
-  return table.format(width).substr(1) + "for every function: phasetrace report " + quoted_folder +
-         " --latest --view subjects --include '^mem-spaces$' --top 0 --metrics " +
+  return detail::format_table(table, width).substr(1) + "for every function: phasetrace report " +
+         quoted_folder + " --latest --view subjects --include '^mem-spaces$' --top 0 --metrics " +
          detail::shell_quoted(detail::printable(columns)) + "\n\n";
 }
 

@@ -21,7 +21,7 @@ public:
       : rows_{rows}, whole_ns_{whole_ns} {
     source_.title = std::move(title);
     source_.count = rows.size();
-    source_.describe = [&rows](std::size_t at) { return view_row{std::string{rows[at].name}}; };
+    source_.describe = [&rows](std::size_t at) { return table_row{std::string{rows[at].name}}; };
   }
 
   build_rows& time(const char* name, const char* meaning, std::int64_t Row::*member) {
@@ -84,22 +84,32 @@ public:
   }
 
   /// Puts the costliest `most` ways to include each header of `table` under it; 0 for all.
-  void add_chains(view_table& table, std::size_t most) const {
+  void add_chains(report_table& table, std::size_t most) const {
     rows_by_name<named_header> by_name;
     for (const header_row& header : build_.headers)
       by_name[header.name].header = &header;
-    for (const view_row& row : std::exchange(table.rows, {})) {
+    for (const table_row& row : std::exchange(table.rows, {})) {
       table.rows.push_back(row);
-      if (row.omitted != 0)
-        continue;
-      const std::vector<include_chain>& chains = by_name[row.name].header->chains;
-      const std::size_t shown = most == 0 ? chains.size() : std::min(most, chains.size());
-      for (std::size_t at = 0; at < shown; ++at)
-        table.rows.push_back(chain_row(chains[at], table));
-      if (shown < chains.size())
-        table.rows.push_back({{}, {}, {}, 1, {}, chains.size() - shown});
+      if (row.omitted == 0)
+        table.add_first(most, by_name[row.name].header->chains, add_chain, 1);
     }
   }
+
+  /// The headers, each with the costliest way to include it as its context.
+  row_source headers_with_way_in() const {
+    row_source source = headers();
+    source.title = "headers (and their costliest way in)";
+    source.describe = [&rows = build_.headers](std::size_t at) {
+      return table_row{std::string{rows[at].name}, chain_text(rows[at].chains[0])};
+    };
+    return source;
+  }
+
+private:
+  struct named_header {
+    std::string_view name;
+    const header_row* header = nullptr;
+  };
 
   /// "through a.h > b.h", or "directly".
   static std::string chain_text(const include_chain& chain) {
@@ -109,22 +119,15 @@ public:
     return text.empty() ? "directly" : text;
   }
 
-private:
-  struct named_header {
-    std::string_view name;
-    const header_row* header = nullptr;
-  };
-
-  static view_row chain_row(const include_chain& chain, const view_table& table) {
-    view_row row{chain_text(chain),
-                 (chain.count > 1 ? "as in " : "in ") + std::string{file_name_of(chain.example_file)},
-                 {},
-                 1};
-    for (const view_column& each : table.columns)
-      row.cells.push_back(each.name == "total"   ? cell{chain.total_ns}
-                          : each.name == "count" ? cell{chain.count}
-                                                 : cell{""});
-    return row;
+  static void add_chain(const include_chain& chain, report_table& table) {
+    table_row row{chain_text(chain),
+                  (chain.count > 1 ? "as in " : "in ") + std::string{file_name_of(chain.example_file)}};
+    row.depth = 1;
+    for (const table_column& each : table.columns)
+      row.cells.emplace_back(each.name == "total"   ? cell{chain.total_ns}
+                             : each.name == "count" ? cell{chain.count}
+                                                    : cell{""});
+    table.rows.push_back(std::move(row));
   }
 
   row_source files() const {
@@ -177,7 +180,7 @@ result<view_content> clang_view(const profile& all, const view_options& given) {
   const build_lists lists{all};
   view_content content;
   for (const row_source& source : lists.sources(Part)) {
-    result<view_table> table = list_of(source, options);
+    result<report_table> table = list_of(source, options);
     if (!table)
       return failure{table.error()};
     content.tables.push_back(std::move(*table));
@@ -207,26 +210,18 @@ public:
     split_ = lists.split();
     view_options options;
     options.top = longest;
-    for (row_source& source : lists.sources(build_part::all)) {
-      if (source.title == "function families")
-        continue;
-      if (source.title == "headers") {
-        source.title = "headers (and their costliest way in)";
-        source.describe = [&headers = all.build.headers](std::size_t at) {
-          return view_row{std::string{headers[at].name}, build_lists::chain_text(headers[at].chains[0])};
-        };
-      }
-      tables_.push_back(*list_of(source, options));
-    }
+    for (const row_source& source : lists.sources(build_part::all))
+      if (source.title != "function families")
+        tables_.push_back(
+            *list_of(source.title == "headers" ? lists.headers_with_way_in() : source, options));
   }
 
   const std::string& split() const noexcept { return split_; }
 
   std::string format(const report_options& options) const {
     std::string text;
-    for (view_table table : tables_) {
-      const std::size_t named =
-          table.rows.size() - (!table.rows.empty() && table.rows.back().omitted != 0 ? 1 : 0);
+    for (report_table table : tables_) {
+      const std::size_t named = table.rows.size() - (table.omitted() != 0 ? 1 : 0);
       table.rows.resize(options.top == 0 ? named : std::min(named, options.top));
       text += format_table(table, options.width, options.colour);
     }
@@ -235,7 +230,7 @@ public:
 
 private:
   std::string split_;
-  std::vector<view_table> tables_;
+  std::vector<report_table> tables_;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -40,7 +40,7 @@ inline result<view_content> build_view(const profile& all, std::string_view name
   if (!view)
     return failure{view.error()};
   result<view_content> content = view->build(all, options);
-  const auto is_empty = [](const view_table& table) { return table.rows.empty(); };
+  const auto is_empty = [](const report_table& table) { return table.rows.empty(); };
   if (content && !content->tables.empty() &&
       std::all_of(content->tables.begin(), content->tables.end(), is_empty))
     content->remarks.emplace(content->remarks.begin(), options.include.empty() && options.exclude.empty()
@@ -51,7 +51,6 @@ inline result<view_content> build_view(const profile& all, std::string_view name
 
 /// Views in a row that have the same metrics share a list.
 inline std::string describe_metrics(const profile& all, std::size_t width) {
-  constexpr std::string_view kinds[] = {"", " (a time)", " (a size)", ""};
   std::string text, title;
   for (const report_view* view = std::begin(report_views); view != std::end(report_views); ++view) {
     title.append(title.empty() ? "" : ", ").append(view->name);
@@ -60,7 +59,9 @@ inline std::string describe_metrics(const profile& all, std::size_t width) {
     text += std::exchange(title, {}) + ":\n";
     for (const figure& each : view->metrics(all))
       text += wrapped(fmt::format("  {:<18} {}{}", printable(each.name), each.meaning,
-                                  kinds[static_cast<std::size_t>(each.kind)]),
+                                  each.kind == quantity::time   ? " (a time)"
+                                  : each.kind == quantity::size ? " (a size)"
+                                                                : ""),
                       width);
   }
   return text + '\n' +

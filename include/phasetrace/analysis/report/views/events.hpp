@@ -83,7 +83,7 @@ inline row_source event_rows(const profile& all, const series_kind& kind,
   else if (std::any_of(rows.begin(), rows.end(), [](const event_row& row) { return row.spread != nullptr; }))
     source.usual_columns.insert(source.usual_columns.end(), {"p50", "p90", "p99"});
   source.describe = [&rows](std::size_t row) {
-    return view_row{std::string{rows[row].totals.name}, rows[row].group};
+    return table_row{std::string{rows[row].totals.name}, rows[row].group};
   };
   return source;
 }
@@ -134,7 +134,7 @@ inline result<view_content> events_view(const profile& all, const view_options& 
       missing += add_event_rows(series, groups.groups_of(kind.kind, series.name), options.group_by, rows);
     if (rows.empty())
       continue;
-    result<view_table> table = list_of(event_rows(all, kind, rows), options);
+    result<report_table> table = list_of(event_rows(all, kind, rows), options);
     if (!table)
       return failure{table.error()};
     content.tables.push_back(std::move(*table));

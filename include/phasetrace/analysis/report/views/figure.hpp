@@ -1,7 +1,7 @@
 // The metrics of a table's rows, and those that a user derives from them: "total/mean/ms".
 #pragma once
 
-#include <phasetrace/analysis/report/text/terminal_text.hpp>
+#include <phasetrace/analysis/report/table/table.hpp>
 #include <phasetrace/format/measures.hpp>
 #include <phasetrace/support/finite.hpp>
 #include <phasetrace/support/parse.hpp>
@@ -18,38 +18,13 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Empty where a row has no such value.
-using cell = std::optional<attribute_value>;
 /// Takes a row's place in its table.
 using cell_reader = std::function<cell(std::size_t)>;
-
-inline bool is_numeric(const cell& value) noexcept {
-  return value && (value->type() == value_type::integer || value->type() == value_type::real);
-}
-
-inline double as_double(const cell& value) noexcept { return is_numeric(value) ? value->as_double() : 0; }
-
-/// A time is in nanoseconds, and a size in bytes.
-enum class quantity : std::uint8_t { plain, time, size, percent };
 
 inline quantity quantity_named(std::string_view name) noexcept {
   return ends_with(name, "_ns")      ? quantity::time
          : ends_with(name, "_bytes") ? quantity::size
                                      : quantity::plain;
-}
-
-inline std::string format_cell(const attribute_value& value, quantity kind) {
-  const double real = value.as_double();
-  if (!is_numeric(value) || !is_finite(real))
-    return format_value(value);
-  if (kind == quantity::time)
-    return std::abs(real) < 9e18 ? format_time(std::llround(real)) : format_number(real / 1e9) + " s";
-  if (kind == quantity::plain && value.type() == value_type::real && std::abs(real) >= 1e5 &&
-      std::abs(real) < 1e18)
-    return fmt::format("{:.0f}", real);
-  return kind == quantity::size      ? format_size(real)
-         : kind == quantity::percent ? fmt::format("{:.1f}%", real)
-                                     : format_value(value);
 }
 
 struct figure {

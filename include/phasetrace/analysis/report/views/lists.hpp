@@ -18,7 +18,7 @@ inline row_source phase_rows(const profile& all) {
   });
   source.usual_columns = with_resources({"self", "self/%", "total", "count"}, source.figures, "/self");
   source.describe = [&all](std::size_t row) {
-    return view_row{std::string{all.phases[row].name}, {}, {}, 0, marks_of(all.phases[row])};
+    return table_row{std::string{all.phases[row].name}, {}, {}, marks_of(all.phases[row])};
   };
   return source;
 }
@@ -41,7 +41,7 @@ inline row_source subject_rows(const profile& all) {
     source.usual_columns.emplace_back("size");
   source.describe = [&all](std::size_t at) {
     const subject_row& row = all.subjects[at];
-    return view_row{std::string{row.subject}, std::string{row.phase}, {}, 0, marks_of(row)};
+    return table_row{std::string{row.subject}, std::string{row.phase}, {}, marks_of(row)};
   };
   return source;
 }

@@ -74,7 +74,7 @@ inline row_source function_rows(const profile& all) {
                             {"total", quantity::plain, "samples with it on the stack", total, samples, self}};
   source.usual_columns = {"self", "self/%", "total", "total/%"};
   source.describe = [&rows](std::size_t row) {
-    return view_row{std::string{rows[row].name}, phase_or_none(rows[row].phase)};
+    return table_row{std::string{rows[row].name}, phase_or_none(rows[row].phase)};
   };
   return source;
 }
@@ -111,8 +111,8 @@ inline std::vector<sampled_phase> sampled_phases(const profile& all) {
   return phases;
 }
 
-inline view_row coverage_of(const sampled_phase& phase) {
-  view_row row{phase_or_none(phase.name), {}, {phase.samples, phase.cpu_ns, std::nullopt, std::nullopt}};
+inline table_row coverage_of(const sampled_phase& phase) {
+  table_row row{phase_or_none(phase.name), {}, {phase.samples, phase.cpu_ns, std::nullopt, std::nullopt}};
   if (phase.self_ns) {
     row.cells[2] = *phase.self_ns;
     row.cells[3] = std::max<std::int64_t>(*phase.self_ns - phase.cpu_ns, 0);
@@ -122,9 +122,9 @@ inline view_row coverage_of(const sampled_phase& phase) {
 
 /// False if the options let none of its functions through.
 inline bool add_functions_of(const profile& all, const sampled_phase& phase, const selection& chosen,
-                             view_table& table) {
+                             report_table& table) {
   constexpr std::size_t usual_top = 5;
-  view_table own;
+  report_table own;
   chosen.append(phase.functions, usual_top, 1, own);
   if (!chosen.filter().admits_all() && own.rows.empty())
     return false;
@@ -133,7 +133,7 @@ inline bool add_functions_of(const profile& all, const sampled_phase& phase, con
   for (const std::size_t at : phase.functions)
     if (const function_row& function = all.samples.functions[at]; function.line != 0)
       with_lines.emplace(function.name, &function);
-  for (view_row& row : own.rows) {
+  for (table_row& row : own.rows) {
     const auto found = with_lines.find(row.name);
     row.context = found != with_lines.end()
                       ? fmt::format("{}:{}", file_name_of(found->second->file), found->second->line)
@@ -153,14 +153,14 @@ inline result<view_content> samples_view(const profile& all, const view_options&
   const result<selection> chosen = selection::make(source, options);
   if (!chosen)
     return failure{chosen.error()};
-  view_table functions = chosen->empty_table();
-  view_table coverage{
+  report_table functions = chosen->empty_table();
+  report_table coverage{
       "sampled phases",
       {{"samples"}, {"sampled", quantity::time}, {"self", quantity::time}, {"unexplained", quantity::time}}};
   const std::size_t top = options.top.value_or(usual_phases);
   std::size_t omitted = 0;
   for (const sampled_phase& phase : sampled_phases(all)) {
-    view_table unshown;
+    report_table unshown;
     const bool has_room = top == 0 || coverage.rows.size() < top;
     if (!add_functions_of(all, phase, *chosen, has_room ? functions : unshown))
       continue;
@@ -169,7 +169,7 @@ inline result<view_content> samples_view(const profile& all, const view_options&
     omitted += has_room ? 0 : 1;
   }
   if (omitted != 0)
-    coverage.rows.push_back(omitted_rows(omitted, 0));
+    coverage.rows.push_back(omitted_rows(omitted));
   return view_content{
       {std::move(functions), std::move(coverage)},
       {describe_sampling(all.samples),

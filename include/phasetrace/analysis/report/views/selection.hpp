@@ -4,6 +4,7 @@
 #include <phasetrace/analysis/model/sort.hpp>
 #include <phasetrace/analysis/report/pattern.hpp>
 #include <phasetrace/analysis/report/views/content.hpp>
+#include <phasetrace/analysis/report/views/figure.hpp>
 #include <phasetrace/analysis/report/views/options.hpp>
 #include <phasetrace/support/finite.hpp>
 
@@ -34,13 +35,13 @@ public:
     return made;
   }
 
-  bool includes(const view_row& row) const { return included_.empty() || any_is_found(included_, row); }
-  bool excludes(const view_row& row) const { return any_is_found(excluded_, row); }
-  bool admits(const view_row& row) const { return includes(row) && !excludes(row); }
+  bool includes(const table_row& row) const { return included_.empty() || any_is_found(included_, row); }
+  bool excludes(const table_row& row) const { return any_is_found(excluded_, row); }
+  bool admits(const table_row& row) const { return includes(row) && !excludes(row); }
   bool admits_all() const noexcept { return included_.empty() && excluded_.empty(); }
 
 private:
-  static bool any_is_found(const std::vector<pattern>& patterns, const view_row& row) {
+  static bool any_is_found(const std::vector<pattern>& patterns, const table_row& row) {
     return std::any_of(patterns.begin(), patterns.end(), [&row](const pattern& each) {
       return each.is_found_in(row.name) || (!row.context.empty() && each.is_found_in(row.context));
     });
@@ -56,7 +57,7 @@ struct row_source {
   figure_set figures;
   std::vector<std::string> usual_columns;
   /// Gives a row its name, context and marks.
-  std::function<view_row(std::size_t)> describe;
+  std::function<table_row(std::size_t)> describe;
 };
 
 /// Both arguments outlive it.
@@ -91,18 +92,18 @@ public:
   double share_of(std::size_t row) const { return key_.share ? key_.self_share(row) : 0; }
   bool has_shares() const noexcept { return key_.share != nullptr; }
 
-  view_table empty_table() const {
-    view_table table{source_->title, {}};
+  report_table empty_table() const {
+    report_table table{source_->title, {}};
     for (const column& each : columns_)
       table.columns.push_back({each.name, each.kind});
     table.keeps_columns = !options_->metrics.empty() || !options_->sort.empty();
     return table;
   }
 
-  view_row row_at(std::size_t place, std::size_t depth) const {
-    view_row row = source_->describe(place);
+  table_row row_at(std::size_t place, std::size_t depth) const {
+    table_row row = source_->describe(place);
     for (const column& each : columns_)
-      row.cells.push_back(each.read(place));
+      row.cells.emplace_back(each.read(place));
     row.depth = depth;
     row.share = share_of(place);
     return row;
@@ -126,7 +127,7 @@ public:
 
   /// Adds those of `rows` that the options let through, in order, and then a row that counts the rest.
   void append(std::vector<std::size_t> rows, std::size_t usual_top, std::size_t depth,
-              view_table& table) const {
+              report_table& table) const {
     const auto drop_if = [&rows](auto test) {
       rows.erase(std::remove_if(rows.begin(), rows.end(), test), rows.end());
     };
@@ -156,7 +157,7 @@ private:
 
   sort_key key_of(std::size_t row) const {
     if (is_by_name_) {
-      const view_row described = source_->describe(row);
+      const table_row described = source_->describe(row);
       return {row, false, 0, described.name + '\n' + described.context};
     }
     const cell value = key_.read(row);
@@ -174,19 +175,19 @@ private:
 };
 
 /// A plain list.
-inline result<view_table> list_of(const row_source& source, const view_options& options) {
+inline result<report_table> list_of(const row_source& source, const view_options& options) {
   constexpr std::size_t usual_top = 20;
   const result<selection> chosen = selection::make(source, options);
   if (!chosen)
     return failure{chosen.error()};
   std::vector<std::size_t> rows(source.count);
   std::iota(rows.begin(), rows.end(), std::size_t{0});
-  view_table table = chosen->empty_table();
+  report_table table = chosen->empty_table();
   chosen->append(std::move(rows), usual_top, 0, table);
   return table;
 }
 
-inline result<view_content> content_of(result<view_table> table) {
+inline result<view_content> content_of(result<report_table> table) {
   if (!table)
     return failure{table.error()};
   return view_content{{std::move(*table)}, {}};

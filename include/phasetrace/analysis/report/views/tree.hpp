@@ -29,7 +29,7 @@ public:
   tree_lister& operator=(const tree_lister&) = delete;
 
   /// If `most_nodes` is not 0, it lists only that many, on the largest branches, and does not count the rest.
-  result<view_table> list(std::size_t most_nodes = 0) {
+  result<report_table> list(std::size_t most_nodes = 0) {
     const result<selection> chosen = selection::make(source_, options_);
     if (!chosen)
       return failure{chosen.error()};
@@ -44,7 +44,7 @@ public:
       std::sort(shares.rbegin(), shares.rend());
       least_share_ = std::max(least_share_, std::nextafter(shares[most_nodes], 2.0));
     }
-    view_table table = chosen->empty_table();
+    report_table table = chosen->empty_table();
     table.title += is_excerpt_ ? " (its largest branches)" : "";
     add_rows(*chosen, 0, 0, table);
     return table;
@@ -68,8 +68,8 @@ private:
     }
   }
 
-  view_row describe(const tree_node& node) const {
-    view_row row{std::string{node.name}};
+  table_row describe(const tree_node& node) const {
+    table_row row{std::string{node.name}};
     const auto mark = [&row](const std::string& text) {
       row.marks += (row.marks.empty() || text.empty() ? "" : " ") + text;
     };
@@ -87,7 +87,7 @@ private:
     entry& at = entries_[row];
     bool is_excluded = false;
     if (row != 0) {
-      const view_row named{std::string{at.node->name}};
+      const table_row named{std::string{at.node->name}};
       is_excluded = chosen.filter().excludes(named);
       is_inside_included = is_inside_included || chosen.filter().includes(named);
       at.branch_share = chosen.share_of(row);
@@ -101,7 +101,7 @@ private:
     at.is_admitted &= !is_excluded;
   }
 
-  void add_rows(const selection& chosen, std::size_t parent, std::size_t depth, view_table& table) const {
+  void add_rows(const selection& chosen, std::size_t parent, std::size_t depth, report_table& table) const {
     std::vector<std::size_t> rows, omitted;
     for (const std::size_t child : entries_[parent].children)
       if (entries_[child].is_admitted)
@@ -124,14 +124,15 @@ private:
   }
 
   /// Totals are the one thing that is sure to add up over branches.
-  static view_row sum_up(const selection& chosen, const std::vector<std::size_t>& rows, std::size_t depth,
-                         const view_table& table) {
-    view_row sum{{}, {}, std::vector<cell>(table.columns.size()), depth, {}, rows.size()};
+  static table_row sum_up(const selection& chosen, const std::vector<std::size_t>& rows, std::size_t depth,
+                          const report_table& table) {
+    table_row sum{{}, {}, std::vector<table_cell>(table.columns.size()), {}, depth, rows.size()};
     for (const std::size_t row : rows) {
-      const view_row added = chosen.row_at(row, depth);
+      const table_row added = chosen.row_at(row, depth);
       for (std::size_t i = 0; i < table.columns.size(); ++i)
-        if (added.cells[i] && (table.columns[i].name == "total" || table.columns[i].name == "total/%"))
-          sum.cells[i] = sum.cells[i].value_or(0).as_number() += added.cells[i]->as_number();
+        if (const cell part = added.cells[i].value();
+            part && (table.columns[i].name == "total" || table.columns[i].name == "total/%"))
+          sum.cells[i] = sum.cells[i].value().value_or(0).as_number() += part->as_number();
     }
     return sum;
   }

@@ -1,0 +1,113 @@
+// The table that reports, comparisons and the page are made of. Writers turn it into text, JSON and so on.
+#pragma once
+
+#include <phasetrace/analysis/report/text/terminal_text.hpp>
+#include <phasetrace/support/finite.hpp>
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
+
+/// Empty where a row has no such value. Text is borrowed.
+using cell = std::optional<attribute_value>;
+
+inline bool is_numeric(const cell& value) noexcept {
+  return value && (value->type() == value_type::integer || value->type() == value_type::real);
+}
+
+inline double as_double(const cell& value) noexcept { return is_numeric(value) ? value->as_double() : 0; }
+
+/// A time is in nanoseconds, a size in bytes, and a change a fraction. A terminal shows all of a `text`.
+enum class quantity : std::uint8_t { plain, time, size, percent, time_change, change, text, verdict };
+
+/// "+30.1%", or "120x".
+inline std::string format_change(double fraction) {
+  return fraction >= 99 ? fmt::format("{:.3g}x", fraction + 1)
+                        : fmt::format("{:+.{}f}%", 100 * fraction, std::abs(fraction) < 0.9995 ? 1 : 0);
+}
+
+inline std::string format_cell(const attribute_value& value, quantity kind) {
+  const double real = value.as_double(), size = std::abs(real);
+  if (!is_numeric(value) || !is_finite(real))
+    return format_value(value);
+  switch (kind) {
+  case quantity::time:
+    return size < 9e18 ? format_time(std::llround(real)) : format_number(real / 1e9) + " s";
+  case quantity::size: return format_size(real);
+  case quantity::percent: return fmt::format("{:.1f}%", real);
+  case quantity::time_change: return (real < 0 ? "-" : "+") + format_cell(size, quantity::time);
+  case quantity::change: return format_change(real);
+  default: break;
+  }
+  const bool is_long = value.type() == value_type::real && size >= 1e5 && size < 1e18;
+  return is_long ? fmt::format("{:.0f}", real) : format_value(value);
+}
+
+/// Keeps a copy of a string. The text of a `cell` stays borrowed.
+class table_cell {
+public:
+  table_cell() = default;
+  template <class Value>
+  table_cell(const Value& given) : held_{std::in_place_index < is_text<Value> ? 1 : 0 >, given} {}
+
+  cell value() const { return held_.index() == 0 ? std::get<0>(held_) : cell{std::get<1>(held_)}; }
+
+private:
+  std::variant<cell, std::string> held_;
+};
+
+struct table_column {
+  std::string name;
+  quantity kind = quantity::plain;
+  /// What a person reads in place of an empty cell.
+  std::string_view if_empty = "-";
+
+  std::string text_of(const cell& value) const {
+    return value ? format_cell(*value, kind) : std::string{if_empty};
+  }
+};
+
+struct table_row {
+  /// Users' text. The context is what the name belongs to, such as a subject's phase.
+  std::string name, context = {};
+  /// In the order of the columns. Those that are lacking at the end are blank.
+  std::vector<table_cell> cells = {};
+  /// Ours: "[incomplete]", or "more calls".
+  std::string marks = {};
+  std::size_t depth = 0;
+  /// If not 0, the row stands for this many that are not shown.
+  std::size_t omitted = 0;
+  /// Of the whole, as a fraction; it decides the colour.
+  double share = 0;
+};
+
+inline table_row omitted_rows(std::size_t count, std::size_t depth = 0) {
+  return {{}, {}, {}, {}, depth, count};
+}
+
+struct report_table {
+  std::string title;
+  std::vector<table_column> columns = {};
+  std::vector<table_row> rows = {};
+  /// The user chose the columns, so a narrow terminal drops none.
+  bool keeps_columns = false;
+
+  /// Has `add(item, table)` add the rows of the first `top` items, or of all for 0, and counts the rest.
+  template <class Item, class Add>
+  report_table& add_first(std::size_t top, const std::vector<Item>& items, Add add, std::size_t depth = 0) {
+    const std::size_t shown = top == 0 ? items.size() : std::min(top, items.size());
+    for (std::size_t at = 0; at < shown; ++at)
+      add(items[at], *this);
+    if (shown < items.size())
+      rows.push_back(omitted_rows(items.size() - shown, depth));
+    return *this;
+  }
+
+  /// How many rows are left out at the end.
+  std::size_t omitted() const noexcept { return rows.empty() ? 0 : rows.back().omitted; }
+};
+
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail
