@@ -2,10 +2,14 @@
 //
 // It starts before the program's static constructors and never stops listening, so static destructors and
 // threads that outlive `main` are recorded too. With none of the variables set it does nothing. If several
-// files or plugins include it, the first to load does the work. It is slow to compile, so give it a file of
-// its own.
+// files or plugins include it, the first to load does the work. It takes some seconds to compile, so give it
+// a file of its own.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
+#include <phasetrace/autostart_recording.hpp>
 #include <phasetrace/listeners/call_log/autostart.hpp>
-#include <phasetrace/runtime/autostart/recording.hpp>
 #include <phasetrace/runtime/autostart/sampling.hpp>
+
+#include <phasetrace/support/header_end.hpp>

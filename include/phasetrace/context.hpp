@@ -1,57 +1,64 @@
 // Carrying "the phase that caused this work" from one thread to another.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
 #include <phasetrace/abi/link.hpp>
 
-namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
+namespace phasetrace {
 
-class context;
+inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
+struct context_access;
+}} // namespace PHASETRACE_DETAIL_RELEASE::detail
 
-namespace detail {
-struct context_access {
-  static context wrap(context_node* node) noexcept;
-  static context_node* node_of(const context& from) noexcept;
-};
-} // namespace detail
+// Outside the release's namespace, so that files built with different C++ libraries can pass one another a
+// context.
+inline namespace shared_v1 {
 
 /// The phases that were open at some moment, with their subjects. It is cheap to copy, may go to any thread,
 /// and stays valid after those phases end.
 class context {
 public:
   context() noexcept = default;
-  context(const context& other) noexcept : node_{other.node_} {
+  context(const context& other) noexcept : node_{other.node_}, bus_{other.bus_} {
     if (node_ != nullptr)
-      detail::dispatcher_if_any()->retain_context(node_);
+      bus_->retain_context(node_);
   }
-  context(context&& other) noexcept : node_{other.node_} { other.node_ = nullptr; }
+  context(context&& other) noexcept : node_{other.node_}, bus_{other.bus_} { other.node_ = nullptr; }
   context& operator=(context other) noexcept {
-    detail::context_node* replaced = node_;
+    const context replaced{node_, bus_};
     node_ = other.node_;
-    other.node_ = replaced;
+    bus_ = other.bus_;
+    other.node_ = nullptr;
     return *this;
   }
   ~context() {
     if (node_ != nullptr)
-      detail::dispatcher_if_any()->release_context(node_);
+      bus_->release_context(node_);
   }
 
   /// True if no phase was open, or nobody was listening. Adopting it then does nothing.
   bool empty() const noexcept { return node_ == nullptr; }
 
 private:
-  friend detail::context_access;
-  detail::context_node* node_ = nullptr;
+  friend struct detail::context_access;
+  context(phasetrace_abi_context* node, const phasetrace_abi_bus* bus) noexcept : node_{node}, bus_{bus} {}
+
+  phasetrace_abi_context* node_ = nullptr;
+  const phasetrace_abi_bus* bus_ = nullptr;
 };
 
-inline context detail::context_access::wrap(context_node* node) noexcept {
-  context wrapped;
-  wrapped.node_ = node;
-  return wrapped;
-}
+} // namespace shared_v1
 
-inline detail::context_node* detail::context_access::node_of(const context& from) noexcept {
-  return from.node_;
-}
+inline namespace PHASETRACE_DETAIL_RELEASE {
+
+struct detail::context_access {
+  static context capture(const dispatch_table& bus) noexcept { return {bus.capture_context(), &bus}; }
+  /// 0 for an empty context, and for one of another bus.
+  static phase_token adopt(const context& from) noexcept {
+    return !from.empty() && from.bus_ == dispatcher_if_any() ? from.bus_->adopt_context(from.node_) : 0;
+  }
+};
 
 inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 
@@ -59,15 +66,15 @@ inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 inline context current_context() noexcept {
   if (!PHASETRACE_DETAIL_ENABLED || !detail::listening(detail::phase_bits))
     return {};
-  return detail::context_access::wrap(detail::dispatcher_if_any()->capture_context());
+  return detail::context_access::capture(*detail::dispatcher_if_linked());
 }
 
 /// While it lives, this thread's new phases are filed under the context's, and inherit its subject.
 class adopted_context {
 public:
   explicit adopted_context(const context& from) noexcept {
-    if (PHASETRACE_DETAIL_ENABLED && !from.empty())
-      token_ = detail::dispatcher_if_any()->adopt_context(detail::context_access::node_of(from));
+    if (PHASETRACE_DETAIL_ENABLED)
+      token_ = detail::context_access::adopt(from);
   }
   ~adopted_context() {
     if (PHASETRACE_DETAIL_ENABLED && token_ != 0)
@@ -82,4 +89,7 @@ private:
 
 } // namespace PHASETRACE_DETAIL_SWITCH_MODE
 
-}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+} // namespace PHASETRACE_DETAIL_RELEASE
+} // namespace phasetrace
+
+#include <phasetrace/support/header_end.hpp>

@@ -1,19 +1,19 @@
 // Recording events, durations, time spans and scalars on the bus.
 //
 // Each call delivers at once, on the calling thread, to the listeners in their order of subscription. Any
-// thread may call; a signal handler may not. Text is borrowed for the call. With nobody listening a call
-// costs two loads and a branch, besides its arguments: guard dear ones with `is_listening`.
+// thread may call; see the manual for signal handlers. Text is borrowed for the call. With nobody listening a
+// call costs two loads and a branch, besides its arguments: guard expensive ones with `is_listening`.
 #pragma once
 
-#include <phasetrace/abi/link.hpp>
+#include <phasetrace/support/header_begin.hpp>
+
+#include <phasetrace/abi/publish.hpp>
+#include <phasetrace/listeners/callbacks/messages.hpp>
 
 #include <cstdint>
 #include <type_traits>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
-
-/// The event that `record_note` sends, with the attribute `text`.
-inline constexpr std::string_view note_event_name = "phasetrace/note";
 
 namespace detail {
 
@@ -28,8 +28,12 @@ constexpr std::int64_t to_nanoseconds(const Time& time) noexcept {
   return exact >= 0 && exact < 9.2e18L ? static_cast<std::int64_t>(exact + 0.5L) : -1;
 }
 
+struct span_ends {
+  std::int64_t start_ns, end_ns;
+};
+
 template <class Start, class End>
-void set_span(time_span_event& span, const Start& start, const End& end, const dispatch_table& bus) noexcept {
+void set_span(span_ends& span, const Start& start, const End& end, const dispatch_table& bus) noexcept {
   if constexpr (std::is_arithmetic_v<Start>) {
     static_assert(std::is_arithmetic_v<End>,
                   "give both ends of a time span in seconds, or both as time points");
@@ -42,19 +46,11 @@ void set_span(time_span_event& span, const Start& start, const End& end, const d
     span.end_ns = to_nanoseconds(end.time_since_epoch());
     if (clock::is_steady && span.start_ns >= 0 && span.end_ns >= 0) {
       const std::int64_t to_wall = bus.wall_ns() - to_nanoseconds(clock::now().time_since_epoch());
-      if (__builtin_add_overflow(span.start_ns, to_wall, &span.start_ns) ||
-          __builtin_add_overflow(span.end_ns, to_wall, &span.end_ns))
+      if (os::add_overflows(span.start_ns, to_wall, span.start_ns) ||
+          os::add_overflows(span.end_ns, to_wall, span.end_ns))
         span.end_ns = -1;
     }
   }
-}
-
-template <class Message>
-Message make_message(std::string_view name, attribute_list attributes) noexcept {
-  Message message;
-  message.name = name;
-  message.attributes = attributes;
-  return message;
 }
 
 } // namespace detail
@@ -75,8 +71,8 @@ PHASETRACE_DETAIL_HOT inline bool is_listening() noexcept {
 inline void record_event(text_view name, attribute_list attributes = {}) noexcept {
   if (!is_listening(listener_kind::event))
     return;
-  auto message = detail::make_message<event>(name, attributes);
-  detail::dispatcher_if_linked()->publish(listener_kind::event, message);
+  detail::raw_message message = detail::head_of<detail::raw_message>(name, attributes);
+  detail::publish(listener_kind::event, message);
 }
 
 /// Something took `time`: seconds, or a std::chrono duration. A negative or non-finite time is dropped.
@@ -84,13 +80,11 @@ template <class Time>
 void record_duration(text_view name, const Time& time, attribute_list attributes = {}) noexcept {
   if (!is_listening(listener_kind::duration))
     return;
-  const detail::dispatch_table& bus = *detail::dispatcher_if_linked();
-  auto message = detail::make_message<duration_event>(name, attributes);
-  message.duration_ns = detail::to_nanoseconds(time);
-  if (message.duration_ns < 0)
-    bus.drop(drop_reason::invalid_time);
+  const std::int64_t ns = detail::to_nanoseconds(time);
+  if (ns < 0)
+    detail::count_drop(drop_reason::invalid_time);
   else
-    bus.publish(listener_kind::duration, message);
+    detail::publish_reading(listener_kind::duration, name, ns, attributes);
 }
 
 /// Something lasted from `start` to `end`: seconds since the Unix epoch, or time points of the system clock
@@ -100,22 +94,19 @@ void record_time_span(text_view name, const Start& start, const End& end,
                       attribute_list attributes = {}) noexcept {
   if (!is_listening(listener_kind::time_span))
     return;
-  const detail::dispatch_table& bus = *detail::dispatcher_if_linked();
-  auto message = detail::make_message<time_span_event>(name, attributes);
-  detail::set_span(message, start, end, bus);
-  if (message.start_ns < 0 || message.end_ns < message.start_ns)
-    bus.drop(drop_reason::invalid_time);
+  detail::span_ends span{};
+  detail::set_span(span, start, end, *detail::dispatcher_if_linked());
+  if (span.start_ns < 0 || span.end_ns < span.start_ns)
+    detail::count_drop(drop_reason::invalid_time);
   else
-    bus.publish(listener_kind::time_span, message);
+    detail::publish_reading(listener_kind::time_span, name, span.end_ns - span.start_ns, attributes,
+                            span.start_ns);
 }
 
 /// Something measured `value`: an integer or a double.
 inline void record_scalar(text_view name, number value, attribute_list attributes = {}) noexcept {
-  if (!is_listening(listener_kind::scalar))
-    return;
-  auto message = detail::make_message<scalar_event>(name, attributes);
-  message.value = value;
-  detail::dispatcher_if_linked()->publish(listener_kind::scalar, message);
+  if (is_listening(listener_kind::scalar))
+    detail::publish_reading(listener_kind::scalar, name, value, attributes);
 }
 
 /// A remark for whoever reads the report, such as what is not instrumented. Equal notes are shown once.
@@ -124,3 +115,5 @@ inline void record_note(text_view text) noexcept { record_event(note_event_name,
 } // namespace PHASETRACE_DETAIL_SWITCH_MODE
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+
+#include <phasetrace/support/header_end.hpp>

@@ -1,16 +1,19 @@
 // Writing a profile in other tools' formats.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
 #include <phasetrace/analysis/export/chrome.hpp>
 #include <phasetrace/analysis/export/csv.hpp>
 #include <phasetrace/analysis/export/export_job.hpp>
 #include <phasetrace/analysis/export/folded.hpp>
 #include <phasetrace/analysis/export/proton.hpp>
-#include <phasetrace/analysis/export/replacement.hpp>
 #include <phasetrace/analysis/export/speedscope.hpp>
 #include <phasetrace/analysis/report/named.hpp>
-#include <phasetrace/platform/posix/console.hpp>
 #include <phasetrace/profile.hpp>
+#include <phasetrace/support/console.hpp>
+#include <phasetrace/support/replacement.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <functional>
 #include <string>
@@ -57,7 +60,7 @@ inline result<export_warnings> export_to_file(const profile& all, const export_f
   if (found.kind == os::file_kind::missing ||
       (found.kind == os::file_kind::regular &&
        found.identity != os::facts_about(os::standard_output).identity)) {
-    os::replacement file{os::resolved_path(path)};
+    replacement file{resolved_path(path)};
     written = write_to(file.draft());
     error = written && error == 0 ? file.commit() : error;
   } else {
@@ -92,3 +95,5 @@ inline result<export_warnings> export_profile_to_file(const profile& all, std::s
 }
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+
+#include <phasetrace/support/header_end.hpp>

@@ -5,6 +5,8 @@
 // listeners still run. Every function here may be called from any thread.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
 #include <phasetrace/events.hpp>
 #include <phasetrace/format/drops.hpp>
 #include <phasetrace/listeners/callbacks/call_event.hpp>
@@ -100,10 +102,11 @@ inline std::vector<listener_info> listeners(listener_kind kind) {
     listener_kind kind;
     std::vector<listener_info> found;
   } wanted{kind, {}};
-  const auto visit = [](void* data, std::uint64_t id, const detail::listener_spec& spec) {
+  const auto visit = [](void* data, std::uint64_t id, const detail::raw_listener* spec) {
     auto& state = *static_cast<search*>(data);
-    if ((spec.declared_kinds & detail::bit_of(state.kind)) != 0)
-      state.found.push_back({id, std::string{spec.label}, std::string{spec.prefix}});
+    if ((spec->declared_kinds & detail::bit_of(state.kind)) != 0)
+      state.found.push_back(
+          {id, std::string{detail::from_raw(spec->label)}, std::string{detail::from_raw(spec->prefix)}});
   };
   if (const detail::dispatch_table* bus = detail::dispatcher_if_any())
     bus->list_listeners(visit, &wanted);
@@ -113,7 +116,9 @@ inline std::vector<listener_info> listeners(listener_kind kind) {
 /// How often the bus has dropped something for this reason, since the process began.
 inline std::uint64_t drop_count(drop_reason reason) noexcept {
   const detail::dispatch_table* bus = detail::dispatcher_if_any();
-  return bus != nullptr ? bus->drop_count(reason) : 0;
+  return bus != nullptr ? bus->drop_count(detail::to_raw(reason)) : 0;
 }
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+
+#include <phasetrace/support/header_end.hpp>

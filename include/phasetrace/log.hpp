@@ -6,12 +6,13 @@
 // `clear_listeners` leaves these subscriptions alone.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
 #include <phasetrace/listeners.hpp>
 #include <phasetrace/listeners/call_log/fork_gate.hpp>
 #include <phasetrace/listeners/call_log/log_lines.hpp>
 #include <phasetrace/listeners/call_log/settings.hpp>
 #include <phasetrace/listeners/call_log/spdlog.hpp>
-#include <phasetrace/listeners/call_log/stderr_sink.hpp>
 
 #include <memory>
 #include <string_view>
@@ -20,7 +21,7 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 struct log_options {
-  /// Null for the library's own, which writes bare lines to standard error.
+  /// Null for bare lines on standard error.
   std::shared_ptr<spdlog::logger> logger;
   /// The level of every line.
   spdlog::level::level_enum level = spdlog::level::info;
@@ -36,42 +37,32 @@ namespace detail {
 
 class log_target {
 public:
-  explicit log_target(const log_options& options)
-      : logger_{options.logger ? options.logger : make_stderr_logger()}, level_{options.level},
-        is_own_{!options.logger} {
-    os::pin_this_module();
-    if (!is_own_)
+  explicit log_target(const log_options& options) : logger_{options.logger}, level_{options.level} {
+    pin_this_module();
+    if (logger_)
       fork_gate::install();
   }
 
   /// Logs the line that `append(text_buffer&)` gives for `message`.
   template <class Append>
   void write(const event& message, Append append) const {
-    tracing_thread& thread = this_tracing_thread();
-    if (thread.is_logging || level_ == spdlog::level::off ||
-        !(logger_->should_log(level_) || logger_->should_backtrace()))
-      return;
-    const os::undisturbed host;
-    const raised_flag busy{thread.is_busy};
-    text_buffer line;
-    append(line);
-    append_thread(line, message);
-    const raised_flag logging{thread.is_logging};
-    send({line.view().data(), line.view().size()});
+    if (level_ != spdlog::level::off &&
+        (!logger_ || logger_->should_log(level_) || logger_->should_backtrace()))
+      write_line(message, append, [this](text_buffer& line) { send(line); });
   }
 
 private:
-  void send(spdlog::string_view_t line) const {
-    if (is_own_)
-      return logger_->log(level_, line);
+  void send(text_buffer& line) const {
+    if (!logger_)
+      return send_to_standard_error(line);
     const fork_gate::passage gate;
     if (gate.is_let_in())
-      logger_->log(level_, line);
+      logger_->log(level_, spdlog::string_view_t{line.view().data(), line.view().size()});
   }
 
+  /// Null for standard error.
   std::shared_ptr<spdlog::logger> logger_;
   spdlog::level::level_enum level_;
-  bool is_own_;
 };
 
 struct call_log {
@@ -150,3 +141,5 @@ inline subscription log_events(const log_options& options = {}) {
 } // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+
+#include <phasetrace/support/header_end.hpp>

@@ -1,13 +1,16 @@
 // Adding up the bus into counters, gauges and histograms, for Prometheus.
 #pragma once
 
-#include <phasetrace/analysis/export/replacement.hpp>
+#include <phasetrace/support/header_begin.hpp>
+
 #include <phasetrace/listeners.hpp>
 #include <phasetrace/listeners/prometheus/aggregator.hpp>
 #include <phasetrace/listeners/prometheus/options.hpp>
-#include <phasetrace/platform/posix/console.hpp>
-#include <phasetrace/platform/posix/file.hpp>
+#include <phasetrace/platform/files.hpp>
+#include <phasetrace/support/console.hpp>
+#include <phasetrace/support/replacement.hpp>
 #include <phasetrace/support/result.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <memory>
 #include <string>
@@ -41,7 +44,7 @@ public:
     const os::file_kind found = os::facts_about(path).kind;
     if (found != os::file_kind::missing && found != os::file_kind::regular)
       return failure{"cannot write " + path + ": it is not a regular file"};
-    if (const int error = replace(os::resolved_path(path)))
+    if (const int error = replace(detail::resolved_path(path)))
       return failure{"cannot write " + path + ": " + std::string{os::describe_error(error)}};
     return {};
   }
@@ -64,7 +67,7 @@ private:
       if (const int error = os::create_folders(path.substr(0, slash)))
         return error;
     // The textfile collector reads only *.prom, so it never sees the draft.
-    os::replacement file{path};
+    detail::replacement file{path};
     const std::string all = text();
     int error = file.draft().error();
     error = error != 0 ? error : file.draft().write_at(0, all.data(), all.size());
@@ -77,3 +80,5 @@ private:
 };
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+
+#include <phasetrace/support/header_end.hpp>

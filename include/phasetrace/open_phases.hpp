@@ -4,10 +4,12 @@
 // or listener holds a `track_phases()`. Phases of an adopted context count as the thread's own outer ones.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
 #include <phasetrace/abi/link.hpp>
 #include <phasetrace/listeners.hpp>
 #include <phasetrace/listeners/callbacks/phase_messages.hpp>
-#include <phasetrace/platform/posix/console.hpp>
+#include <phasetrace/support/console.hpp>
 
 #include <atomic>
 #include <cstddef>
@@ -18,14 +20,12 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// The innermost open phase, valid until it ends; follow `parent` for the others. Null if there is none.
-inline const open_phase* current_phase() noexcept {
-  const detail::dispatch_table* bus = detail::dispatcher_if_any();
-  return bus != nullptr ? bus->current_phase() : nullptr;
-}
+inline const open_phase* current_phase() noexcept { return detail::view_of_current_phase(); }
 
 /// How many phases are open.
 inline std::size_t current_depth() noexcept {
-  const open_phase* innermost = current_phase();
+  const detail::dispatch_table* bus = detail::dispatcher_if_any();
+  const detail::raw_phase* innermost = bus != nullptr ? bus->current_phase() : nullptr;
   return innermost != nullptr ? innermost->depth : 0;
 }
 
@@ -52,19 +52,17 @@ inline std::vector<open_phase_copy> open_phases() {
 inline void print_open_phases(int descriptor = detail::os::standard_error) noexcept {
   // Not current_phase(): a module's first use of the bus takes the loader's lock.
   const detail::dispatch_table* bus = detail::dispatcher_if_linked();
-  detail::os::console_writer out{descriptor};
-  for (const open_phase* each = bus != nullptr ? bus->current_phase() : nullptr; each != nullptr;
+  detail::console_writer out{descriptor};
+  for (const detail::raw_phase* each = bus != nullptr ? bus->current_phase() : nullptr; each != nullptr;
        each = each->parent) {
-    const auto milliseconds = static_cast<std::uint64_t>(each->elapsed_ns() / 1'000'000);
-    out.put("phasetrace: ");
-    out.put_number(milliseconds / 1000);
-    out.put(".");
-    out.put_number(milliseconds % 1000, 3);
-    out.put(" s in ");
-    out.put_escaped(each->name);
-    out.put(each->subject.empty() ? "" : " on ");
-    out.put_escaped(each->subject);
-    out.put("\n");
+    const detail::tick_clock clock{bus->clock};
+    const auto milliseconds =
+        static_cast<std::uint64_t>(clock.ns_between(each->start_ticks, clock.now()) / 1'000'000);
+    out.put({"phasetrace: ", detail::decimal(milliseconds / 1000), ".",
+             detail::decimal(milliseconds % 1000, 3), " s in "});
+    out.put_escaped({detail::from_raw(each->head.name), each->subject.size == 0 ? "" : " on ",
+                     detail::from_raw(each->subject)});
+    out.put({"\n"});
   }
 }
 
@@ -76,7 +74,7 @@ struct phase_tracker {
 
 #ifndef PHASETRACE_DISABLE
 /// Links the module when it loads, since its crash handler may be the only thing in it that uses the bus.
-PHASETRACE_DETAIL_PER_MODULE __attribute__((constructor)) inline void link_for_crash_handlers() noexcept {
+PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_AT_LOAD(1) inline void link_for_crash_handlers() noexcept {
   linked_state();
 }
 #endif
@@ -95,3 +93,5 @@ inline subscription track_phases() {
 } // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+
+#include <phasetrace/support/header_end.hpp>

@@ -5,9 +5,11 @@
 // thread that began it. One that begins while nobody listens does nothing at all.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
 #include <phasetrace/abi/link.hpp>
 #include <phasetrace/context.hpp>
-#include <phasetrace/runtime/bus/subject.hpp>
+#include <phasetrace/support/subject.hpp>
 
 #include <type_traits>
 
@@ -18,29 +20,29 @@ namespace detail {
 // A phase is begun only after `listening` has been true.
 
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_HOT inline phase_token
-begin_on_bus(phase_site& site, const subject_view* about) noexcept {
+begin_on_bus(phase_site& site, const raw_subject* about) noexcept {
   const dispatch_table& bus = *dispatcher_if_linked();
-  return about == nullptr ? bus.begin_bare(site) : bus.begin_at_site(site, about);
+  return about == nullptr ? bus.begin_bare(&site) : bus.begin_at_site(&site, about);
 }
 
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_HOT inline phase_token
-begin_on_bus(std::string_view name, const subject_view* about) noexcept {
-  return dispatcher_if_linked()->begin_named(name, about);
+begin_on_bus(std::string_view name, const raw_subject* about) noexcept {
+  return dispatcher_if_linked()->begin_named(to_raw(name), about);
 }
 
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_HOT inline void end_on_bus(phase_token token) noexcept {
-  module_link.load()->end.load()(token);
+  os::load(state_so_far().end)(token);
 }
 
 template <class Name>
-PHASETRACE_DETAIL_HOT inline phase_token begin_about(Name& name, const subject_view& about) noexcept {
+PHASETRACE_DETAIL_HOT inline phase_token begin_about(Name& name, const raw_subject& about) noexcept {
   return begin_on_bus(name, &about);
 }
 
 /// Begins a phase whose subject threw, without it.
 template <class Name>
 PHASETRACE_DETAIL_OUT_OF_LINE phase_token begin_after_throw(Name& name) noexcept {
-  dispatcher_if_any()->drop(drop_reason::subject_threw);
+  count_drop(drop_reason::subject_threw);
   return begin_on_bus(name, nullptr);
 }
 
@@ -56,7 +58,7 @@ public:
   phase_handle(const phase_handle&) = delete;
   phase_handle& operator=(const phase_handle&) = delete;
 
-  /// False if nobody was listening when it began. Test it before computing a dear metric.
+  /// False if nobody was listening when it began. Check it before you compute an expensive metric.
   bool is_open() const noexcept {
     return PHASETRACE_DETAIL_ENABLED && PHASETRACE_DETAIL_UNLIKELY(token_ != 0);
   }
@@ -116,8 +118,11 @@ private:
   friend struct detail::phase_access;
 
   void annotate(const attribute& added) const noexcept {
-    if (is_open())
-      detail::dispatcher_if_any()->annotate(token_, added);
+    if (!is_open())
+      return;
+    const detail::raw_attribute raw = detail::to_raw(added);
+    if (const detail::dispatch_table* bus = detail::dispatcher_if_any())
+      bus->annotate(token_, &raw);
   }
 
   detail::phase_token token_ = 0;
@@ -197,7 +202,7 @@ struct detail::phase_access {
   template <bool IsBare>
   PHASETRACE_DETAIL_HOT static bool is_wanted(const shared_state& state) noexcept {
     if constexpr (IsBare)
-      return PHASETRACE_DETAIL_UNLIKELY((state.listening.load() & phase_bits) != 0);
+      return PHASETRACE_DETAIL_UNLIKELY((os::load(state.listening) & phase_bits) != 0);
     else
       return listening(phase_bits);
   }
@@ -207,7 +212,7 @@ struct detail::phase_access {
                                           phase_site& site, const char* /*name*/,
                                           const About&... about) noexcept {
     if constexpr (sizeof...(About) == 0)
-      guard.token_ = state.begin_bare.load()(site);
+      guard.token_ = os::load(state.begin_bare)(&site);
     else
       guard.token_ = begin_about(site, view_of(about...));
   }
@@ -226,8 +231,7 @@ struct detail::phase_access {
 ///     PHASETRACE_PHASE("parse");
 ///     PHASETRACE_PHASE("parse", file.path());
 ///     PHASETRACE_PHASE("inline", function.name(), function.size());     // or a phasetrace::subject
-#define PHASETRACE_PHASE(...)                                                                                \
-  PHASETRACE_NAMED_PHASE(PHASETRACE_DETAIL_JOIN(phasetrace_phase_, __COUNTER__), __VA_ARGS__)
+#define PHASETRACE_PHASE(...) PHASETRACE_DETAIL_WITH_UNIQUE_NAME(PHASETRACE_NAMED_PHASE, __VA_ARGS__)
 
 /// The same, with a `phase` variable called `guard` on which to add metrics.
 // Statements and not a lambda, which in C++17 could not refer to a structured binding.
@@ -238,10 +242,11 @@ struct detail::phase_access {
         ::std::is_array_v<::std::remove_reference_t<decltype(PHASETRACE_DETAIL_FIRST(__VA_ARGS__, ))>>,      \
         "the name must be a string literal; for any other, use phasetrace::phase");                          \
     if (PHASETRACE_DETAIL_ENABLED) {                                                                         \
-      const auto& phasetrace_state = *::phasetrace::detail::module_link.load();                              \
+      const auto& phasetrace_state = ::phasetrace::detail::state_so_far();                                   \
       if (::phasetrace::detail::phase_access::is_wanted<PHASETRACE_DETAIL_IS_BARE(__VA_ARGS__, )>(           \
               phasetrace_state)) {                                                                           \
-        static ::phasetrace::detail::phase_site phasetrace_site{PHASETRACE_DETAIL_LITERAL(__VA_ARGS__, )};   \
+        static ::phasetrace::detail::phase_site phasetrace_site{                                             \
+            ::phasetrace::detail::to_raw(PHASETRACE_DETAIL_LITERAL(__VA_ARGS__, )), nullptr};                \
         PHASETRACE_DETAIL_TRY {                                                                              \
           ::phasetrace::detail::phase_access::begin(guard, phasetrace_state, phasetrace_site, __VA_ARGS__);  \
         }                                                                                                    \
@@ -256,3 +261,5 @@ struct detail::phase_access {
 // An error here means that the name is not a string literal: use phasetrace::phase for those.
 #define PHASETRACE_DETAIL_LITERAL(name, ...)                                                                 \
   ::std::string_view { "" name, sizeof(name) - 1 }
+
+#include <phasetrace/support/header_end.hpp>

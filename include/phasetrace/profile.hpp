@@ -1,6 +1,8 @@
 // Reading recordings into a profile.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
 #include <phasetrace/analysis/model/model.hpp>
 #include <phasetrace/analysis/read/inputs.hpp>
 #include <phasetrace/analysis/read/recording_import.hpp>
@@ -93,3 +95,5 @@ inline result<profile> read_profile(const std::vector<std::string>& paths, const
 }
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+
+#include <phasetrace/support/header_end.hpp>

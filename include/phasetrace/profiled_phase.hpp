@@ -4,8 +4,9 @@
 // PHASETRACE_SAMPLE=1 in a program that includes autostart.hpp.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
 #include <phasetrace/phase.hpp>
-#include <phasetrace/runtime/bus/profiling_messages.hpp>
 
 #include <type_traits>
 
@@ -15,18 +16,16 @@ namespace detail {
 
 /// Call only after `listening` has been true.
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_OUT_OF_LINE inline phase_token
-begin_profiled(std::string_view name, const subject_view& about) noexcept {
-  const bool has_subject = !about.text.empty() || about.size >= 0;
+begin_profiled(std::string_view name, const raw_subject& about) noexcept {
+  const bool has_subject = about.text.size != 0 || about.size >= 0;
   if (listening(bit_of(listener_kind::profiled_phase))) {
-    experimental::profiled_phase_event message;
-    message.name = name;
-    message.subject = about.text;
-    dispatcher_if_linked()->publish(listener_kind::profiled_phase, message);
+    phasetrace_abi_profiled_phase message{head_of<phasetrace_abi_profiled_phase>(name), about.text};
+    dispatcher_if_linked()->publish(to_raw(listener_kind::profiled_phase), &message.head);
   }
   return begin_on_bus(name, has_subject ? &about : nullptr);
 }
 
-inline constexpr subject_view no_subject{{}, -1};
+inline constexpr raw_subject no_subject{{}, -1};
 
 /// As std::invoke, whose header is too heavy here.
 template <class Callable, class... Arguments,
@@ -73,7 +72,7 @@ public:
       return;
     PHASETRACE_DETAIL_TRY { replace(detail::begin_profiled(name, detail::view_of(build()))); }
     PHASETRACE_DETAIL_CATCH_ALL {
-      detail::dispatcher_if_any()->drop(drop_reason::subject_threw);
+      detail::count_drop(drop_reason::subject_threw);
       replace(detail::begin_profiled(name, detail::no_subject));
     }
   }
@@ -91,3 +90,5 @@ profile_phase(text_view name, Callable&& callable,
 } // namespace PHASETRACE_DETAIL_SWITCH_MODE
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+
+#include <phasetrace/support/header_end.hpp>

@@ -3,16 +3,31 @@
 // A process has one profiler. Any thread may call these functions at any time, inside a phase too.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
 #include <phasetrace/listeners/call_log/fork_gate.hpp>
 #include <phasetrace/listeners/call_log/spdlog.hpp>
+#include <phasetrace/listeners/profiler/backend_adapter.hpp>
 #include <phasetrace/profiled_phase.hpp>
 #include <phasetrace/runtime/sampler/profiler_switch.hpp>
+#include <phasetrace/session.hpp>
 
 #include <memory>
 #include <string>
 #include <utility>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
+
+struct capture_counts {
+  /// The back end started and stopped.
+  std::uint64_t succeeded = 0;
+  /// It was unavailable, or could not start or stop.
+  std::uint64_t failed = 0;
+  /// The thread was inside another profiled phase.
+  std::uint64_t ignored = 0;
+  /// The filter or the fraction left it out.
+  std::uint64_t filtered = 0;
+};
 
 struct profiler_options : profiler_settings {
   profiler_options() = default;
@@ -29,21 +44,25 @@ struct profiler_options : profiler_settings {
 
 namespace detail { inline namespace PHASETRACE_DETAIL_EXCEPTION_MODE {
 
-inline profiler_log log_for(const profiler_options& options) {
-  if (options.logger == nullptr)
-    return {options.log_level, {}};
-  fork_gate::install();
-  return {profiler_log_level::debug,
-          [logger = options.logger](profiler_log_level level, const std::string& line) {
-            constexpr spdlog::level::level_enum levels[] = {spdlog::level::debug, spdlog::level::info,
-                                                            spdlog::level::warn};
-            const fork_gate::passage gate;
-            PHASETRACE_DETAIL_TRY {
-              if (gate.is_let_in())
-                logger->log(levels[static_cast<std::size_t>(level)], spdlog::string_view_t{line});
-            }
-            PHASETRACE_DETAIL_CATCH_ALL {} // The line is lost; spdlog has called the logger's error handler.
-          }};
+struct profiler_logger {
+  std::shared_ptr<spdlog::logger> logger;
+
+  static void write(void* self, std::uint32_t level, raw_text line) noexcept {
+    constexpr spdlog::level::level_enum levels[] = {spdlog::level::debug, spdlog::level::info,
+                                                    spdlog::level::warn};
+    const fork_gate::passage gate;
+    PHASETRACE_DETAIL_TRY {
+      if (gate.is_let_in())
+        static_cast<profiler_logger*>(self)->logger->log(levels[level],
+                                                         spdlog::string_view_t{line.data, line.size});
+    }
+    PHASETRACE_DETAIL_CATCH_ALL {} // The line is lost; spdlog has called the logger's error handler.
+  }
+};
+
+template <class Object>
+void delete_object(void* object) noexcept {
+  delete static_cast<Object*>(object);
 }
 
 }} // namespace detail::PHASETRACE_DETAIL_EXCEPTION_MODE
@@ -56,8 +75,21 @@ inline namespace PHASETRACE_DETAIL_EXCEPTION_MODE {
 /// It fails, and logs why, if a setting is out of range or the back end is unavailable. In the second case
 /// captures count as failed until it is disabled, or enabled again.
 inline status enable_profiler(const profiler_options& options = {}) {
-  detail::os::pin_this_module();
-  return detail::profiler_switch::of_process().enable(options, options.backend, detail::log_for(options));
+  detail::pin_this_module();
+  auto adapter = options.backend ? std::make_unique<detail::backend_adapter>(options.backend) : nullptr;
+  detail::raw_log log = detail::standard_error_log(options.log_level);
+  if (options.logger) {
+    detail::fork_gate::install();
+    log = {sizeof log, 0, new detail::profiler_logger{options.logger}, detail::profiler_logger::write,
+           detail::delete_object<detail::profiler_logger>};
+  }
+  const detail::raw_backend backend =
+      detail::to_raw_backend(adapter.release(), detail::delete_object<detail::backend_adapter>);
+  const detail::raw_settings settings = detail::to_raw(options);
+  detail::problem why;
+  if (detail::profiler_switch::of_process().enable(&settings, &backend, &log, &why) == 0)
+    return failure{std::string{why.view()}};
+  return {};
 }
 
 } // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
@@ -67,18 +99,26 @@ inline status enable_profiler(const profiler_options& options = {}) {
 inline void disable_profiler() { detail::profiler_switch::of_process().disable(); }
 
 /// Whether it is on, with a back end that is available.
-inline bool is_profiler_enabled() noexcept { return detail::profiler_switch::of_process().is_running(); }
+inline bool is_profiler_enabled() noexcept {
+  return detail::os::load(detail::profiler_switch::of_process().is_running) != 0;
+}
 
 /// Since the process began, or since the last reset. Each new count is also published as the scalar
 /// `phasetrace/captures/NAME`.
 inline capture_counts profiler_stats() noexcept {
-  return detail::profiler_switch::of_process().counter.read();
+  const auto count = [](std::size_t outcome) {
+    return detail::os::load(detail::profiler_switch::of_process().counts[outcome]);
+  };
+  return {count(0), count(1), count(2), count(3)};
 }
 
 /// Disables the profiler, and sets its counts to zero.
 inline void reset_profiler() {
   disable_profiler();
-  detail::profiler_switch::of_process().counter.reset();
+  for (std::uint64_t& count : detail::profiler_switch::of_process().counts)
+    detail::os::store(count, 0U);
 }
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+
+#include <phasetrace/support/header_end.hpp>

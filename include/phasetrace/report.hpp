@@ -1,13 +1,15 @@
 // What `phasetrace report` and `phasetrace where` print, for use inside a program.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
 #include <phasetrace/analysis/model/model.hpp>
 #include <phasetrace/analysis/report/json_report.hpp>
 #include <phasetrace/analysis/report/text_report.hpp>
 #include <phasetrace/analysis/report/views/catalogue.hpp>
 #include <phasetrace/analysis/report/where_text.hpp>
-#include <phasetrace/platform/posix/console.hpp>
-#include <phasetrace/runtime/settings.hpp>
+#include <phasetrace/platform/programs.hpp>
+#include <phasetrace/support/settings.hpp>
 
 #include <string>
 
@@ -60,3 +62,5 @@ inline report_options report_options_for(int descriptor) noexcept {
 } // namespace detail
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+
+#include <phasetrace/support/header_end.hpp>

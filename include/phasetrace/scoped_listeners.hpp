@@ -2,6 +2,8 @@
 // every thread, and may be read from any thread.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
 #include <phasetrace/listeners.hpp>
 
 #include <algorithm>
@@ -57,7 +59,7 @@ public:
 
   template <class Use>
   auto with_events(Use use) {
-    const std::lock_guard guard{mutex_};
+    const std::lock_guard<std::mutex> guard{mutex_};
     return use(events_);
   }
 
@@ -80,7 +82,7 @@ private:
   }
 
   void keep(captured_event kept) {
-    const std::lock_guard guard{mutex_};
+    const std::lock_guard<std::mutex> guard{mutex_};
     events_.push_back(std::move(kept));
   }
 
@@ -165,7 +167,7 @@ public:
     options.label = "phase_timer";
     subscription_ = subscribe(listener_, options);
     if (subscription_)
-      listener_->since_ticks = detail::dispatcher_if_any()->clock().now();
+      listener_->since_ticks = detail::tick_clock{detail::dispatcher_if_any()->clock}.now();
   }
 
   std::uint64_t count() const noexcept { return listener_->count; }
@@ -180,3 +182,5 @@ private:
 } // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+
+#include <phasetrace/support/header_end.hpp>

@@ -1,24 +1,64 @@
 // Recording a process's phases and bus events, to a file or in memory.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
 #include <phasetrace/analysis/model/model.hpp>
 #include <phasetrace/analysis/read/snapshots.hpp>
 #include <phasetrace/listeners.hpp>
-#include <phasetrace/runtime/recorder/options.hpp>
-#include <phasetrace/runtime/recorder/recorder.hpp>
-#include <phasetrace/runtime/recorder/session_list.hpp>
-#include <phasetrace/runtime/recorder/usage_recorder.hpp>
+#include <phasetrace/runtime/recorder/live_session.hpp>
 #include <phasetrace/support/result.hpp>
 
-#include <memory>
+#include <chrono>
+#include <cstdint>
+#include <cstring>
 #include <string>
-#include <utility>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
-namespace detail {
-class PHASETRACE_DETAIL_PER_MODULE autostart;
-} // namespace detail
+struct session_options {
+  /// The folder for the recording, created if it is missing. If empty, the session keeps its totals in
+  /// memory, and no timeline.
+  std::string directory;
+  /// Starts the file's name. The program's name if empty.
+  std::string name;
+  data_mode data = data_mode::timeline;
+  /// Shorter phases stay off the timeline. 100 us by default.
+  std::chrono::nanoseconds granularity{detail::recording_settings{}.granularity_ns};
+  /// The timeline stops at this size, 256 MB by default. Its last sixteenth is kept for phases of 10 ms and
+  /// more.
+  std::uint64_t max_timeline_bytes = detail::recording_settings{}.max_timeline_bytes;
+  /// Once the totals take this much, 64 MB by default, new subjects become `(other)`; at a quarter more, new
+  /// call paths do.
+  std::uint64_t max_totals_bytes = detail::recording_settings{}.max_totals_bytes;
+  /// Once the sampled stacks take this much, 64 MB by default, samples with a new one are kept without it.
+  std::uint64_t max_sample_bytes = detail::recording_settings{}.max_sample_bytes;
+  /// Shared by the processes of one run. If empty it is PHASETRACE_RUN_ID, or else a new one.
+  std::string run_id;
+  /// If false, nothing is recorded until `activate()`.
+  bool active = true;
+  /// Gives each phase the metric `cpu_ns`: the CPU time of its thread while it was open.
+  bool cpu_time = false;
+  /// Gives each phase the metric `rss_growth_bytes`: how far the peak of the whole process's resident memory
+  /// rose while it was open.
+  bool memory = false;
+};
+
+/// The defaults, changed by PHASETRACE_DIR, PHASETRACE_NAME, PHASETRACE_DATA, PHASETRACE_GRANULARITY_US,
+/// PHASETRACE_TIMELINE_MB, PHASETRACE_CPU_TIME and PHASETRACE_MEMORY.
+inline session_options session_options_from_environment() {
+  detail::path_text directory;
+  const detail::recording_settings read = detail::recording_settings_from_environment(directory);
+  session_options options;
+  options.directory = read.directory;
+  options.name = read.name;
+  options.data = read.data;
+  options.granularity = std::chrono::nanoseconds{read.granularity_ns};
+  options.max_timeline_bytes = read.max_timeline_bytes;
+  options.cpu_time = read.cpu_time;
+  options.memory = read.memory;
+  return options;
+}
 
 /// Records exactly the phases that begin while it is active, and the bus events of that time, on all threads.
 ///
@@ -27,23 +67,31 @@ class PHASETRACE_DETAIL_PER_MODULE autostart;
 /// In a forked child it goes on in a recording of the child's own.
 class session {
 public:
-  explicit session(session_options options = {}) : session{std::move(options), owner::program} {}
-
+  explicit session(session_options options = {}) noexcept
+      : outcome_{detail::live_session::start({options.directory, options.name, options.run_id, options.data,
+                                              options.granularity.count(), options.max_timeline_bytes,
+                                              options.max_totals_bytes, options.max_sample_bytes,
+                                              options.active, options.cpu_time, options.memory},
+                                             detail::live_session::owner::program)},
+        directory_{std::move(options.directory)} {}
   session(const session&) = delete;
   session& operator=(const session&) = delete;
   ~session() {
-    finalize();
-    detail::session_list::of_process().remove(entry_);
+    if (live() != nullptr)
+      live()->close();
   }
 
   /// These do nothing once it is finalized. A phase that began while it was active is recorded to its end.
   void activate() noexcept { set_active(true); }
   void deactivate() noexcept { set_active(false); }
-  bool is_active() const noexcept { return entry_.listener_id != 0 && recorder_->is_active(); }
+  bool is_active() const noexcept { return live() != nullptr && live()->is_active(); }
 
   /// Stops for good, and marks the recording finished. Phases that are still open count up to now, as
   /// incomplete. A program that leaves through `_exit` calls this first, or is reported as having died.
-  void finalize() noexcept { entry_.control.finalize(entry_.listener_id.exchange(0)); }
+  void finalize() noexcept {
+    if (live() != nullptr)
+      live()->finalize();
+  }
 
   /// The totals of `range`. It has no timeline: for that, read `path()`. The file keeps everything.
   ///
@@ -51,107 +99,58 @@ public:
   /// are in the second. A series' least and greatest value may be from an earlier range.
   profile snapshot(snapshot_range range = snapshot_range::so_far) const {
     const detail::recording* own = own_recording();
-    return own != nullptr ? snapshots_.take(*own, range) : detail::profile_builder{}.finish();
+    return own != nullptr ? snapshots_.take([own] { return copy_of(*own); }, range)
+                          : detail::profile_builder{}.finish();
   }
 
   /// This process's recording. Empty if there is no file.
-  std::string path() const {
-    return own_recording() != nullptr ? own_recording()->store.path() : std::string{};
-  }
+  std::string path() const { return std::string{live() != nullptr ? live()->path() : ""}; }
 
   /// Fails if the recording could not be started, or could not grow.
   status health() const {
-    const detail::recording* own = own_recording();
-    if (own == nullptr || own->store.error() == 0)
-      return opened_;
-    return failure{"cannot extend the recording" + (path().empty() ? "" : ' ' + path()) + ": " +
-                   std::string{detail::os::describe_error(own->store.error())}};
+    failure failed;
+    const auto say = [&failed](detail::text_parts parts) {
+      for (const std::string_view part : parts)
+        failed.message += part;
+    };
+    if (live() == nullptr)
+      detail::explain_failure_to_start(directory_, outcome_.error, say);
+    else if (const detail::recording* own = own_recording(); own != nullptr && own->store.error() != 0)
+      say({"cannot extend the recording", path().empty() ? "" : " ", path(), ": ",
+           detail::os::describe_error(own->store.error())});
+    return failed.message.empty() ? status{} : failed;
   }
 
 private:
-  friend class detail::autostart;
-
-  enum class owner { program, environment };
-
-  session(session_options given, owner started_by) {
-    const detail::os::undisturbed host;
-    const detail::recording_options options = completed(std::move(given));
-    opened_ = options.cpu_time || options.memory ? start<detail::usage_recorder>(options)
-                                                 : start<detail::recorder>(options);
-    if (opened_ && started_by == owner::program)
-      detail::session_list::of_process().add(entry_);
-    else if (opened_)
-      detail::session_list::of_process().set_automatic_folder(options.directory);
-  }
-
-  template <class Recorder>
-  status start(const detail::recording_options& options) {
-    const detail::dispatch_table* bus = detail::hosted_bus::install();
-    auto* created = bus != nullptr ? detail::os::create_in_pages<Recorder>(options, bus->clock()) : nullptr;
-    if (created == nullptr)
-      return out_of_memory();
-    const std::shared_ptr<Recorder> shared{created, detail::os::destroy_in_pages<Recorder>};
-    recorder_ = shared;
-    if (status outcome = recorder_->open(); !outcome)
-      return outcome;
-    listener_options listening;
-    const std::string label = path().empty() ? "session" : std::string{detail::session_label_start} + path();
-    listening.label = label;
-    listening.include_phases = false;
-    subscription subscribed = subscribe(shared, listening);
-    entry_.control = {recorder_, set_recorder_active, mark_recorder_finished};
-    entry_.listener_id = subscribed.id();
-    subscribed.detach();
-    return entry_.listener_id != 0 ? status{} : out_of_memory();
-  }
-
-  static failure out_of_memory() {
-    failure failed = detail::no_memory_to_record();
-    detail::os::warn({failed.message});
-    return failed;
-  }
-
-  static detail::recording_options completed(session_options given) {
-    detail::recording_options options{std::move(given)};
-    options.is_beside_automatic = detail::session_list::of_process().is_automatic_folder(options.directory);
-    // The host may change its working folder, and the file is opened by name each time that it grows.
-    if (!options.directory.empty())
-      options.directory = detail::os::absolute_path(options.directory);
-    if (options.run_id.empty())
-      options.run_id = detail::text_setting("PHASETRACE_RUN_ID");
-    if (options.run_id.empty())
-      options.run_id = detail::os::random_id(16);
-    return options;
-  }
-
+  detail::live_session* live() const noexcept { return outcome_.started; }
   const detail::recording* own_recording() const noexcept {
-    return recorder_ ? recorder_->own_recording() : nullptr;
+    return live() != nullptr ? live()->own_recording() : nullptr;
   }
 
   void set_active(bool active) noexcept {
-    if (recorder_)
-      recorder_->set_active(active);
+    if (live() != nullptr)
+      live()->set_active(active);
   }
 
-  void mark_finished() const noexcept {
-    if (recorder_)
-      mark_recorder_finished(recorder_.get());
+  /// Other threads may be writing it, so it is read a word at a time.
+  static detail::recording_image copy_of(const detail::recording& source) {
+    // Taken first: a call that the copy shows as open was open until then at least.
+    detail::recording_image image{{}, source.now()};
+    if (detail::disk::load(source.store.header().finished_at) == 0)
+      source.calibrate(image.instant);
+    source.store.copy_totals([&image](std::size_t offset, const void* words, std::size_t size) {
+      image.bytes.resize(std::max(image.bytes.size(), offset + size));
+      for (std::size_t at = 0; at < size / sizeof(std::uint64_t); ++at) {
+        const std::uint64_t word = detail::disk::load(static_cast<const std::uint64_t*>(words)[at]);
+        std::memcpy(image.bytes.data() + offset + at * sizeof word, &word, sizeof word);
+      }
+    });
+    return image;
   }
 
-  static void set_recorder_active(void* recorder, bool active) noexcept {
-    static_cast<detail::recorder*>(recorder)->set_active(active);
-  }
-
-  static void mark_recorder_finished(void* recorder) noexcept {
-    if (const detail::recording* own = static_cast<detail::recorder*>(recorder)->own_recording())
-      own->mark_finished();
-  }
-
-  /// Shared with the bus, which may still be calling it if this object dies inside a callback.
-  std::shared_ptr<detail::recorder> recorder_;
-  detail::session_entry entry_;
+  const detail::live_session::start_outcome outcome_;
+  const std::string directory_;
   mutable detail::snapshot_taker snapshots_;
-  status opened_;
 };
 
 /// As the members, for every session that the program or any of its plugins has made. They leave alone the
@@ -161,3 +160,5 @@ inline void deactivate_sessions() noexcept { detail::session_list::of_process().
 inline void finalize_sessions() noexcept { detail::session_list::of_process().finalize(); }
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+
+#include <phasetrace/support/header_end.hpp>

@@ -11,6 +11,8 @@
 // costs two loads and a branch. Any thread may trace; a signal handler may not.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
 #include <phasetrace/listeners/call_log/body.hpp>
 #include <phasetrace/listeners/call_log/notes.hpp>
 #include <phasetrace/listeners/call_log/returning.hpp>
@@ -116,7 +118,7 @@ PHASETRACE_DETAIL_HOT inline void trace_event(text_view format, const Arguments&
   _Pragma("GCC diagnostic pop")                                                                              \
   do {                                                                                                       \
     if (::phasetrace::detail::listening(::phasetrace::detail::trace_bits)) {                                 \
-      static ::phasetrace::detail::body_site phasetrace_site{__PRETTY_FUNCTION__, categories, expressions};  \
+      static ::phasetrace::detail::body_site phasetrace_site{PHASETRACE_DETAIL_SIGNATURE, categories, expressions};  \
       if (phasetrace_body.open(phasetrace_room, phasetrace_site)) {                                          \
         PHASETRACE_DETAIL_TRY { phasetrace_body.entering; }                                                  \
         PHASETRACE_DETAIL_CATCH_ALL { phasetrace_body.enter_without_arguments(); }                           \
@@ -137,3 +139,5 @@ PHASETRACE_DETAIL_HOT inline void trace_event(text_view format, const Arguments&
   } while (false)
 
 #endif
+
+#include <phasetrace/support/header_end.hpp>

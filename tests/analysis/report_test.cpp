@@ -132,23 +132,45 @@ TEST_CASE("the tree is cut by name, depth, threshold and count") {
   CHECK(rows(all, "flat", options) == "10.0 ms compile | 7.00 ms optimise | and 2 more");
 }
 
+namespace {
+/// Gives the innermost phase a CPU time, as a session would.
+void measure_cpu(std::int64_t ns) {
+  pt::detail::raw_attribute measured =
+      pt::detail::to_raw(pt::attribute{"cpu_ns", ns, pt::attribute_role::own_metric});
+  measured.measure = static_cast<std::uint8_t>(pt::detail::measure::cpu_time);
+  const pt::detail::dispatch_table& bus = *pt::detail::dispatcher_if_any();
+  bus.annotate(bus.current_phase()->id, &measured);
+}
+} // namespace
+
+TEST_CASE("a user's own metric stays with its phase, even under the name of a measure") {
+  const test::temporary_folder folder;
+  const pt::profile all = test::record(test::recording_to(folder), [] {
+    pt::phase outer{"fold"};
+    outer.add_own("cpu_ns", 100);
+    pt::phase inner{"visit"};
+    inner.add_own("cpu_ns", 700);
+  });
+  CHECK(rows(all, "flat", showing({"cpu_ns/self/ns"})) == "700 visit | 100 fold");
+}
+
 TEST_CASE("CPU time and metrics count once under recursion, and their self parts add up") {
   const test::temporary_folder folder;
   const pt::profile all = test::record(test::recording_to(folder), [] {
     pt::phase outer{"fold"};
-    outer.add_own("cpu_ns", 900);
+    measure_cpu(900);
     outer.add("folded", 1);
     std::thread{[from = pt::current_context()] {
       const pt::adopted_context here{from};
       fake_clock::pass(5);
       pt::phase helper{"help"};
-      helper.add_own("cpu_ns", 50);
+      measure_cpu(50);
       helper.add("folded", 100);
     }}.join();
     pt::phase middle{"visit"};
-    middle.add_own("cpu_ns", 700);
+    measure_cpu(700);
     pt::phase inner{"fold"};
-    inner.add_own("cpu_ns", 300);
+    measure_cpu(300);
     inner.add("folded", 10);
   });
   CHECK(rows(all, "flat", showing({"cpu_ns/ns", "cpu_ns/self/ns", "folded", "folded/self"})) ==

@@ -2,6 +2,7 @@
 #include <phasetrace/analysis/symbols/subprocess.hpp>
 #include <phasetrace/profile.hpp>
 #include <phasetrace/profiler.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <benchmark/benchmark.h>
 
@@ -46,7 +47,7 @@ void label_rate(benchmark::State& state, std::uint64_t samples, double seconds) 
 }
 
 std::string scratch_path() {
-  return std::filesystem::temp_directory_path() / ("phasetrace-bench-" + os::random_id(8));
+  return std::filesystem::temp_directory_path() / ("phasetrace-bench-" + detail::random_id(8));
 }
 
 void with_phasetrace(benchmark::State& state, bool use_timer) {
@@ -109,7 +110,7 @@ BENCHMARK_CAPTURE(with_phasetrace, , false)->Name("sampled at 1 kHz")->Iteration
 BENCHMARK_CAPTURE(with_phasetrace, , true)->Name("sampled by the timer")->Iterations(iterations);
 
 const bool has_perf =
-    !os::find_program("perf").empty() &&
+    !detail::find_program("perf").empty() &&
     benchmark::RegisterBenchmark("perf record --call-graph dwarf", with_perf)->Iterations(iterations) !=
         nullptr;
 

@@ -21,6 +21,8 @@ function read_layer(    layer, at, other) {
 }
 
 function layer_of(path,    start, longest) {
+  if (path !~ /\//)
+    return layer_at["./"]
   for (start in layer_at)
     if (index(path, start) == 1 && length(start) > length(longest))
       longest = start
@@ -35,7 +37,7 @@ function library_of(header) {
     return "CLI11"
   if (header ~ /^nvtx3\//)
     return "NVTX"
-  return header ~ /[.\/]/ && header != "cxxabi.h" ? "SYSTEM" : ""
+  return header ~ /[.\/]/ && header !~ /^(cxxabi|stddef|stdint)\.h$/ ? "SYSTEM" : ""
 }
 
 function exists(path,    line, found) {
@@ -64,20 +66,37 @@ function read_include(    header, is_ours, needed) {
   is_ours = substr($0, RSTART, 1) == "\"" || header ~ /^phasetrace\//
   if (is_ours)
     header = header ~ /^phasetrace\// ? short_path(header) : quoted_path(header)
-  includes[file] = includes[file] " " header
+  includes[file] = includes[file] " " (is_ours ? header : "<" header ">")
   needed = is_ours ? layer_of(header) : library_of(header)
+  if (needed == "system" && file ~ /^platform\//)
+    return
   if ((is_ours || needed != "") && !((own_layer, needed) in may))
     complain(FILENAME ":" FNR ": " own_layer " may not include " header " (" needed ")")
 }
 
-function check_light(path, route,    headers, at) {
-  if (path ~ /^(string|chrono|functional|memory|mutex|vector)$/ || (!(path in is_source) && library_of(path) != ""))
-    complain(route ": too heavy for a header that thousands of files include")
-  if (is_checked[path]++)
+# Fills `found` with all that a header brings in, and the way to each.
+function follow(path, route, found,    headers, at) {
+  if (path in found)
     return
+  found[path] = route
   split(includes[path], headers)
   for (at in headers)
-    check_light(headers[at], route " > " headers[at])
+    follow(headers[at], route " > " headers[at], found)
+}
+
+function forbid(root, pattern, reason,    found, path) {
+  follow(root, root, found)
+  for (path in found)
+    if (path ~ pattern)
+      complain(found[path] ": " reason)
+}
+
+# Each header of the runtime, under the first of the two that brings it in.
+function list_runtime(    least, all, path) {
+  follow("autostart_recording.hpp", "", least)
+  follow("autostart.hpp", "", all)
+  for (path in all)
+    print (path in least ? "autostart_recording.hpp" : "autostart.hpp"), path > list
 }
 
 NR == FNR {
@@ -95,9 +114,21 @@ FNR == 1 {
 
 /^[ \t]*#[ \t]*include[ \t]*[<"]/ && own_layer != "" { read_include() }
 
+FILENAME ~ /^include\// && file !~ /^platform\// && /__(builtin|atomic|sync)_|__(attribute|asm|PRETTY_FUNCTION|COUNTER)__|__int128/ && !/^ *\/\// {
+  complain(FILENAME ":" FNR ": builtins and attributes belong in platform/")
+}
+
 END {
-  for (hot in layer_at)
-    if (layer_at[hot] == "emitting")
-      check_light(hot, hot)
+  libraries = "^<(fmt|spdlog)/"
+  containers = "^<(string|vector|deque|list|(unordered_)?(map|set)|memory|functional|[ios]*stream)>"
+  for (path in is_source) {
+    if (path ~ /^(events|phase|context|profiled_phase)\.hpp$/)
+      forbid(path, libraries "|" containers "|^<(atomic|chrono|mutex)>|^platform/system", "too heavy for a header that thousands of files include")
+    if (path ~ /^(abi|format|platform|runtime)\/|^autostart/)
+      forbid(path, libraries "|" containers "|^analysis/", "the runtime has no analysis, other library or allocation that throws")
+    if (path ~ /^abi\/.*\.h$/)
+      forbid(path, "\\.hpp$|^<[a-z_]*>", "what modules share is plain C")
+  }
+  list_runtime()
   exit has_failed
 }

@@ -24,8 +24,8 @@ public:
   static void pass(std::uint64_t ns) { now += ns; }
 
 private:
-  static phasetrace::detail::tick_clock& clock() {
-    return phasetrace::detail::hosted_bus::install()->clock();
+  static phasetrace::detail::tick_clock clock() {
+    return phasetrace::detail::tick_clock{phasetrace::detail::hosted_bus::install()->clock};
   }
 
   static inline thread_local std::uint64_t now = 0;

@@ -34,9 +34,10 @@
 
 namespace pt = phasetrace;
 
-#define EXPECT(condition) expect(static_cast<bool>(condition), #condition)
+#define EXPECT(condition) expect(!!(condition), #condition)
 
 /// Not in the unnamed namespace, and not inlined, so that the samples have a known name.
+int burn_cpu(int result);
 __attribute__((noinline)) int burn_cpu(int result) {
   for (const std::clock_t start = std::clock(); std::clock() - start < CLOCKS_PER_SEC / 5;)
     for (volatile int left = 100'000; left > 0;)

@@ -1,23 +1,59 @@
-// What the sampler finds out about a module, and passes to the listeners for samples.
+// What a profiler needs from the bus besides phases, and the samples that it sends back.
 #pragma once
 
-#include <phasetrace/support/build_mode.hpp>
+// NOLINTBEGIN(modernize-use-using)
+#include <phasetrace/abi/listeners.h>
 
-#include <cstdint>
-#include <string_view>
-
-namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace experimental {
+/// This thread is about to adopt a context.
+typedef struct phasetrace_abi_adoption {
+  phasetrace_abi_message head;
+  /// The context's innermost phase.
+  const phasetrace_abi_phase* phase;
+} phasetrace_abi_adoption;
 
 /// An executable or shared library, as it is loaded.
-struct loaded_module {
+typedef struct phasetrace_abi_module {
+  uint32_t size;
   /// As the loader has it, so it may be relative.
-  const char* path = "";
+  const char* path;
   /// The bytes of the GNU build id. Empty if it has none.
-  std::string_view build_id;
+  phasetrace_abi_text build_id;
   /// What was added to the addresses in its file.
-  std::uintptr_t bias = 0;
+  uintptr_t bias;
   /// Differs from that of any module that was loaded here before.
-  std::uint64_t key = 0;
-};
+  uint64_t key;
+} phasetrace_abi_module;
 
-}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::experimental
+typedef struct phasetrace_abi_frame {
+  /// Inside the instruction that is running, or that made the call.
+  uintptr_t address;
+  /// Null for code that belongs to no module, such as a JIT's.
+  const phasetrace_abi_module* holder;
+} phasetrace_abi_frame;
+
+/// Who takes the samples, and how. It is never changed or freed.
+typedef struct phasetrace_abi_sample_source {
+  uint32_t size;
+  phasetrace_abi_text tag, user, trigger;
+  /// 0 for a period in cycles.
+  double requested_hz;
+} phasetrace_abi_sample_source;
+
+/// It is delivered inside a signal handler: a listener for it must be signal-safe, and must not use the bus.
+typedef struct phasetrace_abi_sample {
+  phasetrace_abi_message head;
+  const phasetrace_abi_sample_source* source;
+  /// The innermost open phase. Null if there is none.
+  const phasetrace_abi_phase* phase;
+  /// Innermost first. None if the stack was not walked, since that was taking too much of the time.
+  const phasetrace_abi_frame* frames;
+  size_t frame_count;
+  /// The periods that it stands for, and their length together.
+  uint64_t weight;
+  int64_t cpu_ns;
+  /// The thread's CPU time since its last sample, the kernel's part included.
+  int64_t thread_cpu_ns;
+  /// Whether the last frame is the thread's first.
+  uint8_t reaches_root;
+} phasetrace_abi_sample;
+// NOLINTEND(modernize-use-using)

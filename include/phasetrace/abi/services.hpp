@@ -2,11 +2,34 @@
 #pragma once
 
 #include <phasetrace/abi/link.hpp>
-#include <phasetrace/platform/linux/modules.hpp>
+#include <phasetrace/abi/services.h>
+#include <phasetrace/platform/system.hpp>
 
 #include <cstddef>
+#include <cstdint>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
+
+/// The first three are structures of services.h. The rest only mark a part of autostart as done.
+enum class service : std::uint8_t {
+  sessions,
+  tracer,
+  profiler,
+  recording_started,
+  log_started,
+  sampling_started
+};
+
+PHASETRACE_DETAIL_PER_MODULE inline bool this_module_is_pinned = false;
+
+/// Makes `dlclose` leave the calling module in place. Two threads that both pin it do no harm.
+PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_OUT_OF_LINE inline void pin_this_module() noexcept {
+  if (os::load(this_module_is_pinned))
+    return;
+  const os::undisturbed host;
+  os::pin_module_holding(&this_module_is_pinned);
+  os::store(this_module_is_pinned, true);
+}
 
 /// `own` is the calling module's copy. The first to be offered serves the process, and its module is pinned.
 template <class Service>
@@ -14,13 +37,20 @@ PHASETRACE_DETAIL_PER_MODULE Service& service_of_process(service which, Service&
   shared_state* state = linked_state();
   if (state == nullptr)
     return own;
-  atomic_cell<void*>& slot = state->services[static_cast<std::size_t>(which)];
-  void* installed = slot.load();
+  void*& slot = state->services[static_cast<std::size_t>(which)];
+  void* installed = os::load(slot);
   if (PHASETRACE_DETAIL_UNLIKELY(installed == nullptr)) {
-    os::pin_this_module();
-    installed = slot.claim(&own);
+    pin_this_module();
+    installed = os::claim<void*>(slot, &own);
   }
   return *static_cast<Service*>(installed);
+}
+
+/// True for one caller in the process.
+PHASETRACE_DETAIL_PER_MODULE inline bool is_first_to_start(service part) noexcept {
+  shared_state* state = linked_state();
+  return state != nullptr &&
+         os::exchange<void*>(state->services[static_cast<std::size_t>(part)], state) == nullptr;
 }
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

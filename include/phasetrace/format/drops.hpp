@@ -1,7 +1,7 @@
 // The limits of the bus, and the words for what is lost past them.
 #pragma once
 
-#include <phasetrace/runtime/bus/messages.hpp>
+#include <phasetrace/format/kinds.hpp>
 
 #include <cstddef>
 #include <string_view>
@@ -30,11 +30,6 @@ inline constexpr std::size_t stack_frames = 10'000;
 /// The name or subject that takes the time of whatever is past a limit.
 inline constexpr std::string_view other_name = "(other)";
 
-/// Tells a listener that something was lost. Its name is that of the reason.
-struct drop_event : event {
-  drop_reason reason = drop_reason::invalid_time;
-};
-
 namespace detail {
 
 struct drop_words {
@@ -54,7 +49,7 @@ inline constexpr drop_words words_for_drops[] = {
     {"attribute_limit", "attributes past the limit"},
     {"lost_end", "phases that never ended, closed with their parent or thread"},
     {"misplaced_end", "ends of phases that were not open on that thread"},
-    {"no_memory", "messages lost for want of memory"},
+    {"no_memory", "messages lost because memory ran out"},
     {"subject_limit", "phases whose subject is past the limit, filed as (other)"},
     {"path_limit", "phases whose call path is past the limit, filed as (other)"},
     {"timeline_limit", "timeline entries past the size limit; totals include them"},
@@ -62,6 +57,8 @@ inline constexpr drop_words words_for_drops[] = {
     {"non_finite_value", "infinite or NaN values, left out of sums"},
     {"formatter_threw", "values whose formatter threw"},
     {"sample_limit", "samples past the size limit, kept without their stacks"},
+    {"in_signal_handler", "phases and messages from a signal handler that had interrupted the library"},
+    {"jumped_out", "calls of the library that a signal handler or a listener jumped out of"},
 };
 
 inline constexpr std::size_t drop_reason_count = sizeof words_for_drops / sizeof words_for_drops[0];

@@ -30,17 +30,10 @@ inline constexpr std::size_t alignment = 512;
 
 /// Stores a word that another thread or process may be reading. Release, so that a reader who sees a length
 /// or a flag also sees what was written before it; and the compiler keeps that order for a kill, too.
-inline void store(std::uint64_t& word, std::uint64_t value) noexcept {
-  __atomic_store_n(&word, value, __ATOMIC_RELEASE);
-}
-inline std::uint64_t load(const std::uint64_t& word) noexcept {
-  return __atomic_load_n(&word, __ATOMIC_ACQUIRE);
-}
+using os::load;
+using os::store;
 /// For a word that several threads count in.
-inline void increment(std::uint64_t& word) noexcept { __atomic_fetch_add(&word, 1, __ATOMIC_RELEASE); }
-
-inline std::uint64_t bits_of(double value) noexcept { return load_bytes<std::uint64_t>(&value); }
-inline double double_from(std::uint64_t bits) noexcept { return load_bytes<double>(&bits); }
+using os::increment;
 
 inline std::uint32_t checksum(const void* bytes, std::size_t size) noexcept {
   return static_cast<std::uint32_t>(hash_bytes({static_cast<const char*>(bytes), size}));
@@ -204,13 +197,18 @@ struct series_record {
 };
 
 /// One attribute of one node. Its flags are the `attribute_role`.
+///
+/// A record keeps its type, so one store changes the value. An attribute has a record for each type that it
+/// has had: those of a metric add up, and of a property the latest stands.
 struct metric_record {
   static constexpr record_type type = record_type::metric;
   static constexpr std::size_t fixed_size = 16;
   record_header header;
   std::uint32_t node, name;
   std::uint64_t instant;
-  std::uint64_t value_type;
+  std::uint32_t value_type;
+  /// One more than the `measure`. Release 1.0 wrote 0, and left the name to tell.
+  std::uint32_t measured;
   std::uint64_t value; ///< An integer, the bits of a double, or a text's number.
 };
 

@@ -1,12 +1,20 @@
-// The names of the metrics that a session measures itself. Recordings store them, so they must never change.
+// The metrics that a session measures itself, from a phase's beginning to its end. Like the total, each holds
+// the children's part.
 #pragma once
 
 #include <phasetrace/support/build_mode.hpp>
 
+#include <cstdint>
 #include <string_view>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
+/// Recordings store these numbers and names: add new ones at the end.
+enum class measure : std::uint8_t { none, cpu_time, memory };
+
 inline constexpr std::string_view cpu_time_metric = "cpu_ns", memory_metric = "rss_growth_bytes";
+
+/// Starts the names of the scalars that are the profiler's running counts, whose sums mean nothing.
+inline constexpr std::string_view capture_count_prefix = "phasetrace/captures/";
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

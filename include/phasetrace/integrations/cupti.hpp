@@ -5,10 +5,13 @@
 // kernel. The two carry the same correlation id. The device is never made to wait.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
+#include <phasetrace/abi/services.hpp>
 #include <phasetrace/integrations/kernel_ledger.hpp>
+#include <phasetrace/listeners/callbacks/views.hpp>
 #include <phasetrace/listeners/profiler/backend.hpp>
-#include <phasetrace/platform/linux/library.hpp>
-#include <phasetrace/platform/posix/clock.hpp>
+#include <phasetrace/platform/launcher.hpp>
 
 #include <cupti.h>
 
@@ -41,7 +44,7 @@ public:
 
   /// With no driver some calls succeed, so only the last shows that it is usable.
   status open() {
-    os::pin_this_module();
+    pin_this_module();
     CUpti_SubscriberHandle subscriber = nullptr;
     if (const CUptiResult code = cuptiSubscribe(&subscriber, on_call, nullptr); code != CUPTI_SUCCESS)
       return unavailable("cuptiSubscribe", code);
@@ -91,8 +94,7 @@ public:
         call.functionName == nullptr || std::strstr(call.functionName, "Launch") == nullptr)
       return;
     const os::undisturbed host;
-    const dispatch_table* bus = dispatcher_if_any();
-    self.ledger_.note_launch(call.correlationId, bus != nullptr ? bus->current_phase() : nullptr);
+    self.ledger_.note_launch(call.correlationId, view_of_current_phase());
     self.has_launched_ = true;
   }
 
@@ -122,7 +124,7 @@ private:
     const char* name = nullptr;
     cuptiGetResultString(code, &name);
     const bool has_driver =
-        static_cast<bool>(os::symbol_in("libcuda.so.1", "cuInit", os::if_not_loaded::load));
+        os::symbol_in("libcuda.so.1", "cuInit", os::if_not_loaded::load).address != nullptr;
     return {std::string{"CUPTI is unavailable: "} + (has_driver ? "" : "there is no CUDA driver; ") +
             function + " gave " + (name != nullptr ? name : "error") + " (" + std::to_string(code) + ')'};
   }
@@ -152,11 +154,10 @@ private:
 
   /// CUPTI's own record of a device lacks its memory's clock and width, so the driver is asked.
   static void describe_devices() {
-    const result<void*> found =
-        os::symbol_in("libcuda.so.1", "cuDeviceGetAttribute", os::if_not_loaded::fail);
-    if (!found)
+    void* found = os::symbol_in("libcuda.so.1", "cuDeviceGetAttribute", os::if_not_loaded::fail).address;
+    if (found == nullptr)
       return;
-    const auto attribute_of = [get = reinterpret_cast<decltype(&cuDeviceGetAttribute)>(*found)](
+    const auto attribute_of = [get = reinterpret_cast<decltype(&cuDeviceGetAttribute)>(found)](
                                   int device, CUdevice_attribute which) {
       int value = 0;
       return get(&value, which, device) == CUDA_SUCCESS ? value : 0;
@@ -228,3 +229,5 @@ private:
 };
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+
+#include <phasetrace/support/header_end.hpp>

@@ -1,14 +1,14 @@
 // Matching the kernels that a device reports to the phases that launched them, and sending them to the bus.
 #pragma once
 
+#include <phasetrace/abi/publish.hpp>
 #include <phasetrace/analysis/symbols/demangle.hpp>
 #include <phasetrace/events.hpp>
 #include <phasetrace/format/drops.hpp>
 #include <phasetrace/format/kernel_names.hpp>
 #include <phasetrace/listeners/callbacks/phase_messages.hpp>
-#include <phasetrace/platform/posix/threads.hpp>
-#include <phasetrace/runtime/bus/own_messages.hpp>
 #include <phasetrace/support/hash.hpp>
+#include <phasetrace/support/lock.hpp>
 #include <phasetrace/support/utf8.hpp>
 
 #include <algorithm>
@@ -41,7 +41,7 @@ public:
   /// `phase` is the calling thread's innermost, or null.
   void note_launch(std::uint32_t launch, const open_phase* phase) {
     std::string place = place_of(phase);
-    const os::holding guard{lock_};
+    const holding guard{lock_};
     places_[launch] = std::move(place);
     if (places_.size() > most_launches)
       places_.erase(places_.begin());
@@ -57,17 +57,19 @@ public:
     const std::string name = std::string{kernel_span_prefix} + std::to_string(kernel.device) +
                              field(demangled(kernel.symbol), longest_kernel) + place;
     const attribute stream{kernel_stream_key, kernel.stream};
-    auto span = make_message<time_span_event>(name, {&stream, 1});
-    span.start_ns = kernel.start_ns;
-    span.end_ns = kernel.end_ns;
-    publish_if_heard(listener_kind::time_span, span);
+    publish_reading(listener_kind::time_span, name, kernel.end_ns - kernel.start_ns, {&stream, 1},
+                    kernel.start_ns);
   }
 
   /// For kernels that the device did not report, or had not finished.
-  static void count_lost(std::size_t kernels) noexcept { publish_scalar("phasetrace/lost_kernels", kernels); }
+  static void count_lost(std::size_t kernels) noexcept {
+    publish_reading(listener_kind::scalar, "phasetrace/lost_kernels", kernels);
+  }
 
   static void describe_device(int device, std::string_view fact, int value) {
-    publish_scalar(std::string{device_fact_prefix} + std::to_string(device) + '/' + std::string{fact}, value);
+    publish_reading(listener_kind::scalar,
+                    std::string{device_fact_prefix} + std::to_string(device) + '/' + std::string{fact},
+                    value);
   }
 
 private:
@@ -96,14 +98,14 @@ private:
 
   /// Empty if it is unknown.
   std::string take_place(const finished_kernel& kernel) {
-    const os::holding guard{lock_};
+    const holding guard{lock_};
     const auto found = places_.find(kernel.launch);
     if (found == places_.end())
       return {};
     return kernel.shares_launch ? found->second : std::move(places_.extract(found).mapped());
   }
 
-  os::per_process_lock lock_;
+  process_lock lock_;
   std::map<std::uint32_t, std::string> places_;
 };
 

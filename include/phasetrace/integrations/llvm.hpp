@@ -1,6 +1,8 @@
 // LLVM's passes and analyses as phases.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
 #include <phasetrace/events.hpp>
 #include <phasetrace/phase.hpp>
 
@@ -159,3 +161,5 @@ inline void instrument_llvm_passes([[maybe_unused]] llvm::PassInstrumentationCal
 } // namespace PHASETRACE_DETAIL_SWITCH_MODE
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+
+#include <phasetrace/support/header_end.hpp>

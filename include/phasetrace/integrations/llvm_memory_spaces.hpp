@@ -1,6 +1,8 @@
 // Counting each function's loads and stores by address space.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
 #include <phasetrace/phase.hpp>
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -75,3 +77,5 @@ inline void record_llvm_memory_spaces(const llvm::Module& module) {
 } // namespace PHASETRACE_DETAIL_SWITCH_MODE
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+
+#include <phasetrace/support/header_end.hpp>

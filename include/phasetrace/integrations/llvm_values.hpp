@@ -3,6 +3,8 @@
 // Include it in every file that traces such values: the linker keeps one way of showing each type.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
 #include <phasetrace/trace.hpp>
 
 #include <llvm/Support/raw_ostream.h>
@@ -70,3 +72,5 @@ struct foreign_formatter<Value, std::enable_if_t<can<use_raw_stream, Value> || c
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail
+
+#include <phasetrace/support/header_end.hpp>

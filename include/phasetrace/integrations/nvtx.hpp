@@ -1,8 +1,10 @@
 // Phases as NVTX ranges, and events as NVTX marks. It needs the headers of NVTX 3, and no library.
 #pragma once
 
+#include <phasetrace/support/header_begin.hpp>
+
 #include <phasetrace/listeners.hpp>
-#include <phasetrace/platform/posix/memory.hpp>
+#include <phasetrace/support/pages.hpp>
 
 #include <nvtx3/nvToolsExt.h>
 
@@ -23,7 +25,7 @@ class nvtx_domain {
 public:
   /// Never destroyed. Null when there is no memory.
   static nvtx_domain* shared() noexcept {
-    static auto* const made = os::create_in_pages<nvtx_domain>();
+    static auto* const made = create_in_pages<nvtx_domain>();
     return made;
   }
 
@@ -130,3 +132,5 @@ inline subscription forward_to_nvtx(listener_options options = {}) {
 } // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+
+#include <phasetrace/support/header_end.hpp>

@@ -1,9 +1,12 @@
-// What the compiler and the build mode decide: attributes, and the names that keep mixed builds apart.
+// The compiler's attributes and builtins. Every file that emits includes this, so it stays light.
 #pragma once
 
 #include <phasetrace/support/build_mode.hpp>
 
-// Without this, the library is in its portable mode: os/ keeps to POSIX, and there is no sampler.
+#include <cstddef>
+#include <cstdint>
+
+// Without this, the library is in its portable mode: it keeps to POSIX, and there is no sampler.
 #if defined(__linux__) && !defined(PHASETRACE_PORTABLE)
 #define PHASETRACE_DETAIL_LINUX
 #endif
@@ -24,7 +27,88 @@
 #else
 #define PHASETRACE_DETAIL_RUNS_ONCE __attribute__((optimize("O0")))
 #endif
-#define PHASETRACE_DETAIL_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), false)
+#define PHASETRACE_DETAIL_UNLIKELY(condition) __builtin_expect(!!(condition), false)
+#define PHASETRACE_DETAIL_UNREACHABLE() __builtin_unreachable()
+
+/// Runs a function when its module loads, ahead of static constructors and in the order of `step`, from 1.
+#define PHASETRACE_DETAIL_AT_LOAD(step) __attribute__((constructor(100 + step)))
+/// Runs a function after its module's static destructors.
+#define PHASETRACE_DETAIL_AT_UNLOAD __attribute__((destructor(101)))
+
+/// The enclosing function's name, with its types.
+#define PHASETRACE_DETAIL_SIGNATURE __PRETTY_FUNCTION__
+/// The caller's stack pointer at the call of the enclosing function. It is lower for a deeper caller.
+#define PHASETRACE_DETAIL_CALLER_STACK() reinterpret_cast<::std::uintptr_t>(__builtin_dwarf_cfa())
 
 #define PHASETRACE_DETAIL_PASTE(a, b) a##b
 #define PHASETRACE_DETAIL_JOIN(a, b) PHASETRACE_DETAIL_PASTE(a, b)
+
+/// Expands to `macro(name, ...)` with a name that differs at each use, even on one line.
+// clang-format off
+#if defined(__clang__) && __clang_major__ >= 22 // It calls the counter an extension under -Wpedantic.
+#define PHASETRACE_DETAIL_WITH_UNIQUE_NAME(macro, ...) \
+  _Pragma("clang diagnostic push") \
+  _Pragma("clang diagnostic ignored \"-Wc2y-extensions\"") \
+  PHASETRACE_DETAIL_AFTER_COUNTING(macro, __COUNTER__, __VA_ARGS__)
+#define PHASETRACE_DETAIL_AFTER_COUNTING(macro, number, ...) \
+  _Pragma("clang diagnostic pop") macro(PHASETRACE_DETAIL_JOIN(phasetrace_, number), __VA_ARGS__)
+#else
+#define PHASETRACE_DETAIL_WITH_UNIQUE_NAME(macro, ...) macro(PHASETRACE_DETAIL_JOIN(phasetrace_, __COUNTER__), __VA_ARGS__)
+#endif
+// clang-format on
+
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
+
+// The little of <atomic> that the hot headers and the plain C structures need. Signal-safe.
+
+/// Acquire.
+template <class Word>
+PHASETRACE_DETAIL_HOT inline Word load(const Word& word) noexcept {
+  return __atomic_load_n(&word, __ATOMIC_ACQUIRE);
+}
+/// Release.
+template <class Word, class Value>
+PHASETRACE_DETAIL_HOT inline void store(Word& word, Value value) noexcept {
+  __atomic_store_n(&word, value, __ATOMIC_RELEASE);
+}
+/// Returns what it held.
+template <class Word>
+Word exchange(Word& word, Word value) noexcept {
+  return __atomic_exchange_n(&word, value, __ATOMIC_SEQ_CST);
+}
+/// Stores `value` if the word holds `vacant`. Returns what it holds afterwards.
+template <class Word>
+PHASETRACE_DETAIL_HOT inline Word claim(Word& word, Word value, Word vacant = {}) noexcept {
+  const Word found = __sync_val_compare_and_swap(&word, vacant, value);
+  return found == vacant ? value : found;
+}
+/// Returns the new value.
+inline std::uint64_t increment(std::uint64_t& word) noexcept {
+  return __atomic_add_fetch(&word, 1, __ATOMIC_RELEASE);
+}
+
+/// Keeps the order of memory accesses as a signal handler on this thread sees it. It costs no instruction.
+PHASETRACE_DETAIL_HOT inline void compiler_fence() noexcept { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
+/// Not std::atomic_thread_fence, which g++ warns about under ThreadSanitizer.
+inline void full_fence() noexcept { __sync_synchronize(); }
+
+/// True if the sum does not fit.
+inline bool add_overflows(std::int64_t a, std::int64_t b, std::int64_t& sum) noexcept {
+  return __builtin_add_overflow(a, b, &sum);
+}
+
+/// The two halves of the 128-bit product, combined by exclusive or.
+inline std::uint64_t folded_product(std::uint64_t a, std::uint64_t b) noexcept {
+  __extension__ using wide = unsigned __int128;
+  const wide product = wide{a} * b;
+  return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64U);
+}
+
+inline void prefetch(const void* address) noexcept { __builtin_prefetch(address); }
+
+/// `calloc` and `free`, without their header. Unlike `new (std::nothrow)`, it never calls the host's new
+/// handler, which in LLVM ends the process.
+inline void* allocate(std::size_t size) noexcept { return __builtin_calloc(1, size); }
+inline void deallocate(void* memory) noexcept { __builtin_free(memory); }
+
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

@@ -35,7 +35,7 @@ public:
   number& operator+=(const number& other) noexcept {
     std::int64_t sum = 0;
     const bool exact =
-        is_integer_ && other.is_integer_ && !__builtin_add_overflow(integer_, other.integer_, &sum);
+        is_integer_ && other.is_integer_ && !detail::os::add_overflows(integer_, other.integer_, sum);
     return *this = exact ? number{sum} : number{as_double() + other.as_double()};
   }
 

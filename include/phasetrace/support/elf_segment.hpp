@@ -8,7 +8,8 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 struct elf_segment {
-  static constexpr std::uint32_t note_type = 4, unwind_index_type = 0x6474E550;
+  static constexpr std::uint32_t load_type = 1, dynamic_type = 2, interpreter_type = 3, note_type = 4,
+                                 unwind_index_type = 0x6474E550;
   std::uint32_t type, flags;
   std::uint64_t offset, address, physical_address, file_size, memory_size, alignment;
 };

@@ -17,11 +17,22 @@ Value load_bytes(const void* bytes) noexcept {
   return value;
 }
 
-/// Mixes two words: the halves of their 128-bit product, folded together.
+// As std::min and std::max, whose header is slow to compile.
+template <class Value>
+constexpr Value smaller(Value a, Value b) noexcept {
+  return b < a ? b : a;
+}
+template <class Value>
+constexpr Value larger(Value a, Value b) noexcept {
+  return a < b ? b : a;
+}
+
+inline std::uint64_t bits_of(double value) noexcept { return load_bytes<std::uint64_t>(&value); }
+inline double double_from(std::uint64_t bits) noexcept { return load_bytes<double>(&bits); }
+
+/// Mixes two words.
 inline std::uint64_t hash_pair(std::uint64_t a, std::uint64_t b) noexcept {
-  __extension__ using wide = unsigned __int128;
-  const wide product = wide{a ^ 0x9E3779B97F4A7C15U} * (b ^ 0xD6E8FEB86659FD93U);
-  return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64U);
+  return os::folded_product(a ^ 0x9E3779B97F4A7C15U, b ^ 0xD6E8FEB86659FD93U);
 }
 
 /// Whether `other` starts with `text`. For short texts, a call of memcmp would cost more than the comparison.
@@ -70,6 +81,8 @@ PHASETRACE_DETAIL_HOT inline std::uint64_t quick_hash(std::string_view text) noe
   return hash_pair(hash, 0);
 }
 
-inline std::uint64_t hash_bytes(std::string_view text) noexcept { return quick_hash(text); }
+PHASETRACE_DETAIL_OUT_OF_LINE inline std::uint64_t hash_bytes(std::string_view text) noexcept {
+  return quick_hash(text);
+}
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

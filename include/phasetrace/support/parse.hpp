@@ -3,10 +3,9 @@
 
 #include <phasetrace/support/finite.hpp>
 
-#include <algorithm>
-#include <cmath>
+#include <cstddef>
+#include <initializer_list>
 #include <optional>
-#include <string>
 #include <string_view>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
@@ -22,18 +21,24 @@ inline bool ends_with(std::string_view text, std::string_view end) noexcept {
 constexpr bool is_digit(char character) noexcept { return character >= '0' && character <= '9'; }
 
 /// Also drops the carriage return that a file of settings saved on Windows leaves behind.
-inline std::string_view trimmed(std::string_view text) noexcept {
+PHASETRACE_DETAIL_OUT_OF_LINE inline std::string_view trimmed(std::string_view text) noexcept {
   constexpr std::string_view blanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  const std::size_t start = text.find_first_not_of(blanks);
+  text.remove_prefix(start < text.size() ? start : text.size());
   return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
-inline std::string lower_case(std::string_view text) {
-  std::string lower{text};
-  for (char& character : lower)
-    if (character >= 'A' && character <= 'Z')
-      character = static_cast<char>(character - 'A' + 'a');
-  return lower;
+constexpr char lower_case(char character) noexcept {
+  return character >= 'A' && character <= 'Z' ? static_cast<char>(character - 'A' + 'a') : character;
+}
+
+/// Whether `text` is `word`, which is in lower case, in any letter case and with any blanks around it.
+PHASETRACE_DETAIL_OUT_OF_LINE inline bool is_word(std::string_view text, std::string_view word) noexcept {
+  text = trimmed(text);
+  for (std::size_t at = 0; at < text.size() && at < word.size(); ++at)
+    if (lower_case(text[at]) != word[at])
+      return false;
+  return text.size() == word.size();
 }
 
 /// What follows the last slash.
@@ -41,12 +46,13 @@ inline std::string_view file_name_of(std::string_view path) noexcept {
   return path.substr(path.rfind('/') + 1);
 }
 
-inline std::optional<bool> parse_switch(std::string_view text) {
-  const std::string word = lower_case(trimmed(text));
-  if (word.empty() || word == "0" || word == "off" || word == "false" || word == "no")
-    return false;
-  if (word == "1" || word == "on" || word == "true" || word == "yes")
-    return true;
+PHASETRACE_DETAIL_OUT_OF_LINE inline std::optional<bool> parse_switch(std::string_view text) noexcept {
+  for (const char* word : {"", "0", "off", "false", "no"})
+    if (is_word(text, word))
+      return false;
+  for (const char* word : {"1", "on", "true", "yes"})
+    if (is_word(text, word))
+      return true;
   return std::nullopt;
 }
 
@@ -75,7 +81,10 @@ inline std::optional<double> parse_number(std::string_view text) noexcept {
     exponent = negative ? -exponent : exponent;
   }
   exponent -= decimals;
-  const double value = exponent < 0 ? digits / std::pow(10, -exponent) : digits * std::pow(10, exponent);
+  double power = 1;
+  for (int step = 0; step < exponent * (exponent < 0 ? -1 : 1) && is_finite(power); ++step)
+    power *= 10;
+  const double value = exponent < 0 ? digits / power : digits * power;
   if (whole + decimals == 0 || !text.empty() || !is_finite(value))
     return std::nullopt;
   return value;
@@ -84,7 +93,7 @@ inline std::optional<double> parse_number(std::string_view text) noexcept {
 /// Takes what is before the first `separator`, and the separator, off `list`.
 constexpr std::string_view take_item(std::string_view& list, char separator) noexcept {
   const std::string_view item = list.substr(0, list.find(separator));
-  list.remove_prefix(std::min(item.size() + 1, list.size()));
+  list.remove_prefix(item.size() + (item.size() < list.size() ? 1 : 0));
   return item;
 }
 

@@ -3,19 +3,20 @@
 
 #include <phasetrace/support/build_mode.hpp>
 
-#include <string>
 #include <string_view>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-inline std::string shell_quoted(std::string_view word) {
+/// Passes the quoted word to `put(std::string_view)` piece by piece.
+template <class Put>
+void quote_for_shell(std::string_view word, Put put) {
   constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./+,:@";
   if (!word.empty() && word.find_first_not_of(plain) == std::string_view::npos)
-    return std::string{word};
-  std::string quoted = "'";
-  for (const char each : word)
-    quoted += each == '\'' ? std::string{"'\\''"} : std::string{each};
-  return quoted + "'";
+    return put(word);
+  put("'");
+  for (const char& each : word)
+    put(each == '\'' ? std::string_view{"'\\''"} : std::string_view{&each, 1});
+  put("'");
 }
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -3,7 +3,6 @@
 
 #include <phasetrace/support/hash.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -27,8 +26,8 @@ public:
     if (bytes.size() < pairs_at || bytes.substr(0, usual_header.size()) != usual_header)
       return;
     pairs_ = bytes.data() + pairs_at;
-    count_ = std::min<std::size_t>(load_bytes<std::uint32_t>(bytes.data() + count_at),
-                                   (bytes.size() - pairs_at) / 8);
+    count_ = smaller<std::size_t>(load_bytes<std::uint32_t>(bytes.data() + count_at),
+                                  (bytes.size() - pairs_at) / 8);
   }
 
   /// The last that starts at or before `wanted`. Zeros if there is none.

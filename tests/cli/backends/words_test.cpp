@@ -2,7 +2,7 @@
 #include "launch/backends/shell_words.hpp"
 #include "tools.hpp"
 
-#include <phasetrace/support/shell.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <random>
 

@@ -81,7 +81,8 @@ TEST_CASE("the reference has every macro and variable") {
   std::set<std::string> names;
   for (const char* folder : {SOURCE_DIR "/include", SOURCE_DIR "/tools"})
     for (const auto& entry : std::filesystem::recursive_directory_iterator{folder})
-      if (entry.path().extension() == ".hpp" || entry.path().extension() == ".cpp")
+      if (entry.path().extension() == ".hpp" || entry.path().extension() == ".h" ||
+          entry.path().extension() == ".cpp")
         for (const std::string& word : words_in(test::read_file(entry.path()), "_"))
           if (word.rfind("PHASETRACE_", 0) == 0 && word.back() != '_' && !test::contains(word, "_DETAIL_"))
             names.insert(word);

@@ -246,8 +246,8 @@ TEST_CASE("a recording is never created through a planted link") {
   const test::temporary_folder folder;
   test::write_file(folder / "victim", "precious");
   std::filesystem::create_symlink(folder / "victim", folder / GENERATE("x.phasetrace", "x.phasetrace.new"));
-  auto* store = pt::detail::os::create_in_pages<pt::detail::chunk_store>();
-  CHECK(store->open(folder / "x.phasetrace", {}, "") == EEXIST);
-  pt::detail::os::destroy_in_pages(store);
+  auto* store = pt::detail::create_in_pages<pt::detail::chunk_store>();
+  CHECK(store->open({folder / "x.phasetrace"}, {}, "") == EEXIST);
+  pt::detail::destroy_in_pages(store);
   CHECK(test::read_file(folder / "victim") == "precious");
 }

@@ -61,7 +61,11 @@ struct profiling {
   profiling(const profiling&) = delete;
   profiling& operator=(const profiling&) = delete;
 
-  static std::string counts() { return pt::detail::describe(pt::profiler_stats()); }
+  static std::string counts() {
+    const pt::capture_counts now = pt::profiler_stats();
+    return std::to_string(now.succeeded) + " succeeded, " + std::to_string(now.failed) + " failed, " +
+           std::to_string(now.ignored) + " ignored, " + std::to_string(now.filtered) + " filtered";
+  }
 };
 
 void nothing() {}
@@ -243,8 +247,8 @@ TEST_CASE("the filter agrees with regular expressions, on random rules") {
                                                                           : expected;
     }
     CAPTURE(rules, phase, subject);
-    REQUIRE(pt::detail::capture_filter::is_valid(rules));
-    REQUIRE(pt::detail::capture_filter{rules}.chooses(phase, subject) == expected);
+    REQUIRE(pt::detail::is_valid_filter(rules));
+    REQUIRE(pt::detail::filter_chooses(rules, phase, subject) == expected);
   }
 }
 

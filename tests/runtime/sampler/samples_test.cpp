@@ -17,15 +17,17 @@ namespace pt = phasetrace;
 namespace {
 
 /// They have no file, so each one's addresses are one function, such as "[a]".
-const pt::experimental::loaded_module modules[] = {
-    {"a", "", 0x1000, 1}, {"b", "", 0x2000, 2}, {"c", "", 0x3000, 3}};
-const pt::experimental::sample_source source{"tag", "user", "timer", 1000};
+constexpr std::uint32_t module_size = sizeof(phasetrace_abi_module);
+const phasetrace_abi_module modules[] = {
+    {module_size, "a", {}, 0x1000, 1}, {module_size, "b", {}, 0x2000, 2}, {module_size, "c", {}, 0x3000, 3}};
+const phasetrace_abi_sample_source source{sizeof source, {"tag", 3}, {"user", 4}, {"timer", 5}, 1000};
 
 /// Innermost first. Returns its weight.
-std::uint64_t send(const std::vector<pt::experimental::native_frame>& frames, std::uint64_t weight = 1,
+std::uint64_t send(const std::vector<phasetrace_abi_frame>& frames, std::uint64_t weight = 1,
                    bool reaches_root = true) {
   const pt::detail::dispatch_table& bus = *pt::detail::dispatcher_if_any();
-  pt::experimental::sample_event sample;
+  pt::experimental::sample_event sample{};
+  sample.head.size = sizeof sample;
   sample.source = &source;
   sample.phase = bus.current_phase();
   sample.frames = frames.data();
@@ -33,15 +35,15 @@ std::uint64_t send(const std::vector<pt::experimental::native_frame>& frames, st
   sample.reaches_root = reaches_root;
   sample.weight = weight;
   sample.thread_cpu_ns = sample.cpu_ns = static_cast<std::int64_t>(weight) * 1'000'000;
-  bus.publish_from_signal(pt::listener_kind::sample, sample);
+  bus.publish_from_signal(pt::detail::to_raw(pt::listener_kind::sample), &sample.head);
   return weight;
 }
 
-std::vector<pt::experimental::native_frame> random_stack(std::mt19937& random, std::size_t addresses) {
-  std::vector<pt::experimental::native_frame> frames(1 + random() % 6);
-  for (pt::experimental::native_frame& each : frames) {
-    each.module = &modules[random() % 3];
-    each.address = each.module->bias + random() % addresses;
+std::vector<phasetrace_abi_frame> random_stack(std::mt19937& random, std::size_t addresses) {
+  std::vector<phasetrace_abi_frame> frames(1 + random() % 6);
+  for (phasetrace_abi_frame& each : frames) {
+    each.holder = &modules[random() % 3];
+    each.address = each.holder->bias + random() % addresses;
   }
   return frames;
 }
@@ -53,12 +55,12 @@ struct naive_model {
     const std::string phase = random() % 2 == 0 ? "fold" : "inline",
                       subject = "f" + std::to_string(random() % 3);
     const pt::phase guard{phase, subject};
-    const std::vector<pt::experimental::native_frame> frames = random_stack(random, 3);
+    const std::vector<phasetrace_abi_frame> frames = random_stack(random, 3);
     const bool is_whole = random() % 5 != 0;
     const std::uint64_t weight = send(frames, 1 + random() % 4, is_whole);
     std::vector<std::string> names(is_whole ? 0 : 1, "(truncated)");
     for (auto each = frames.rbegin(); each != frames.rend(); ++each)
-      names.push_back(std::string{"["} + each->module->path + ']');
+      names.push_back(std::string{"["} + each->holder->path + ']');
     std::string stack = subject + ":compile;" + phase + ';';
     for (const std::string& name : names)
       stack += name + ';';

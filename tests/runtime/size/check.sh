@@ -22,6 +22,7 @@ check_header() {
 
   grep -F "phasetrace/$1.hpp" headers.txt
   ! grep -E '/(fmt|spdlog)/' headers.txt || fail "$1.hpp includes fmt or spdlog"
+  ! nm --undefined-only --demangle start.o | grep -E 'operator new|__cxa_throw' || fail "$1.hpp may throw"
   g++ -std=c++17 -I"$checkout/include" "$checkout/tests/packaging/project/main.cpp" start.o -pthread -ldl -o app
   PHASETRACE_DIR=prof ./app
   grep -l inline prof/*.phasetrace || fail "a program with $1.hpp did not record its phases"

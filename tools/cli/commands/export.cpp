@@ -7,7 +7,8 @@
 #include "pprof.hpp"
 
 #include <phasetrace/export.hpp>
-#include <phasetrace/runtime/settings.hpp>
+#include <phasetrace/support/settings.hpp>
+#include <phasetrace/support/strings.hpp>
 
 namespace phasetrace::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "output/console.hpp"
 
-#include <phasetrace/platform/posix/file.hpp>
+#include <phasetrace/platform/files.hpp>
 
 #include <algorithm>
 #include <set>

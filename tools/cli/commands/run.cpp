@@ -11,8 +11,8 @@
 
 #include <phasetrace/report.hpp>
 #include <phasetrace/runtime/sampler/settings.hpp>
-#include <phasetrace/runtime/settings.hpp>
-#include <phasetrace/support/shell.hpp>
+#include <phasetrace/support/settings.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <algorithm>
 #include <chrono>
@@ -71,7 +71,7 @@ private:
   };
 
   run_outcome run_once(run_watcher& watcher) {
-    run_id_ = os::random_id(16);
+    run_id_ = detail::random_id(16).view();
     set_environment("PHASETRACE_RUN_ID", run_id_);
     const std::unique_ptr<tool_run> tool = backend_.begin_run(run_id_, command_);
     const clock::time_point start = clock::now();
@@ -106,8 +106,10 @@ private:
     create_writable_folder(folder_, "cannot record to ");
 
     // With a slash at the end, so that a name which ends in a space is not trimmed.
-    set_environment("PHASETRACE_DIR",
-                    os::absolute_path(folder_) + (detail::ends_with(folder_, " ") ? "/" : ""));
+    detail::path_text folder;
+    os::make_absolute(folder_, folder);
+    set_environment("PHASETRACE_DIR", (folder.is_cut() ? folder_ : folder.c_str()) +
+                                          (detail::ends_with(folder_, " ") ? "/" : ""));
     settings_.put_in_environment();
     backend_.put_in_environment(folder_);
   }

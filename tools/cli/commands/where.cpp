@@ -3,9 +3,9 @@
 #include "import/load_profile.hpp"
 #include "output/console.hpp"
 
-#include <phasetrace/platform/posix/file.hpp>
-#include <phasetrace/platform/posix/threads.hpp>
+#include <phasetrace/platform/files.hpp>
 #include <phasetrace/report.hpp>
+#include <phasetrace/support/lock.hpp>
 
 #include <algorithm>
 

@@ -3,7 +3,8 @@
 #include "assembler.hpp"
 #include "damage.hpp"
 
-#include <phasetrace/platform/posix/file.hpp>
+#include <phasetrace/platform/files.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <fmt/format.h>
 #include <simdjson.h>
@@ -189,7 +190,7 @@ struct trace_parser::buffers {
     if (facts.kind != detail::os::file_kind::regular)
       return failure{"not a regular file"};
     if (facts.size > trace_limits::file_size) {
-      if (!may_be_trace(detail::os::read_whole_file(path, std::size_t{64} * 1024)))
+      if (!may_be_trace(detail::read_whole_file(path, std::size_t{64} * 1024)))
         return std::string_view{};
       return failure{fmt::format("it has {} MiB, and the limit for a trace is {} MiB; with clang, raise "
                                  "-ftime-trace-granularity",

@@ -1,6 +1,6 @@
 #include "read_ahead.hpp"
 
-#include <phasetrace/platform/posix/file.hpp>
+#include <phasetrace/platform/files.hpp>
 
 #include <algorithm>
 #include <system_error>

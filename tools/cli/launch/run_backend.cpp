@@ -5,6 +5,7 @@
 
 #include <phasetrace/analysis/report/named.hpp>
 #include <phasetrace/runtime/sampler/launcher_backend.hpp>
+#include <phasetrace/support/strings.hpp>
 
 namespace phasetrace::cli {
 namespace {
@@ -73,7 +74,7 @@ void run_backend::put_in_environment(const std::string& recordings) {
   set_environment(detail::backend_patience_variable, std::to_string(2 * request_.patience_seconds + 10));
   const std::string folder = report_folder_.empty() ? recordings : detail::with_home_expanded(report_folder_);
   create_writable_folder(folder, "cannot write reports to ");
-  report_folder_ = os::resolved_path(folder);
+  report_folder_ = detail::resolved_path(folder);
 }
 
 std::unique_ptr<tool_run> run_backend::begin_run(const std::string& run_id,

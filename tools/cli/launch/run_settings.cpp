@@ -3,7 +3,8 @@
 #include "launch/os/child.hpp"
 
 #include <phasetrace/listeners/call_log/categories.hpp>
-#include <phasetrace/runtime/recorder/options.hpp>
+#include <phasetrace/runtime/recorder/settings.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <fmt/format.h>
 

@@ -3,9 +3,9 @@
 #include <phasetrace/analysis/read/inputs.hpp>
 #include <phasetrace/analysis/read/own_recordings.hpp>
 #include <phasetrace/format/layout.hpp>
-#include <phasetrace/platform/posix/clock.hpp>
-#include <phasetrace/platform/posix/file.hpp>
-#include <phasetrace/platform/posix/process.hpp>
+#include <phasetrace/platform/files.hpp>
+#include <phasetrace/platform/system.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -47,10 +47,10 @@ void run_watcher::look() {
 }
 
 std::vector<std::string> run_watcher::take_unseen() {
-  std::vector<os::folder_entry> entries;
-  os::list_folder(folder_, entries);
+  std::vector<detail::folder_entry> entries;
+  detail::list_folder(folder_, entries);
   std::vector<std::string> unseen;
-  for (const os::folder_entry& entry : entries)
+  for (const detail::folder_entry& entry : entries)
     if (!entry.is_folder && detail::is_recording_name(entry.name) &&
         !detail::is_own_recording_name(entry.name) && seen_.insert(entry.name).second)
       unseen.push_back(folder_ + '/' + entry.name);

@@ -2,8 +2,8 @@
 
 #include "commands/command_line.hpp"
 
-#include <phasetrace/platform/posix/console.hpp>
-#include <phasetrace/platform/posix/file.hpp>
+#include <phasetrace/platform/files.hpp>
+#include <phasetrace/support/console.hpp>
 
 namespace phasetrace::cli {
 
@@ -16,12 +16,6 @@ void answer(std::string_view text) {
 
 void show(std::string_view text) { os::write_harmlessly(os::standard_error, text); }
 
-void tell(std::string_view kind, std::string_view message) {
-  os::console_writer out{os::standard_error};
-  out.put("phasetrace: ");
-  out.put(kind);
-  out.put_escaped(message);
-  out.put("\n");
-}
+void tell(std::string_view kind, std::string_view message) { detail::say(kind, {message}); }
 
 } // namespace phasetrace::cli

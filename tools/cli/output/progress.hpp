@@ -1,8 +1,8 @@
 // Showing on stderr that a long read is going on.
 #pragma once
 
-#include <phasetrace/platform/posix/clock.hpp>
-#include <phasetrace/platform/posix/console.hpp>
+#include <phasetrace/platform/system.hpp>
+#include <phasetrace/support/console.hpp>
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 // The module behind the back end cupti.
 #include <phasetrace/integrations/cupti.hpp>
-#include <phasetrace/runtime/sampler/backend_module.hpp>
+#include <phasetrace/runtime/sampler/launcher_backend.hpp>
 
 namespace {
 

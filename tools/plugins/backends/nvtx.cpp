@@ -1,6 +1,6 @@
 // The module behind the back ends nvtx, nsys and ncu.
 #include <phasetrace/integrations/nvtx.hpp>
-#include <phasetrace/runtime/sampler/backend_module.hpp>
+#include <phasetrace/runtime/sampler/launcher_backend.hpp>
 
 namespace {
 
@@ -12,7 +12,7 @@ namespace os = pt::detail::os;
 class collection_ranges {
 public:
   void enter(const char* label) noexcept {
-    const os::holding guard{lock_};
+    const pt::detail::holding guard{lock_};
     if (std::exchange(process_, os::process_id()) != os::process_id())
       captures_ = 0;
     if (captures_++ != 0 || *label == '\0')
@@ -23,7 +23,7 @@ public:
   }
 
   void leave() noexcept {
-    const os::holding guard{lock_};
+    const pt::detail::holding guard{lock_};
     if (--captures_ != 0 || !std::exchange(are_open_, false))
       return;
     domain().end_range(labelled_);
@@ -34,7 +34,7 @@ public:
   static pt::detail::nvtx_domain& domain() noexcept { return *pt::detail::nvtx_domain::shared(); }
 
 private:
-  os::per_process_lock lock_;
+  pt::detail::process_lock lock_;
   std::uint32_t process_ = 0, captures_ = 0;
   bool are_open_ = false;
   nvtxRangeId_t any_ = 0, labelled_ = 0;
@@ -57,7 +57,7 @@ const char* open_nvtx() noexcept {
 void start_nvtx(const char* label, std::uint32_t depth) noexcept {
   ranges.enter(label);
   // With `all_phases` the range was opened before the tool was listening, and would be left out.
-  const pt::open_phase* phase = pt::detail::dispatcher_if_any()->current_phase();
+  const pt::open_phase* phase = pt::detail::view_of_current_phase();
   if (phase != nullptr && phase->depth == depth) {
     collection_ranges::domain().on_phase_end(*phase);
     collection_ranges::domain().on_phase_begin(*phase);

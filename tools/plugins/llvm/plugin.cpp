@@ -1,7 +1,8 @@
 // The pass plugin that makes a stock clang record its optimiser. It never changes the code.
 #include <phasetrace/integrations/llvm.hpp>
 #include <phasetrace/integrations/llvm_memory_spaces.hpp>
-#include <phasetrace/runtime/settings.hpp>
+#include <phasetrace/support/settings.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>

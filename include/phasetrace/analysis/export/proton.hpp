@@ -39,7 +39,7 @@ public:
 
 private:
   static bool is_summable(const metric& each) noexcept {
-    return each.role == attribute_role::summed_metric || is_measured_around(each.name, each.role);
+    return each.role == attribute_role::summed_metric || each.measured != measure::none;
   }
 
   /// Hatchet keeps metrics in one table with a node's name.

@@ -60,7 +60,7 @@ public:
     for (std::size_t at = 1; at < links.size(); ++at) {
       if (const call_node& call = calls.nodes[at]; call.kind == call_kind::phase) {
         links[at].subject = subjects_.find_or_add(call.name, call.subject, texts());
-        __builtin_prefetch(&subjects_[links[at].subject]);
+        os::prefetch(&subjects_[links[at].subject]);
       }
     }
     add_capped(built_.thread_ns, calls.nodes[0].total_ns);
@@ -208,7 +208,7 @@ private:
 
   void add_metric(const std::vector<call_node>& nodes, const std::vector<call_links>& links,
                   const call_metric& added) {
-    const bool is_around = is_measured_around(texts()[added.name], added.role);
+    const bool is_around = added.measured != measure::none;
     const number amount = added.value.as_number();
     const std::uint64_t serial = ++metrics_added_;
     for_rows_of(nodes[added.node], links[added.node], [&](metric_sums& sums, auto row, bool is_outermost) {

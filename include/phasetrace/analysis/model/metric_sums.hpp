@@ -15,11 +15,6 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Whether it is measured from a phase's beginning to its end, and so holds the children's as the total does.
-inline bool is_measured_around(std::string_view name, attribute_role role) noexcept {
-  return role == attribute_role::own_metric && (name == cpu_time_metric || name == memory_metric);
-}
-
 class metric_sums {
 public:
   using row_id = std::uint64_t;
@@ -49,7 +44,7 @@ public:
     std::vector<metric> metrics;
     if (const auto taken = rows_.extract(row))
       for (const auto& [key, sum] : taken.mapped())
-        metrics.push_back({texts[key.first], key.second, sum.value, sum.self});
+        metrics.push_back({texts[key.first], key.second, sum.value, sum.self, sum.measured});
     sort_stably(metrics, [](const metric& a, const metric& b) { return a.name < b.name; });
     return metrics;
   }
@@ -60,9 +55,14 @@ private:
     number self;
     std::int64_t set_at_ns = INT64_MIN;
     std::uint64_t last_serial = 0;
+    measure measured = measure::none;
   };
 
-  held& find(row_id row, const call_metric& added) { return rows_[row][{added.name, added.role}]; }
+  held& find(row_id row, const call_metric& added) {
+    held& sum = rows_[row][{added.name, added.role}];
+    sum.measured = std::max(sum.measured, added.measured);
+    return sum;
+  }
 
   std::unordered_map<row_id, std::map<std::pair<text_id, attribute_role>, held>> rows_;
 };

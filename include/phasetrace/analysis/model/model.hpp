@@ -3,7 +3,8 @@
 
 #include <phasetrace/analysis/model/build_model.hpp>
 #include <phasetrace/analysis/model/sample_model.hpp>
-#include <phasetrace/runtime/bus/messages.hpp>
+#include <phasetrace/format/kinds.hpp>
+#include <phasetrace/format/measures.hpp>
 #include <phasetrace/support/attribute.hpp>
 
 #include <cstdint>
@@ -34,6 +35,8 @@ struct metric {
   attribute_value value;
   /// The part of the value that does not come from inner phases; 0 for a property.
   number self;
+  /// Which one it is, if the session measured it.
+  detail::measure measured = detail::measure::none;
 };
 
 struct tree_node : phase_totals {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <phasetrace/analysis/model/text_pool.hpp>
+#include <phasetrace/format/measures.hpp>
 #include <phasetrace/support/attribute.hpp>
 
 #include <cstdint>
@@ -11,7 +12,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 /// Damaged files can hold any number, so sums stop at the largest one instead of wrapping.
 inline void add_capped(std::int64_t& sum, std::int64_t added) noexcept {
-  if (__builtin_add_overflow(sum, added, &sum))
+  if (os::add_overflows(sum, added, sum))
     sum = added < 0 ? INT64_MIN : INT64_MAX;
 }
 
@@ -44,6 +45,7 @@ struct call_metric {
   attribute_value value;
   /// Nanoseconds since the Unix epoch; decides which value of a property is the last.
   std::int64_t set_at_ns = 0;
+  measure measured = measure::none;
 };
 
 struct thread_calls {

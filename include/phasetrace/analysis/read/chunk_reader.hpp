@@ -4,7 +4,7 @@
 #pragma once
 
 #include <phasetrace/format/layout.hpp>
-#include <phasetrace/platform/posix/file.hpp>
+#include <phasetrace/platform/files.hpp>
 #include <phasetrace/support/result.hpp>
 
 #include <algorithm>
@@ -71,7 +71,7 @@ inline result<disk::file_header> read_file_header(const byte_source& source, con
                    "; use a newer phasetrace"};
   if (bytes.size() < sizeof header)
     return failure{path + ": the recording is cut short inside its header"};
-  const double rate = disk::double_from(header.ns_per_tick);
+  const double rate = double_from(header.ns_per_tick);
   if (header.check != header.expected_check() || header.origin_wall_ns < 0 || !(rate > 1e-3 && rate < 1e6))
     return failure{path + ": the recording's header is damaged"};
   return header;

@@ -3,9 +3,10 @@
 
 #include <phasetrace/analysis/read/own_recordings.hpp>
 #include <phasetrace/format/layout.hpp>
-#include <phasetrace/platform/posix/file.hpp>
+#include <phasetrace/platform/files.hpp>
 #include <phasetrace/support/parse.hpp>
 #include <phasetrace/support/result.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <algorithm>
 #include <set>
@@ -33,7 +34,7 @@ inline bool is_json_name(std::string_view name) { return ends_with(lower_case(na
 
 /// A file that the user names may be called anything.
 inline bool holds_json(const std::string& path) {
-  const std::string start = os::read_whole_file(path, 1);
+  const std::string start = read_whole_file(path, 1);
   if (start.empty() || starts_with(start, disk::magic))
     return false;
   const std::size_t first = start.find_first_not_of("\xEF\xBB\xBF \t\r\n");
@@ -45,8 +46,8 @@ inline status search_folder(const std::string& top, bool with_json, input_listin
   for (std::vector<std::string> pending{top}; !pending.empty();) {
     const std::string folder = std::move(pending.back());
     pending.pop_back();
-    std::vector<os::folder_entry> entries;
-    if (const int error = os::list_folder(folder, entries)) {
+    std::vector<folder_entry> entries;
+    if (const int error = list_folder(folder, entries)) {
       const std::string message = folder + ": " + std::string{os::describe_error(error)};
       if (folder == top)
         return failure{message};
@@ -54,7 +55,7 @@ inline status search_folder(const std::string& top, bool with_json, input_listin
     }
     leave_out_own_recordings(folder, entries, found.warnings);
     std::sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) { return a.name < b.name; });
-    for (const os::folder_entry& entry : entries) {
+    for (const folder_entry& entry : entries) {
       const std::string path = folder + (ends_with(folder, "/") ? "" : "/") + entry.name;
       if (entry.is_folder)
         pending.push_back(path);

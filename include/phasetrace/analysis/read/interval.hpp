@@ -64,8 +64,7 @@ private:
     take(values.integer_count, earlier.values.integer_count);
     take(values.real_count, earlier.values.real_count);
     values.integer_sum -= earlier.values.integer_sum;
-    values.real_sum =
-        disk::bits_of(disk::double_from(values.real_sum) - disk::double_from(earlier.values.real_sum));
+    values.real_sum = bits_of(double_from(values.real_sum) - double_from(earlier.values.real_sum));
     if (values.integer_count == 1)
       values.integer_min = values.integer_max = values.integer_sum;
     if (values.real_count == 1)
@@ -88,7 +87,7 @@ private:
   }
 
   static bool is_real(const disk::metric_record& metric) noexcept {
-    return metric.value_type == static_cast<std::uint64_t>(value_type::real);
+    return metric.value_type == static_cast<std::uint32_t>(value_type::real);
   }
 
   static bool subtract(disk::metric_record& metric, const disk::metric_record& earlier) noexcept {
@@ -96,9 +95,7 @@ private:
       return false;
     if (metric.header.flags == static_cast<std::uint8_t>(attribute_role::property))
       return true;
-    const double before = is_real(earlier) ? disk::double_from(earlier.value)
-                                           : static_cast<double>(static_cast<std::int64_t>(earlier.value));
-    metric.value = is_real(metric) ? disk::bits_of(disk::double_from(metric.value) - before)
+    metric.value = is_real(metric) ? bits_of(double_from(metric.value) - double_from(earlier.value))
                                    : metric.value - earlier.value;
     return true;
   }

@@ -3,6 +3,8 @@
 
 #include <phasetrace/format/drops.hpp>
 #include <phasetrace/format/layout.hpp>
+#include <phasetrace/format/measures.hpp>
+#include <phasetrace/support/attribute.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -42,6 +44,16 @@ public:
       bytes.remove_prefix(size);
     }
     return bytes.empty();
+  }
+
+  measure measure_of(const disk::metric_record& metric) const noexcept {
+    if (metric.measured != 0)
+      return static_cast<measure>(metric.measured - 1);
+    // Release 1.0 did not say.
+    const bool is_own = static_cast<attribute_role>(metric.header.flags) == attribute_role::own_metric;
+    return is_own && texts[metric.name] == cpu_time_metric ? measure::cpu_time
+           : is_own && texts[metric.name] == memory_metric ? measure::memory
+                                                           : measure::none;
   }
 
   std::string thread_name() const {

@@ -1,7 +1,6 @@
 // Estimating the time that a process spent on being recorded.
 #pragma once
 
-#include <phasetrace/analysis/model/metric_sums.hpp>
 #include <phasetrace/analysis/read/parsed_recording.hpp>
 #include <phasetrace/format/measures.hpp>
 #include <phasetrace/support/parse.hpp>
@@ -30,10 +29,9 @@ inline std::int64_t estimate_overhead_ns(const parsed_recording& recording) {
     for (const disk::series_record& series : tables.series)
       calls += static_cast<double>(series.count);
     for (const disk::metric_record& each : tables.metrics)
-      if (is_measured_around(tables.texts[each.name], static_cast<attribute_role>(each.header.flags)))
+      if (const measure which = tables.measure_of(each); which != measure::none)
         system_calls += static_cast<double>(tables.nodes[each.node].count) *
-                        (tables.texts[each.name] == cpu_time_metric ? system_calls_for_cpu_time
-                                                                    : system_calls_for_memory);
+                        (which == measure::cpu_time ? system_calls_for_cpu_time : system_calls_for_memory);
   }
   const double ps = calls * reads_per_call * clock_read_ps + system_calls * system_call_ps;
   return static_cast<std::int64_t>(std::min(1e18, ps / 1e3));

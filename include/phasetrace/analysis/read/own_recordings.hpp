@@ -2,8 +2,9 @@
 #pragma once
 
 #include <phasetrace/format/layout.hpp>
-#include <phasetrace/platform/posix/file.hpp>
+#include <phasetrace/platform/files.hpp>
 #include <phasetrace/support/parse.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <algorithm>
 #include <set>
@@ -26,13 +27,13 @@ inline std::string process_in_name(std::string_view name) {
 }
 
 /// Takes the own recordings out of a folder's entries, where the launcher's is there too, and says so.
-inline void leave_out_own_recordings(const std::string& folder, std::vector<os::folder_entry>& entries,
+inline void leave_out_own_recordings(const std::string& folder, std::vector<folder_entry>& entries,
                                      std::vector<std::string>& warnings) {
   std::set<std::string> recorded;
-  for (const os::folder_entry& entry : entries)
+  for (const folder_entry& entry : entries)
     if (is_recording_name(entry.name) && !is_own_recording_name(entry.name))
       recorded.insert(process_in_name(entry.name));
-  const auto end = std::remove_if(entries.begin(), entries.end(), [&recorded](const os::folder_entry& entry) {
+  const auto end = std::remove_if(entries.begin(), entries.end(), [&recorded](const folder_entry& entry) {
     return is_own_recording_name(entry.name) && recorded.count(process_in_name(entry.name)) != 0;
   });
   if (end != entries.end())

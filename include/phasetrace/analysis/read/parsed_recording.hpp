@@ -4,7 +4,7 @@
 #include <phasetrace/analysis/read/chunk_reader.hpp>
 #include <phasetrace/analysis/read/lane_tables.hpp>
 #include <phasetrace/format/varint.hpp>
-#include <phasetrace/platform/posix/process.hpp>
+#include <phasetrace/platform/system.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -67,7 +67,7 @@ public:
 
   /// Rounds down, so that children never add up to more than their parent.
   std::int64_t to_ns(std::uint64_t ticks) const noexcept {
-    const double ns = static_cast<double>(ticks) * disk::double_from(header.ns_per_tick);
+    const double ns = static_cast<double>(ticks) * double_from(header.ns_per_tick);
     return ns < static_cast<double>(longest_ns) ? static_cast<std::int64_t>(ns) : longest_ns;
   }
 
@@ -146,7 +146,7 @@ private:
 
   /// For file systems without locks.
   bool process_exists() const {
-    const std::pair<disk::process_field, std::string> here{disk::process_field::host, os::host_name()};
+    const std::pair<disk::process_field, std::string> here{disk::process_field::host, os::host_name().view()};
     return std::find(fields.begin(), fields.end(), here) != fields.end() &&
            os::process_exists(header.process_id);
   }

@@ -141,13 +141,14 @@ private:
                       name(stored.name),
                       static_cast<attribute_role>(stored.header.flags),
                       {},
-                      recording_.header.origin_wall_ns};
+                      recording_.header.origin_wall_ns,
+                      tables_.measure_of(stored)};
     add_capped(added.set_at_ns, recording_.to_ns(stored.instant));
     switch (static_cast<value_type>(stored.value_type)) {
     case value_type::text:
       added.value = pool()[stored.value < names_.size() ? name(static_cast<std::uint32_t>(stored.value)) : 0];
       break;
-    case value_type::real: added.value = disk::double_from(stored.value); break;
+    case value_type::real: added.value = double_from(stored.value); break;
     case value_type::boolean: added.value = stored.value != 0; break;
     default: added.value = static_cast<std::int64_t>(stored.value);
     }
@@ -167,9 +168,9 @@ private:
     merge_into(row, {{},
                      0,
                      values.real_count,
-                     disk::double_from(values.real_sum),
-                     disk::double_from(values.real_min),
-                     disk::double_from(values.real_max)});
+                     double_from(values.real_sum),
+                     double_from(values.real_min),
+                     double_from(values.real_max)});
     return row;
   }
 

@@ -28,7 +28,7 @@ public:
     for (const disk::source_record& each : tables_.sources)
       if (each.samples != 0)
         merger_.add_source({text(each.tag), text(each.user), text(each.trigger),
-                            disk::double_from(each.requested_hz), plausible(each.samples),
+                            double_from(each.requested_hz), plausible(each.samples),
                             time_of(each.thread_cpu_ns), plausible(each.truncated), plausible(each.lost)});
   }
 

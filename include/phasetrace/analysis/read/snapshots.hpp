@@ -4,8 +4,7 @@
 #include <phasetrace/analysis/read/interval.hpp>
 #include <phasetrace/analysis/read/recording_import.hpp>
 #include <phasetrace/analysis/read/sample_import.hpp>
-#include <phasetrace/platform/posix/threads.hpp>
-#include <phasetrace/runtime/recorder/recording.hpp>
+#include <phasetrace/support/lock.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -23,14 +22,22 @@ enum class snapshot_range {
 
 namespace detail {
 
+/// The bytes of a recording's totals, copied from `instant` on, which is in ticks.
+struct recording_image {
+  std::string bytes;
+  std::uint64_t instant;
+};
+
 /// Any thread may use it. However calls overlap, each range starts where one other ended.
 class snapshot_taker {
 public:
-  profile take(const recording& source, snapshot_range range) {
+  /// `copy()` returns a `recording_image`.
+  template <class Copy>
+  profile take(Copy copy, snapshot_range range) {
     reading_pointer earlier, now;
     do {
       earlier = latest();
-      now = read(source);
+      now = read(copy());
     } while (now != nullptr && !replace_latest(earlier, now));
 
     profile_builder builder;
@@ -60,12 +67,9 @@ private:
     import_samples(recording, builder);
   }
 
-  static reading_pointer read(const recording& source) {
-    // Taken first: a call that the copy shows as open was open until then at least.
-    std::uint64_t instant = source.now();
-    if (disk::load(source.store.header().finished_at) == 0)
-      source.calibrate(instant);
-    byte_source image{source.store.copy_totals()};
+  static reading_pointer read(recording_image copied) {
+    std::uint64_t instant = copied.instant;
+    byte_source image{std::move(copied.bytes)};
     result<parsed_recording> parsed = parsed_recording::read(image, {}, false);
     if (!parsed)
       return nullptr;
@@ -81,20 +85,20 @@ private:
   // snapshot.
 
   reading_pointer latest() noexcept {
-    const os::holding guard{lock_};
+    const holding guard{lock_};
     return latest_;
   }
 
   /// False if another thread has replaced `expected` meanwhile.
   bool replace_latest(const reading_pointer& expected, reading_pointer next) noexcept {
-    const os::holding guard{lock_};
+    const holding guard{lock_};
     if (latest_ != expected)
       return false;
     latest_.swap(next);
     return true;
   }
 
-  os::per_process_lock lock_;
+  process_lock lock_;
   reading_pointer latest_;
 };
 

@@ -3,6 +3,7 @@
 
 #include <phasetrace/support/parse.hpp>
 #include <phasetrace/support/result.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <string>
 #include <string_view>

@@ -1,11 +1,11 @@
-// A user's regular expression. The C library's are used since std::regex throws, and is slow to compile.
+// A user's regular expression.
 #pragma once
 
+#include <phasetrace/platform/programs.hpp>
 #include <phasetrace/support/result.hpp>
 
 #include <algorithm>
 #include <memory>
-#include <regex.h>
 #include <string>
 #include <string_view>
 
@@ -15,23 +15,17 @@ class pattern {
 public:
   /// POSIX extended syntax, and `\d`.
   static result<pattern> compile(std::string_view text) {
-    auto compiled = std::make_unique<regex_t>();
-    if (const int error =
-            regcomp(compiled.get(), with_digits_spelled(text).c_str(), REG_EXTENDED | REG_NOSUB)) {
-      char reason[128];
-      regerror(error, compiled.get(), reason, sizeof reason);
-      return failure{'"' + std::string{text} + "\" is not a regular expression: " + reason};
-    }
+    fixed_text<127> reason;
+    os::regular_expression* compiled = os::compile_expression(with_digits_spelled(text).c_str(), reason);
+    if (compiled == nullptr)
+      return failure{'"' + std::string{text} + "\" is not a regular expression: " + reason.c_str()};
     pattern made;
-    made.compiled_.reset(compiled.release(), [](regex_t* unused) {
-      regfree(unused);
-      delete unused;
-    });
+    made.compiled_.reset(compiled, os::free_expression);
     return made;
   }
 
   bool is_found_in(std::string_view text) const {
-    return regexec(compiled_.get(), std::string{text}.c_str(), 0, nullptr, 0) == 0;
+    return os::is_found_in(*compiled_, std::string{text}.c_str());
   }
 
 private:
@@ -58,7 +52,7 @@ private:
     return spelled;
   }
 
-  std::shared_ptr<regex_t> compiled_;
+  std::shared_ptr<os::regular_expression> compiled_;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

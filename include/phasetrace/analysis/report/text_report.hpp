@@ -232,7 +232,7 @@ private:
     for (const series_kind& kind : series_kinds) {
       std::vector<event_row> rows;
       for (const series_row& row : all_.*kind.rows)
-        if (!starts_with(row.name, "phasetrace/captures/")) // Running counts, whose sums mean nothing.
+        if (!starts_with(row.name, capture_count_prefix))
           rows.push_back({row});
       text += list(event_rows(all_, kind, rows));
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <phasetrace/analysis/symbols/elf_layout.hpp>
-#include <phasetrace/platform/posix/file.hpp>
+#include <phasetrace/platform/files.hpp>
 #include <phasetrace/support/elf_notes.hpp>
 #include <phasetrace/support/elf_segment.hpp>
 #include <phasetrace/support/hash.hpp>

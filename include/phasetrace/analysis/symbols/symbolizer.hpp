@@ -3,7 +3,8 @@
 
 #include <phasetrace/analysis/symbols/module_symbols.hpp>
 #include <phasetrace/analysis/symbols/subprocess.hpp>
-#include <phasetrace/runtime/settings.hpp>
+#include <phasetrace/support/settings.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <fmt/format.h>
 
@@ -47,18 +48,17 @@ inline result<std::vector<inline_chain>> run_symbolizer(const std::string& path,
   constexpr int patience_seconds = 120;
   const std::string named = with_home_expanded(text_setting("PHASETRACE_SYMBOLIZER"));
   const std::optional<bool> is_on = named.empty() ? true : parse_switch(named);
-  std::string tool = os::find_program(is_on ? "llvm-addr2line" : named);
+  std::string tool = find_program(is_on ? "llvm-addr2line" : named);
   if (!is_on && tool.empty())
     return failure{"PHASETRACE_SYMBOLIZER=\"" + named + "\" is not a program"};
-  tool = tool.empty() ? os::find_program("addr2line") : tool;
+  tool = tool.empty() ? find_program("addr2line") : tool;
   if (tool.empty() || !is_on.value_or(true))
     return std::vector<inline_chain>{};
 
   std::string input;
   for (const std::uint64_t address : addresses)
     input += fmt::format("0x{:x}\n", address);
-  const result<os::tool_outcome> ran =
-      os::run_tool({tool, "-a", "-f", "-i", "-e", path}, input, patience_seconds);
+  const result<tool_outcome> ran = run_tool({tool, "-a", "-f", "-i", "-e", path}, input, patience_seconds);
   if (!ran)
     return failure{ran.error()};
   std::vector<inline_chain> chains = parse_inline_chains(ran->output);

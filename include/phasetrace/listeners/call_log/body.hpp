@@ -39,7 +39,7 @@ private:
     if (memory == nullptr)
       return nullptr;
     char* copy = static_cast<char*>(memory) + sizeof(phase_site);
-    auto* created = new (memory) phase_site{{copy, found.copy(copy, found.size())}};
+    auto* created = new (memory) phase_site{{copy, found.copy(copy, found.size())}, nullptr};
     phase_site* earlier = nullptr;
     if (named.compare_exchange_strong(earlier, created))
       return created;
@@ -84,7 +84,7 @@ public:
     if (!call_.is_shown() || !listening(call_bit))
       return;
     const os::undisturbed host;
-    const raised_flag busy{this_tracing_thread().is_busy};
+    const raised_mark busy{this_tracing_thread().busy_below};
     result_.clear();
     result.append_to(result_, current_value_limit());
   }
@@ -100,7 +100,7 @@ public:
 
 private:
   open_body(const body_site& site, phase_site& name) noexcept
-      : site_{site}, name_{name}, call_{name.name, site.categories} {
+      : site_{site}, name_{name}, call_{from_raw(name.name), site.categories} {
     if (!call_.is_shown())
       call_.start(name_);
   }

@@ -3,7 +3,7 @@
 
 #include <phasetrace/abi/link.hpp>
 #include <phasetrace/listeners/call_log/values.hpp>
-#include <phasetrace/platform/posix/console.hpp>
+#include <phasetrace/support/console.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -28,9 +28,9 @@ inline constexpr std::string_view formatter_threw_text = "<formatter threw>";
 /// Only while somebody listens.
 PHASETRACE_DETAIL_OUT_OF_LINE inline void count_formatter_that_threw() noexcept {
   const dispatch_table& bus = *dispatcher_if_any();
-  if (bus.drop_count(drop_reason::formatter_threw) == 0)
-    os::warn({"formatting a traced value threw; such values are shown as ", formatter_threw_text});
-  bus.drop(drop_reason::formatter_threw);
+  if (bus.drop_count(to_raw(drop_reason::formatter_threw)) == 0)
+    warn({"formatting a traced value threw; such values are shown as ", formatter_threw_text});
+  bus.drop(to_raw(drop_reason::formatter_threw));
 }
 
 /// Stands for a value that cannot be looked at, and is shown as the name of its type.

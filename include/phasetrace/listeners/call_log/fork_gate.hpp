@@ -2,9 +2,8 @@
 #pragma once
 
 #include <phasetrace/platform/compiler.hpp>
-#include <phasetrace/platform/posix/clock.hpp>
-#include <phasetrace/platform/posix/console.hpp>
-#include <phasetrace/platform/posix/threads.hpp>
+#include <phasetrace/platform/system.hpp>
+#include <phasetrace/support/console.hpp>
 
 #include <atomic>
 #include <cstdint>
@@ -22,19 +21,18 @@ public:
   /// Call before the first passage, from a module that is pinned.
   static void install() noexcept {
     if (!is_installed.exchange(true))
-      os::around_fork(
-          close, [] { --forks; }, open_in_child);
+      os::around_fork(close, open_in_parent, open_in_child);
   }
 
   /// Inside to the end of its scope, if `is_let_in()`. Passages of one thread do not nest.
   class passage {
   public:
     passage() noexcept {
-      for (unsigned attempt = 0; !is_shut && !try_to_enter(); ++attempt)
+      for (unsigned attempt = 0; !is_shut && !try_to_enter() && !is_forking; ++attempt)
         os::back_off(attempt);
       if (!is_inside && !has_warned.exchange(true))
-        os::warn({"this process was forked while a logger was stuck in a sink; it writes to no logger of the "
-                  "program's"});
+        warn({"this process was forked while a logger was stuck in a sink; it writes to no logger of the "
+              "program's"});
     }
     ~passage() {
       if (is_inside)
@@ -51,10 +49,11 @@ private:
   static constexpr std::int64_t patience_ns = 1'000'000'000;
 
   static bool try_to_enter() noexcept {
-    if (forks != 0)
+    // The host's own fork handlers may log while this thread has the gate closed.
+    if (is_forking ? !has_drained : forks != 0)
       return false;
     ++inside;
-    is_inside = forks == 0;
+    is_inside = is_forking || forks == 0;
     if (!is_inside)
       --inside;
     return is_inside;
@@ -65,13 +64,20 @@ private:
 
   static void close() noexcept {
     ++forks;
+    is_forking = true;
     const std::int64_t deadline = os::steady_ns() + patience_ns;
     for (unsigned attempt = 0; !(has_drained = inside == own_share()) && os::steady_ns() < deadline;
          ++attempt)
       os::back_off(attempt);
   }
 
+  static void open_in_parent() noexcept {
+    is_forking = false;
+    --forks;
+  }
+
   static void open_in_child() noexcept {
+    is_forking = false;
     is_shut = is_shut || !has_drained;
     inside = own_share();
     forks = 0;
@@ -79,7 +85,7 @@ private:
 
   static inline std::atomic<unsigned> inside{0}, forks{0};
   static inline std::atomic<bool> is_installed{false}, is_shut{false}, has_warned{false};
-  static inline thread_local bool is_inside = false, has_drained = false;
+  static inline thread_local bool is_inside = false, has_drained = false, is_forking = false;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

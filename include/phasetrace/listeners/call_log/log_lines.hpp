@@ -1,47 +1,19 @@
-// The text of the log's lines.
+// The log's lines for everything but traced calls.
 #pragma once
 
 #include <phasetrace/analysis/report/text/terminal_text.hpp>
 #include <phasetrace/format/drops.hpp>
-#include <phasetrace/listeners/call_log/text_buffer.hpp>
-#include <phasetrace/listeners/call_log/tracer.hpp>
+#include <phasetrace/listeners/call_log/stderr_log.hpp>
 #include <phasetrace/listeners/call_log/writer.hpp>
 #include <phasetrace/listeners/callbacks/call_event.hpp>
 #include <phasetrace/listeners/callbacks/phase_messages.hpp>
-#include <phasetrace/platform/posix/threads.hpp>
+#include <phasetrace/support/text_buffer.hpp>
 
 #include <cstdint>
 #include <initializer_list>
 #include <string_view>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
-
-inline void append_all(text_buffer& line, std::initializer_list<std::string_view> parts) noexcept {
-  for (const std::string_view part : parts)
-    line.append(part);
-}
-
-/// At the end of a line, where it leaves the indentation alone.
-inline void append_thread(text_buffer& line, const event& message) {
-  if (message.thread->id != os::process_id())
-    append_all(line, {" [thread ", format_number(message.thread->id), "]"});
-}
-
-inline void append_call(text_buffer& line, const call_event& call, bool shows_elapsed) {
-  const bool is_end = call.step == call_step::leave || call.step == call_step::unwind;
-  line.append(is_end ? "<<" : call.step == call_step::enter ? ">>" : "==");
-  line.append(call.depth + 1, ' ');
-  line.append_escaped(call.name);
-  const std::string_view text = call.text();
-  switch (call.step) {
-  case call_step::enter: append_all(line, {"(", text, ")"}); break;
-  case call_step::note: line.append(text); break;
-  case call_step::leave: append_all(line, {text.empty() ? "" : " -> ", text}); break;
-  case call_step::unwind: append_all(line, {" => exception thrown", text.empty() ? "" : ": ", text}); break;
-  }
-  if (is_end && shows_elapsed)
-    append_all(line, {" [", format_time(call.elapsed_ns), "]"});
-}
 
 inline void append_attribute(text_buffer& line, const attribute& shown) {
   line.append(" ");

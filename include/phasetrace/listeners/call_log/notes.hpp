@@ -46,15 +46,15 @@ inline field_rules rules_for(fmt::string_view /*text*/) noexcept { return {}; }
 inline field_rules rules_for(const shown_argument& /*text*/) noexcept { return {}; }
 
 /// Fills in the note, and says whether it is shown. With no categories it takes those of the call around it.
-inline bool place_note(call_event& note, std::string_view own_categories) noexcept {
+inline bool place_note(raw_call& note, std::string_view own_categories) noexcept {
   const tracer& state = hosted_tracer::of_process();
-  const tracing_thread& thread = state.this_thread();
+  tracing_thread& thread = *state.this_thread();
   const trace_position& here = thread.position;
-  note.step = call_step::note;
   note.depth = here.depth;
   note.categories =
-      own_categories.empty() && here.categories != nullptr ? here.categories->text() : own_categories;
-  return !thread.is_busy && !here.is_too_deep && state.chooses(note.categories);
+      own_categories.empty() && here.categories != nullptr ? here.categories->text : to_raw(own_categories);
+  return !raised_mark::is_up(thread.busy_below) && here.is_too_deep == 0 &&
+         chooses(state, from_raw(note.categories));
 }
 
 inline namespace PHASETRACE_DETAIL_EXCEPTION_MODE {
@@ -89,7 +89,7 @@ void write_note(trace_writer& out, std::string_view format, const Arguments&... 
 template <class... Arguments>
 PHASETRACE_DETAIL_OUT_OF_LINE void publish_note(std::string_view own_categories, std::string_view format,
                                                 const Arguments&... arguments) noexcept {
-  call_event note;
+  raw_call note = new_step({}, call_step::note);
   if (!place_note(note, own_categories))
     return;
   publish_step(note, [&](text_buffer& into) {

@@ -1,12 +1,12 @@
 // One traced call, from its beginning to its end: what both forms of tracing put on the bus.
 #pragma once
 
-#include <phasetrace/abi/link.hpp>
+#include <phasetrace/abi/publish.hpp>
 #include <phasetrace/listeners/call_log/erased_value.hpp>
 #include <phasetrace/listeners/call_log/tracer.hpp>
 #include <phasetrace/listeners/callbacks/call_event.hpp>
 #include <phasetrace/phase.hpp>
-#include <phasetrace/platform/posix/undisturbed.hpp>
+#include <phasetrace/platform/system.hpp>
 #include <phasetrace/runtime/bus/tick_clock.hpp>
 
 #include <cstddef>
@@ -21,26 +21,38 @@ constexpr std::uint32_t call_bit = bit_of(listener_kind::call);
 /// A traced call is also a phase.
 constexpr std::uint32_t trace_bits = call_bit | phase_bits;
 
+inline raw_call new_step(std::string_view name, call_step step) noexcept {
+  return {{sizeof(raw_call), to_raw(name), {}, nullptr},
+          static_cast<std::uint32_t>(step),
+          0,
+          {},
+          0,
+          nullptr,
+          nullptr};
+}
+
+PHASETRACE_DETAIL_OUT_OF_LINE inline void send_step(raw_call& message) noexcept {
+  const os::undisturbed host;
+  const raised_mark busy{this_tracing_thread().busy_below};
+  publish(listener_kind::call, message.head);
+}
+
 /// Tells the listeners of a step. If one asks for the text, `write(text_buffer&)` gives it.
 template <class Write>
-void publish_step(call_event& message, Write write) noexcept {
-  struct on_demand : lazy_text {
+void publish_step(raw_call& message, Write write) noexcept {
+  struct on_demand {
     Write& write;
     text_buffer text;
     bool is_written;
-  } source{{[](lazy_text& base) noexcept {
-             auto& self = static_cast<on_demand&>(base);
-             if (!std::exchange(self.is_written, true))
-               self.write(self.text);
-             return self.text.view();
-           }},
-           write,
-           {},
-           false};
-  const os::undisturbed host;
-  const raised_flag busy{this_tracing_thread().is_busy};
+  } source{write, {}, false};
   message.source = &source;
-  dispatcher_if_any()->publish(listener_kind::call, message);
+  message.render = [](void* data) noexcept {
+    auto& self = *static_cast<on_demand*>(data);
+    if (!std::exchange(self.is_written, true))
+      self.write(self.text);
+    return to_raw(self.text.view());
+  };
+  send_step(message);
   message.source = nullptr;
 }
 
@@ -62,20 +74,20 @@ inline void append_arguments(text_buffer& into, std::string_view names,
 class open_call {
 public:
   /// The texts outlive the call.
-  open_call(std::string_view name, std::string_view site_categories) noexcept {
+  open_call(std::string_view name, std::string_view site_categories) noexcept
+      : message_{new_step(name, call_step::enter)} {
     tracer& state = hosted_tracer::of_process();
-    tracing_thread& thread = state.this_thread();
-    message_.name = name;
-    is_traced_ = !thread.is_busy;
+    tracing_thread& thread = *state.this_thread();
+    is_traced_ = !raised_mark::is_up(thread.busy_below);
     has_position_ = is_traced_ && listening(call_bit);
     if (!has_position_)
       return;
     outer_ = thread.position;
-    message_.categories = site_categories;
+    message_.categories = to_raw(site_categories);
     message_.depth = outer_.depth;
-    const bool is_too_deep = outer_.depth >= state.depth_limit.load(std::memory_order_relaxed);
-    is_shown_ = !is_too_deep && state.chooses(site_categories);
-    thread.position = {site_categories.empty() ? nullptr : state.keep(site_categories),
+    const bool is_too_deep = outer_.depth >= os::load(state.depth_limit);
+    is_shown_ = !is_too_deep && chooses(state, site_categories);
+    thread.position = {site_categories.empty() ? nullptr : keep(state, site_categories),
                        outer_.depth + (is_shown_ ? 1U : 0U), is_too_deep};
   }
 
@@ -98,7 +110,7 @@ public:
   template <class Name>
   void start(Name& phase_name) noexcept {
     if (is_traced_ && listening(phase_bits)) {
-      const raised_flag busy{this_tracing_thread().is_busy};
+      const raised_mark busy{this_tracing_thread().busy_below};
       phase_ = begin_on_bus(phase_name, nullptr);
     }
     if (is_shown_)
@@ -110,7 +122,7 @@ public:
     if (is_shown_ && !std::exchange(has_stopped_, true))
       message_.elapsed_ns = clock().ns_between(start_ticks_, clock().now());
     if (phase_ != 0) {
-      const raised_flag busy{this_tracing_thread().is_busy};
+      const raised_mark busy{this_tracing_thread().busy_below};
       end_on_bus(std::exchange(phase_, 0));
     }
   }
@@ -118,7 +130,7 @@ public:
   template <class Write>
   void leave(call_step how, Write write) noexcept {
     stop();
-    message_.step = how;
+    message_.step = static_cast<std::uint32_t>(how);
     publish_step(message_, write);
   }
 
@@ -131,9 +143,9 @@ public:
   }
 
 private:
-  static tick_clock& clock() noexcept { return dispatcher_if_any()->clock(); }
+  static tick_clock clock() noexcept { return tick_clock{dispatcher_if_linked()->clock}; }
 
-  call_event message_;
+  raw_call message_;
   trace_position outer_{};
   phase_token phase_ = 0;
   std::uint64_t start_ticks_ = 0;

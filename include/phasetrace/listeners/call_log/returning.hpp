@@ -29,11 +29,11 @@ constexpr bool is_one_word(std::string_view expression) noexcept {
 struct any_result {
   template <class Result>
   operator Result() const {
-    __builtin_unreachable();
+    PHASETRACE_DETAIL_UNREACHABLE();
   }
   template <class Result>
   operator Result&() const volatile {
-    __builtin_unreachable();
+    PHASETRACE_DETAIL_UNREACHABLE();
   }
 };
 
@@ -71,7 +71,7 @@ public:
     if constexpr (gives_result)
       return static_cast<Expression&&>(*result_);
     else
-      __builtin_unreachable();
+      PHASETRACE_DETAIL_UNREACHABLE();
   }
 
 private:

@@ -8,7 +8,6 @@
 #include <phasetrace/listeners/call_log/tracer.hpp>
 #include <phasetrace/support/parse.hpp>
 
-#include <atomic>
 #include <cstddef>
 #include <optional>
 #include <string_view>
@@ -18,7 +17,7 @@ inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 
 /// Takes what PHASETRACE_LOG does: a switch, or rules such as `parser,opt.*,-opt.dce`. At first every call is
 /// chosen. False, with no change, if the text is neither.
-inline bool set_trace_categories([[maybe_unused]] text_view rules) {
+inline bool set_trace_categories([[maybe_unused]] text_view rules) noexcept {
 #ifdef PHASETRACE_DISABLE
   return true;
 #else
@@ -26,9 +25,9 @@ inline bool set_trace_categories([[maybe_unused]] text_view rules) {
   if (!all && !detail::are_valid_rules(rules))
     return false;
   detail::tracer& state = detail::hosted_tracer::of_process();
-  const detail::kept_list* kept = state.keep(!all ? detail::trimmed(rules) : *all ? "*" : "-*");
+  const detail::kept_list* kept = detail::keep(state, !all ? detail::trimmed(rules) : *all ? "*" : "-*");
   if (kept != nullptr)
-    state.rules.store(kept, std::memory_order_release);
+    detail::os::store(state.rules, kept);
   return kept != nullptr;
 #endif
 }
@@ -36,13 +35,13 @@ inline bool set_trace_categories([[maybe_unused]] text_view rules) {
 /// Shows calls only this many levels deep. At first there is no limit.
 inline void set_trace_depth_limit(std::size_t levels) noexcept {
   if (PHASETRACE_DETAIL_ENABLED)
-    detail::hosted_tracer::of_process().depth_limit.store(levels, std::memory_order_relaxed);
+    detail::os::store(detail::hosted_tracer::of_process().depth_limit, levels);
 }
 
 /// Cuts each argument, result and exception text after this many characters.
 inline void set_trace_value_limit(std::size_t characters) noexcept {
   if (PHASETRACE_DETAIL_ENABLED)
-    detail::hosted_tracer::of_process().value_limit.store(characters, std::memory_order_relaxed);
+    detail::os::store(detail::hosted_tracer::of_process().value_limit, characters);
 }
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::PHASETRACE_DETAIL_SWITCH_MODE

@@ -1,9 +1,9 @@
 // Reading a function's name, and its arguments' names, out of what the compiler and the preprocessor give.
 #pragma once
 
-#include <phasetrace/listeners/call_log/text_buffer.hpp>
 #include <phasetrace/platform/compiler.hpp>
 #include <phasetrace/support/parse.hpp>
+#include <phasetrace/support/text_buffer.hpp>
 
 #include <algorithm>
 #include <cstddef>

@@ -20,7 +20,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 template <class Named>
 constexpr const char* signature_naming() noexcept {
-  return __PRETTY_FUNCTION__;
+  return PHASETRACE_DETAIL_SIGNATURE;
 }
 
 /// As the compiler spells it. Needs no RTTI.

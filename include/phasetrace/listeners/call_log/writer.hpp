@@ -1,9 +1,9 @@
 // Where one value's text goes: escaped to stay on its line, and cut at a limit.
 #pragma once
 
-#include <phasetrace/listeners/call_log/text_buffer.hpp>
 #include <phasetrace/platform/compiler.hpp>
 #include <phasetrace/support/text.hpp>
+#include <phasetrace/support/text_buffer.hpp>
 #include <phasetrace/support/utf8.hpp>
 
 #include <cstddef>

@@ -1,21 +1,13 @@
 // What a listener is told of a traced call.
 #pragma once
 
-#include <phasetrace/runtime/bus/messages.hpp>
+#include <phasetrace/abi/receive.hpp>
+#include <phasetrace/listeners/callbacks/messages.hpp>
 
 #include <cstdint>
 #include <string_view>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
-
-namespace detail {
-
-/// Text that is put together when the first listener asks for it.
-struct lazy_text {
-  std::string_view (*render)(lazy_text&) noexcept;
-};
-
-} // namespace detail
 
 enum class call_step : std::uint8_t {
   enter,  ///< The call begins.
@@ -37,10 +29,10 @@ struct call_event : event {
   /// By step: the arguments (`a=1, b=2`), the note, the result or the exception. It is one line, and empty if
   /// there is nothing to show. Values are formatted when a listener first asks, and only once.
   std::string_view text() const noexcept {
-    return source != nullptr ? source->render(*source) : std::string_view{};
+    return source != nullptr ? detail::from_raw(source->render(source->source)) : std::string_view{};
   }
 
-  detail::lazy_text* source = nullptr;
+  const detail::raw_call* source = nullptr;
 };
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

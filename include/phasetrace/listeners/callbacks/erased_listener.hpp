@@ -7,10 +7,9 @@
 #include <phasetrace/format/drops.hpp>
 #include <phasetrace/listeners/callbacks/phase_messages.hpp>
 #include <phasetrace/listeners/callbacks/subscription.hpp>
-#include <phasetrace/platform/posix/console.hpp>
+#include <phasetrace/listeners/callbacks/views.hpp>
 #include <phasetrace/runtime/bus/install.hpp>
-#include <phasetrace/runtime/bus/listener.hpp>
-#include <phasetrace/runtime/bus/profiling_messages.hpp>
+#include <phasetrace/support/console.hpp>
 
 #include <atomic>
 #include <exception>
@@ -18,11 +17,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
-
-struct call_event;
-
-namespace detail {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// For each kind: its message, and how to hand that to a listener object.
 template <listener_kind>
@@ -114,18 +109,19 @@ public:
     auto* erased = bus != nullptr ? new (std::nothrow) erased_listener{std::forward<Given>(given)} : nullptr;
     if (erased == nullptr)
       return {};
-    listener_spec spec;
+    raw_listener spec{};
+    spec.size = sizeof spec;
     spec.object = erased;
     spec.destroy = [](void* object) noexcept { delete static_cast<erased_listener*>(object); };
     spec.detect_exceptions = options.detect_exceptions;
     spec.is_callback = is_callback;
-    spec.prefix = options.prefix;
-    spec.label = options.label;
+    spec.prefix = to_raw(options.prefix);
+    spec.label = to_raw(options.label);
     connect(spec, every_kind{});
     if constexpr (takes<listener_kind::duration, target> || takes<listener_kind::time_span, target>)
       if (options.include_phases)
         spec.deliver[static_cast<std::size_t>(listener_kind::phase_end)] = deliver_phase_and_times;
-    return subscription{bus->subscribe(spec)};
+    return subscription{bus->subscribe(&spec)};
   }
 
 private:
@@ -135,14 +131,14 @@ private:
   explicit erased_listener(Held held) : held_{std::move(held)} {}
 
   template <std::size_t... Kinds>
-  static void connect(listener_spec& spec, std::index_sequence<Kinds...> /*kinds*/) noexcept {
+  static void connect(raw_listener& spec, std::index_sequence<Kinds...> /*kinds*/) noexcept {
     static_assert((takes<static_cast<listener_kind>(Kinds), target> || ...),
                   "a listener needs a public member such as on_event(const phasetrace::event&)");
     (connect<static_cast<listener_kind>(Kinds)>(spec), ...);
   }
 
   template <listener_kind Kind>
-  static void connect([[maybe_unused]] listener_spec& spec) noexcept {
+  static void connect([[maybe_unused]] raw_listener& spec) noexcept {
     if constexpr (takes<Kind, target>) {
       spec.deliver[static_cast<std::size_t>(Kind)] = deliver<Kind>;
       spec.declared_kinds |= bit_of(Kind);
@@ -150,45 +146,53 @@ private:
   }
 
   template <listener_kind Kind>
-  static void deliver(void* object, const event& sent) noexcept {
+  static void deliver(void* object, const raw_message* sent) noexcept {
+    using message = typename channel<Kind>::message;
+    with_view<message>(*sent, [=](const message& shown) { call<Kind>(object, shown, from_raw(sent->name)); });
+  }
+
+  template <listener_kind Kind>
+  static void call(void* object, const typename channel<Kind>::message& message,
+                   [[maybe_unused]] std::string_view name) noexcept {
     auto& self = *static_cast<erased_listener*>(object);
-    const auto& message = static_cast<const typename channel<Kind>::message&>(sent);
 #ifdef __cpp_exceptions
     try {
       hand_over<Kind>(pointee(self.held_, 0), message);
     } catch (const std::exception& thrown) {
-      self.report(sent, thrown.what());
+      self.report(name, thrown.what());
     } catch (...) {
-      self.report(sent, "an unknown exception");
+      self.report(name, "an unknown exception");
     }
 #else
     hand_over<Kind>(pointee(self.held_, 0), message);
 #endif
   }
 
-  static void deliver_phase_and_times(void* object, const event& sent) noexcept {
-    const auto& ended = static_cast<const finished_phase&>(sent);
+  static void deliver_phase_and_times(void* object, const raw_message* sent) noexcept {
+    with_view<finished_phase>(*sent, [=](const finished_phase& ended) { call_with_times(object, ended); });
+  }
+
+  static void call_with_times(void* object, const finished_phase& ended) noexcept {
     constexpr bool takes_ends = takes<listener_kind::phase_end, target>,
                    takes_durations = takes<listener_kind::duration, target>;
     // One call may unsubscribe the listener, and then the next must not start.
     const auto goes_on = [](bool was_called) {
-      return !was_called || dispatcher_if_any()->is_callee_subscribed();
+      return !was_called || dispatcher_if_any()->is_callee_subscribed() != 0;
     };
     if constexpr (takes_ends)
-      deliver<listener_kind::phase_end>(object, ended);
+      call<listener_kind::phase_end>(object, ended, ended.name);
     if constexpr (takes_durations)
       if (goes_on(takes_ends))
-        deliver<listener_kind::duration>(object, as_timed_event<duration_event>(ended));
+        call<listener_kind::duration>(object, as_timed_event<duration_event>(ended), ended.name);
     if constexpr (takes<listener_kind::time_span, target>)
       if (goes_on(takes_ends || takes_durations))
-        deliver<listener_kind::time_span>(object, as_timed_event<time_span_event>(ended));
+        call<listener_kind::time_span>(object, as_timed_event<time_span_event>(ended), ended.name);
   }
 
-  PHASETRACE_DETAIL_COLD void report(const event& sent, text_view what) noexcept {
+  PHASETRACE_DETAIL_COLD void report(std::string_view name, text_view what) noexcept {
     if (!reported_.exchange(true, std::memory_order_relaxed))
-      os::warn(
-          {"a listener threw on \"", sent.name, "\": ", what, "; its further exceptions are only counted"});
-    dispatcher_if_any()->drop(drop_reason::listener_threw);
+      warn({"a listener threw on \"", name, "\": ", what, "; its further exceptions are only counted"});
+    count_drop(drop_reason::listener_threw);
   }
 
   Held held_;
@@ -202,6 +206,4 @@ subscription subscribe_callback(Callback&& callback, const listener_options& opt
 }
 
 } // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
-} // namespace detail
-
-}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -1,7 +1,7 @@
 // What a phase's listeners are given.
 #pragma once
 
-#include <phasetrace/runtime/bus/messages.hpp>
+#include <phasetrace/listeners/callbacks/messages.hpp>
 #include <phasetrace/runtime/bus/tick_clock.hpp>
 
 #include <cstdint>
@@ -28,11 +28,11 @@ struct open_phase : event {
 
   /// Raw clock readings cost a listener nothing; the functions below convert them.
   std::uint64_t start_ticks = 0;
-  detail::tick_clock* clock = nullptr;
+  detail::tick_clock clock;
 
   /// Nanoseconds since the Unix epoch.
-  std::int64_t start_ns() const noexcept { return clock->wall_ns_at(start_ticks); }
-  std::int64_t elapsed_ns() const noexcept { return clock->ns_between(start_ticks, clock->now()); }
+  std::int64_t start_ns() const noexcept { return clock.wall_ns_at(start_ticks); }
+  std::int64_t elapsed_ns() const noexcept { return clock.ns_between(start_ticks, clock.now()); }
 };
 
 /// A phase that has ended, with the attributes and metrics that were added to it.
@@ -41,7 +41,7 @@ struct finished_phase : open_phase {
   /// Whether an exception ended it. Always false unless a listener asked: see `listener_options`.
   bool by_exception = false;
 
-  std::int64_t duration_ns() const noexcept { return clock->ns_between(start_ticks, end_ticks); }
+  std::int64_t duration_ns() const noexcept { return clock.ns_between(start_ticks, end_ticks); }
   double seconds() const noexcept { return static_cast<double>(duration_ns()) / 1e9; }
 };
 

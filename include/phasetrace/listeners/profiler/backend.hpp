@@ -1,8 +1,8 @@
 // What the profiler asks of whatever takes the samples.
 #pragma once
 
-#include <phasetrace/runtime/bus/messages.hpp>
-#include <phasetrace/runtime/sampler/settings.hpp>
+#include <phasetrace/listeners/callbacks/messages.hpp>
+#include <phasetrace/listeners/profiler/settings.hpp>
 #include <phasetrace/support/result.hpp>
 
 #include <cstdint>

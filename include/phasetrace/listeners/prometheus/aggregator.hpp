@@ -7,7 +7,7 @@
 #include <phasetrace/listeners/prometheus/family.hpp>
 #include <phasetrace/listeners/prometheus/labels.hpp>
 #include <phasetrace/listeners/prometheus/options.hpp>
-#include <phasetrace/platform/posix/undisturbed.hpp>
+#include <phasetrace/platform/system.hpp>
 #include <phasetrace/support/finite.hpp>
 
 #include <algorithm>

@@ -3,9 +3,10 @@
 
 #include <phasetrace/format/drops.hpp>
 #include <phasetrace/listeners/prometheus/options.hpp>
-#include <phasetrace/platform/posix/console.hpp>
 #include <phasetrace/support/attribute.hpp>
+#include <phasetrace/support/console.hpp>
 #include <phasetrace/support/parse.hpp>
+#include <phasetrace/support/strings.hpp>
 #include <phasetrace/support/utf8.hpp>
 
 #include <fmt/format.h>
@@ -134,8 +135,8 @@ private:
     if (name == "name" || name == "metric" || name == "le" || name == "quantile")
       name = "attribute_" + name;
     if (name.empty() || std::find(taken.begin(), taken.end(), name) != taken.end()) {
-      os::warn({"the metrics label \"", key, "\" is left out: ",
-                name.empty() ? "it has no letter or digit" : "another has the same name"});
+      warn({"the metrics label \"", key,
+            "\" is left out: ", name.empty() ? "it has no letter or digit" : "another has the same name"});
       return false;
     }
     taken.push_back(name);

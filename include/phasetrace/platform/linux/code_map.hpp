@@ -1,161 +1,123 @@
 // Finding, inside a signal handler, the module that holds an address.
 //
-// Modules that were loaded with the program are never unloaded, and are listed once. For the others the
-// loader has had a lookup without locks since glibc 2.35; with an older one their code counts as unknown.
+// Modules that were loaded with the program are listed once. For the others the loader has had a lookup
+// without locks since glibc 2.35; with an older one their code counts as unknown.
 #pragma once
 
-#include <phasetrace/abi/samples.h>
-#include <phasetrace/platform/linux/native_stack.hpp>
-#include <phasetrace/platform/posix/process.hpp>
+#include <phasetrace/platform/linux/loader.hpp>
+#include <phasetrace/platform/sampling.hpp>
 #include <phasetrace/support/elf_notes.hpp>
 #include <phasetrace/support/hash.hpp>
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <cstring>
-#include <link.h>
-#include <string>
-#include <sys/auxv.h>
+#include <string_view>
 
 // Addresses come from the loader as integers.
 // NOLINTBEGIN(performance-no-int-to-ptr)
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
-/// glibc's `dl_find_object`, which older headers lack.
+// The starts of what <link.h>, <elf.h> and <sys/auxv.h> would declare: see loader.hpp.
+
+/// `link_map`.
+struct loader_entry {
+  std::uintptr_t bias;
+  const char* path;
+};
+/// `r_debug`.
+struct loader_state {
+  static constexpr int unloading = 2;
+
+  int version;
+  const void *entries, *breakpoint;
+  volatile int activity;
+};
+/// `dl_find_object`.
 struct found_object {
   std::uint64_t flags;
   std::uintptr_t start, end;
-  const link_map* loaded;
+  const loader_entry* loaded;
   std::uint64_t unused[12];
 };
 static int find_object(std::uintptr_t address, found_object* found) noexcept
     __attribute__((weakref("_dl_find_object")));
+unsigned long auxiliary_value(unsigned long type) noexcept __asm__("getauxval");
 
-struct code_module : experimental::loaded_module {
-  address_range range;
-  /// Its .eh_frame_hdr section, or 0.
-  std::uintptr_t unwind_index = 0;
+inline code_module describe_module(const elf_module& loaded) noexcept {
+  code_module made{};
+  std::string_view build_id;
+  made.range.start = UINTPTR_MAX;
+  for (const elf_segment& each : loaded) {
+    const std::uintptr_t start = loaded.base + each.address, end = start + each.memory_size;
+    if (each.type == elf_segment::load_type)
+      made.range = {start < made.range.start ? start : made.range.start,
+                    end > made.range.end ? end : made.range.end};
+    else if (each.type == elf_segment::unwind_index_type)
+      made.unwind_index = start;
+    else if (each.type == elf_segment::note_type && build_id.empty())
+      build_id = build_id_in({reinterpret_cast<const char*>(start), each.memory_size});
+  }
+  made.size = sizeof(phasetrace_abi_module);
+  made.path = loaded.name;
+  made.build_id = {build_id.data(), build_id.size()};
+  made.bias = loaded.base;
+  made.key = hash_pair(hash_bytes(build_id) ^ made.range.end, hash_bytes(loaded.name) ^ made.unwind_index);
+  return made;
+}
 
-  /// Signal-safe.
-  static code_module describe(const char* path, std::uintptr_t bias, const ElfW(Phdr) * segments,
-                              std::size_t count) noexcept {
-    code_module made;
-    made.path = path;
-    made.bias = bias;
-    made.range.start = UINTPTR_MAX;
-    for (const ElfW(Phdr)* each = segments; each != segments + count; ++each) {
-      const std::uintptr_t start = bias + each->p_vaddr;
-      if (each->p_type == PT_LOAD)
-        made.range = {std::min(made.range.start, start), std::max(made.range.end, start + each->p_memsz)};
-      else if (each->p_type == PT_GNU_EH_FRAME)
-        made.unwind_index = start;
-      else if (each->p_type == PT_NOTE && made.build_id.empty())
-        made.build_id = build_id_in({reinterpret_cast<const char*>(start), each->p_memsz});
+/// Not through the symbol `_r_debug`, of which an executable would get a stale copy.
+inline const void* find_loader_state(const elf_module& program) noexcept {
+  constexpr std::uintptr_t last_tag = 0, debug_tag = 21;
+  for (const elf_segment& each : program)
+    if (each.type == elf_segment::dynamic_type)
+      for (auto* tag = reinterpret_cast<const std::uintptr_t*>(program.base + each.address); *tag != last_tag;
+           tag += 2)
+        if (*tag == debug_tag)
+          return reinterpret_cast<const void*>(tag[1]);
+  return nullptr;
+}
+
+/// Whatever comes before the loader in its own list was loaded with the program.
+inline permanent_modules::permanent_modules() noexcept {
+  find_own_executable(program_);
+  const auto add = [](dl_phdr_info* info, std::size_t, void* data) {
+    constexpr unsigned long loader_base = 7;
+    auto& self = *static_cast<permanent_modules*>(data);
+    elf_module loaded = elf_module::from(info);
+    if (self.count_ == 0) {
+      self.loader_ = find_loader_state(loaded);
+      loaded.name = self.program_.c_str();
     }
-    made.key = hash_pair(hash_bytes(made.build_id) ^ made.range.end, hash_bytes(path) ^ made.unwind_index);
-    return made;
-  }
-};
+    self.modules_[self.count_++] = describe_module(loaded);
+    const std::uintptr_t loader = auxiliary_value(loader_base);
+    return self.count_ < std::size(self.modules_) && loader != 0 && loaded.base != loader ? 0 : 1;
+  };
+  dl_iterate_phdr(add, this);
+}
 
-/// Never changed after it is made.
-class permanent_modules {
-public:
-  permanent_modules() {
-    dl_iterate_phdr([](dl_phdr_info* loaded, std::size_t,
-                       void* self) { return static_cast<permanent_modules*>(self)->add(*loaded) ? 0 : 1; },
-                    this);
-  }
+inline const code_module* permanent_modules::find(std::uintptr_t address) const noexcept {
+  for (const code_module* each = modules_; each != modules_ + count_; ++each)
+    if (each->range.holds(address))
+      return each;
+  return nullptr;
+}
 
-  const code_module* find(std::uintptr_t address) const noexcept {
-    const code_module* found = std::find_if(modules_, modules_ + count_, [address](const code_module& each) {
-      return each.range.holds(address);
-    });
-    return found != modules_ + count_ ? found : nullptr;
-  }
-
-  /// g++ leaves it out of a static link.
-  bool program_has_unwind_index() const noexcept { return modules_[0].unwind_index != 0; }
-
-  /// While this holds, the loader may still know of a module whose memory is gone, or is in other use.
-  bool is_loader_unloading() const noexcept {
-    return loader_ != nullptr &&
-           *static_cast<const volatile decltype(r_debug::r_state)*>(&loader_->r_state) == r_debug::RT_DELETE;
-  }
-
-private:
-  /// Whatever comes before the loader in its own list was loaded with the program. False at the end of those.
-  bool add(const dl_phdr_info& loaded) noexcept {
-    const std::uintptr_t loader_address = getauxval(AT_BASE);
-    if (count_ == 0)
-      find_loader_state(loaded);
-    modules_[count_] = code_module::describe(count_ == 0 ? program_.c_str() : loaded.dlpi_name,
-                                             loaded.dlpi_addr, loaded.dlpi_phdr, loaded.dlpi_phnum);
-    return ++count_ < std::size(modules_) && loader_address != 0 && loaded.dlpi_addr != loader_address;
-  }
-
-  /// Not through the symbol `_r_debug`, of which an executable would get a stale copy.
-  void find_loader_state(const dl_phdr_info& program) noexcept {
-    for (const ElfW(Phdr)* each = program.dlpi_phdr; each != program.dlpi_phdr + program.dlpi_phnum; ++each)
-      if (each->p_type == PT_DYNAMIC)
-        for (auto* entry = reinterpret_cast<const ElfW(Dyn)*>(program.dlpi_addr + each->p_vaddr);
-             entry->d_tag != DT_NULL; ++entry)
-          if (entry->d_tag == DT_DEBUG)
-            loader_ = reinterpret_cast<const r_debug*>(entry->d_un.d_ptr);
-  }
-
-  const std::string program_ = own_executable();
-  const r_debug* loader_ = nullptr;
-  std::size_t count_ = 0;
-  code_module modules_[256];
-};
-
-/// The modules on one stack. Used by one thread at a time; signal-safe.
-class module_finder {
-public:
-  explicit module_finder(const permanent_modules& permanent) noexcept : permanent_{permanent} {}
-
-  /// Call for each new stack. What `find` returned before is then invalid.
-  void forget() noexcept {
-    count_ = 0;
-    last_ = nullptr;
-  }
-
-  /// Null if there is none. A module stays loaded while its code is on this thread's stack, but an address
-  /// that was only guessed proves no such thing: without `is_certain`, modules that can be unloaded are not
-  /// found.
-  const code_module* find(std::uintptr_t address, bool is_certain) noexcept {
-    if (last_ != nullptr && last_->range.holds(address))
-      return last_;
-    for (const code_module* each = others_; each != others_ + count_; ++each)
-      if (each->range.holds(address))
-        return last_ = each;
-    last_ = permanent_.find(address);
-    return last_ != nullptr || !is_certain ? last_ : last_ = ask_loader(address);
-  }
-
-private:
-  const code_module* ask_loader(std::uintptr_t address) noexcept {
-    found_object found{};
-    if (find_object == nullptr || count_ == std::size(others_) || permanent_.is_loader_unloading() ||
-        find_object(address, &found) != 0)
-      return nullptr;
-    constexpr std::size_t first_page = 4096;
-    const auto& file = *reinterpret_cast<const ElfW(Ehdr)*>(found.start);
-    if (std::memcmp(file.e_ident, ELFMAG, SELFMAG) != 0 ||
-        file.e_phoff + file.e_phnum * sizeof(ElfW(Phdr)) > first_page)
-      return nullptr;
-    others_[count_] =
-        code_module::describe(found.loaded->l_name, found.loaded->l_addr,
-                              reinterpret_cast<const ElfW(Phdr)*>(found.start + file.e_phoff), file.e_phnum);
-    return &others_[count_++];
-  }
-
-  const permanent_modules& permanent_;
-  const code_module* last_ = nullptr;
-  std::size_t count_ = 0;
-  code_module others_[48];
-};
+inline bool permanent_modules::ask_loader(std::uintptr_t address, code_module& found) const noexcept {
+  // While the loader unloads, it may still know of a module whose memory is gone, or is in other use.
+  const auto* loader = static_cast<const loader_state*>(loader_);
+  found_object object{};
+  if (find_object == nullptr || (loader != nullptr && loader->activity == loader_state::unloading) ||
+      find_object(address, &object) != 0)
+    return false;
+  constexpr std::size_t first_page = 4096, segments_at = 32, segment_count_at = 56;
+  const char* start = reinterpret_cast<const char*>(object.start);
+  const auto offset = load_bytes<std::uint64_t>(start + segments_at);
+  const auto count = load_bytes<std::uint16_t>(start + segment_count_at);
+  if (std::memcmp(start, "\177ELF", 4) != 0 || offset + count * sizeof(elf_segment) > first_page)
+    return false;
+  found = describe_module({object.loaded->bias, object.loaded->path,
+                           reinterpret_cast<const elf_segment*>(object.start + offset), count});
+  return true;
+}
 
 }}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os
 // NOLINTEND(performance-no-int-to-ptr)

@@ -3,45 +3,18 @@
 // An inline variable is duplicated by hidden visibility, RTLD_LOCAL, version scripts and -Bsymbolic. So each
 // module carries an ELF note that gives the place of a pointer-sized slot, and the loader lists the notes.
 //
-// The hot headers include this file, so it declares the little it needs of <link.h> and <unistd.h> itself.
+// The hot headers include this file, so it declares the little it needs of <unistd.h> itself.
 #pragma once
 
-#include <phasetrace/platform/compiler.hpp>
-#include <phasetrace/support/atomic_cell.hpp>
-#include <phasetrace/support/elf_segment.hpp>
+#include <phasetrace/platform/linux/loader.hpp>
+#include <phasetrace/platform/shared_pointer.hpp>
 
 #include <cstddef>
 #include <cstdint>
 
-#if defined(PHASETRACE_DETAIL_LINUX) && defined(__ELF__) && defined(__LP64__)
-#define PHASETRACE_DETAIL_MODULE_NOTES
-struct dl_phdr_info;
-// NOLINTNEXTLINE(readability-redundant-declaration)
-extern "C" int dl_iterate_phdr(int (*)(dl_phdr_info*, std::size_t, void*), void*);
-#endif
-
-// Modules share a slot only if they agree on the layout of everything behind it. That includes
-// std::string_view, whose two members libstdc++ and libc++ keep in opposite orders.
-#ifndef PHASETRACE_DETAIL_STATE_VERSION
-#ifdef _LIBCPP_VERSION
-#define PHASETRACE_DETAIL_STATE_VERSION 0x101
-#else
-#define PHASETRACE_DETAIL_STATE_VERSION 0x001
-#endif
-#endif
-
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
-#ifdef PHASETRACE_DETAIL_MODULE_NOTES
-
 long write_descriptor(int descriptor, const void* bytes, std::size_t size) __asm__("write");
-
-struct __attribute__((may_alias)) elf_module {
-  std::uintptr_t base;
-  const char* name;
-  const elf_segment* segments;
-  std::uint16_t segment_count;
-};
 
 struct slot_note {
   std::uint32_t name_size, data_size, version;
@@ -57,7 +30,7 @@ struct slot_election {
 /// Searches the notes for ours, which takes less code than parsing the others.
 PHASETRACE_DETAIL_RUNS_ONCE inline int visit_module(dl_phdr_info* info, std::size_t /*size*/,
                                                     void* data) noexcept {
-  const auto& loaded = *static_cast<const elf_module*>(static_cast<const void*>(info));
+  const elf_module& loaded = elf_module::from(info);
   auto& election = *static_cast<slot_election*>(data);
   for (const elf_segment* segment = loaded.segments; segment != loaded.segments + loaded.segment_count;
        ++segment) {
@@ -68,22 +41,19 @@ PHASETRACE_DETAIL_RUNS_ONCE inline int visit_module(dl_phdr_info* info, std::siz
       if (note.name_size != 11 || __builtin_memcmp(note.name, "phasetrace", 11) != 0)
         continue;
       void* place = reinterpret_cast<char*>(&note.distance_to_slot) + note.distance_to_slot;
-      auto& slot = *static_cast<atomic_cell<void*>*>(place);
+      void*& slot = *static_cast<void**>(place);
       if (note.version == PHASETRACE_DETAIL_STATE_VERSION)
-        election.choice = slot.claim(election.choice);
+        election.choice = claim(slot, election.choice);
       else
-        election.met_other_version |= slot.load() != nullptr;
+        election.met_other_version |= load(slot) != nullptr;
     }
   }
   return 0;
 }
 
-/// Offers `candidate` as the process's shared pointer, and returns the one that holds.
-///
 /// Modules are listed in load order, and every call fills every empty slot. So the first slot is empty only
 /// if no loaded module has called before, and one compare-and-swap on it settles a race.
-PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_RUNS_ONCE inline void*
-elect_shared_pointer(void* candidate) noexcept {
+inline void* elect_shared_pointer(void* candidate) noexcept {
   // The "?" puts both sections in this function's group: the linker keeps them exactly when it keeps it.
   __asm__ volatile(".pushsection .bss.phasetrace_slot, \"aw?\", %%nobits\n"
                    ".balign 8\n"
@@ -102,16 +72,10 @@ elect_shared_pointer(void* candidate) noexcept {
   dl_iterate_phdr(visit_module, &election);
   if (election.met_other_version && election.choice == candidate) {
     constexpr char warning[] = "phasetrace: warning: modules of this process were built with incompatible "
-                               "versions of phasetrace or of the C++ library; each version has its own bus\n";
+                               "versions of phasetrace; each version has its own bus\n";
     write_descriptor(2, warning, sizeof warning - 1);
   }
   return election.choice;
 }
-
-#else
-
-inline void* elect_shared_pointer(void* candidate) noexcept { return candidate; }
-
-#endif
 
 }}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

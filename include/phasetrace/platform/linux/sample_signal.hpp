@@ -2,20 +2,32 @@
 //
 // It is SIGURG. Hardly any program uses it, and by default it is ignored: one that is pending at `exec`, or
 // that comes after the host has reset its handlers, does no harm. SIGPROF would kill the process.
+//
+// The kernel needs several KB of stack to deliver a signal, and a sample needs more. Neither may come out of
+// what the host has left, which on a fiber or in its own handler can be nothing:
+//
+//   A thread with no alternate stack    gets its `sample_stack` as one.
+//   A thread with one of the host's     keeps it. The kernel delivers the signal there, and the handler moves
+//   to
+//                                       the `sample_stack` at once. So that the host's stack is empty then,
+//                                       the signal is blocked while the host's own handlers run on it.
 #pragma once
 
-#include <phasetrace/platform/posix/file.hpp>
-#include <phasetrace/platform/posix/threads.hpp>
+#include <phasetrace/platform/linux/native_stack.hpp>
+#include <phasetrace/platform/sampling.hpp>
 
 #include <csignal>
-#include <cstdint>
 #include <cstdlib>
-#include <string>
-#include <vector>
+#include <cstring>
+#include <pthread.h>
+#include <sys/mman.h>
 
+// A stack is known by its addresses.
+// NOLINTBEGIN(performance-no-int-to-ptr)
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 inline constexpr int sample_signal = SIGURG;
+
 /// Tells our timers' signals from the host's.
 inline constexpr int timer_mark = 0x70686173;
 
@@ -30,68 +42,145 @@ inline std::uint64_t periods_in(const siginfo_t& signal) noexcept {
   return signal.si_code == POLL_IN ? 1 : 0;
 }
 
-/// Once installed it stays, since a signal may be on its way at any time.
-class sample_handler {
-public:
-  using function = void (*)(int, siginfo_t*, void*);
+inline stack_t as_alternate_stack(address_range range) noexcept {
+  return {reinterpret_cast<void*>(range.start), 0, range.end - range.start};
+}
 
-  void install(function handler) noexcept {
+/// Adds our signal to the mask of each handler that runs on an alternate stack.
+inline void shield_host_handlers() noexcept {
+  for (int number = 1; number <= last_signal; ++number) {
+    struct sigaction action {
+    }, replaced{};
+    if (number == sample_signal || sigaction(number, nullptr, &action) != 0 || !has_handler(action) ||
+        (action.sa_flags & SA_ONSTACK) == 0 || sigismember(&action.sa_mask, sample_signal) == 1)
+      continue;
+    sigaddset(&action.sa_mask, sample_signal);
+    // Another thread may have changed the handler meanwhile.
+    if (sigaction(number, &action, &replaced) == 0 && replaced.sa_handler != action.sa_handler)
+      sigaction(number, &replaced, nullptr);
+  }
+}
+
+/// It is large because the host's handlers that ask for an alternate stack now run on it too.
+inline bool sample_stack::allocate() noexcept {
+  constexpr std::size_t size = std::size_t{1} << 20U, guard_size = 4096;
+  if (void* pages = range_.end == 0 ? allocate_pages(size) : nullptr) {
+    mprotect(pages, guard_size, PROT_NONE);
+    range_ = {reinterpret_cast<std::uintptr_t>(pages) + guard_size,
+              reinterpret_cast<std::uintptr_t>(pages) + size};
+  }
+  return range_.end != 0;
+}
+
+inline bool sample_stack::enter_service() noexcept {
+  // The kernel's frame with AVX-512, and ours. With AMX, the kernel itself refuses a stack that is too small.
+  constexpr std::size_t least_size = 5 * std::size_t{1024};
+  const stack_t own = as_alternate_stack(range_);
+  stack_t found{};
+  if (sigaltstack(nullptr, &found) != 0 || (found.ss_flags & SS_DISABLE) != 0)
+    return sigaltstack(&own, nullptr) == 0;
+  if (found.ss_sp != own.ss_sp)
+    shield_host_handlers();
+  return found.ss_size >= least_size;
+}
+
+inline void sample_stack::leave_service() const noexcept {
+  const stack_t none{nullptr, SS_DISABLE, 0};
+  if (stack_t found{}; sigaltstack(nullptr, &found) == 0 && found.ss_sp == as_alternate_stack(range_).ss_sp)
+    sigaltstack(&none, nullptr);
+}
+
+class PHASETRACE_DETAIL_PER_MODULE sample_handler {
+public:
+  static void install(const sample_hooks& given) noexcept {
+    hooks = given;
     struct sigaction ours {};
-    ours.sa_sigaction = handler_ = handler;
-    sigaction(sample_signal, nullptr, &previous_);
-    // The host's handler runs as it asked to. Our own signals interrupt no system call, with or without
-    // these.
+    ours.sa_sigaction = on_signal;
+    sigaction(sample_signal, nullptr, &previous);
+    // The host's signals restart calls as it asked. Our own interrupt no system call either way.
     ours.sa_flags =
-        SA_SIGINFO | (host_has_handler() ? previous_.sa_flags & (SA_RESTART | SA_ONSTACK) : SA_RESTART);
-    // A handler of the host's that ran inside ours could jump out of it. Faults are still the host's to see.
-    sigfillset(&ours.sa_mask);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS})
-      sigdelset(&ours.sa_mask, fault);
+        SA_SIGINFO | SA_ONSTACK | (has_handler(previous) ? previous.sa_flags & SA_RESTART : SA_RESTART);
+    // A handler of the host's that ran inside ours could jump out of it.
+    ours.sa_mask = all_signals_but_faults();
     sigaction(sample_signal, &ours, nullptr);
   }
 
-  bool was_installed() const noexcept { return handler_ != nullptr; }
-
-  bool is_in_place() const noexcept {
+  static bool is_in_place() noexcept {
     struct sigaction now {};
-    return sigaction(sample_signal, nullptr, &now) == 0 && now.sa_sigaction == handler_;
-  }
-
-  /// Gives a signal that is not ours to the handler that the host had.
-  void pass_on(int number, siginfo_t* signal, void* context) const {
-    if (!host_has_handler())
-      return;
-    if ((previous_.sa_flags & SA_SIGINFO) != 0)
-      previous_.sa_sigaction(number, signal, context);
-    else
-      previous_.sa_handler(number);
+    return sigaction(sample_signal, nullptr, &now) == 0 && now.sa_sigaction == on_signal;
   }
 
 private:
-  bool host_has_handler() const noexcept {
-    return previous_.sa_handler != SIG_DFL && previous_.sa_handler != SIG_IGN;
+  /// Looking at all handlers takes 64 system calls.
+  static constexpr std::uint32_t signals_between_shieldings = 16;
+
+  struct delivery {
+    siginfo_t* signal;
+    ucontext_t* interrupted;
+    sample_stack* stack;
+  };
+
+  static void on_signal(int /*number*/, siginfo_t* signal, void* interrupted) {
+    delivery arrived{signal, static_cast<ucontext_t*>(interrupted), hooks.find_stack()};
+    const bool stays_for_host = periods_in(*signal) == 0 && (previous.sa_flags & SA_ONSTACK) != 0;
+    if (arrived.stack == nullptr || stays_for_host ||
+        arrived.stack->range_.holds(PHASETRACE_DETAIL_CALLER_STACK()))
+      handle(&arrived);
+    else
+      call_on_stack(&arrived, handle, arrived.stack->range_.end);
   }
 
-  function handler_ = nullptr;
-  struct sigaction previous_ {};
+  PHASETRACE_DETAIL_OUT_OF_LINE static void handle(void* data) {
+    const delivery& arrived = *static_cast<const delivery*>(data);
+    const std::uint64_t periods = periods_in(*arrived.signal);
+    if (periods == 0)
+      return pass_on(arrived);
+    if (arrived.stack == nullptr)
+      return;
+    const int host_error = errno;
+    // The host may have changed the thread's alternate stack. The kernel sets it from here at our return.
+    stack_t& alternate = arrived.interrupted->uc_stack;
+    const stack_t own = as_alternate_stack(arrived.stack->range_);
+    if (alternate.ss_size == 0)
+      alternate = own;
+    else if (alternate.ss_sp != own.ss_sp &&
+             arrived.stack->signals_on_host_stack_++ % signals_between_shieldings == 0)
+      shield_host_handlers();
+    hooks.take_sample({periods, is_from_timer(*arrived.signal), registers_in(*arrived.interrupted)});
+    errno = host_error;
+  }
+
+  /// Gives a signal that is not ours to the handler that the host had.
+  static void pass_on(const delivery& arrived) {
+    if (!has_handler(previous))
+      return;
+    if ((previous.sa_flags & SA_SIGINFO) != 0)
+      previous.sa_sigaction(sample_signal, arrived.signal, arrived.interrupted);
+    else
+      previous.sa_handler(sample_signal);
+  }
+
+  static inline sample_hooks hooks{};
+  static inline struct sigaction previous {};
 };
 
-// A thread that blocks the signal is left alone: it may wait for any signal, and would take ours for its own.
+inline void install_sample_handler(const sample_hooks& hooks) noexcept { sample_handler::install(hooks); }
+inline bool sample_handler_is_in_place() noexcept { return sample_handler::is_in_place(); }
 
 inline bool this_thread_takes_samples() noexcept {
   sigset_t blocked;
   return pthread_sigmask(SIG_BLOCK, nullptr, &blocked) == 0 && sigismember(&blocked, sample_signal) == 0;
 }
 
-/// False also while it sleeps: inside `sigwait`, the signals that it waits for are shown as not blocked.
-inline bool other_thread_takes_samples(std::uint32_t thread) {
-  const std::string status = read_whole_file("/proc/self/task/" + std::to_string(thread) + "/status", 8192);
-  const std::size_t mask = status.find("\nSigBlk:");
-  return mask != std::string::npos && status.find("\nState:\tR") != std::string::npos &&
-         (std::strtoull(status.c_str() + mask + 8, nullptr, 16) >> (sample_signal - 1U) & 1U) == 0;
+/// Inside `sigwait`, the signals that a thread waits for are shown as not blocked. So it must be running.
+inline bool other_thread_takes_samples(std::uint32_t thread) noexcept {
+  const short_text path{"/proc/self/task/", decimal(thread), "/status"};
+  char status[8192];
+  status[read_small_file(path.c_str(), status, sizeof status - 1).size()] = '\0';
+  return std::strstr(status, "\nState:\tR") != nullptr &&
+         (status_field(status, "\nSigBlk:", 16) >> (sample_signal - 1U) & 1U) == 0;
 }
 
-/// Takes back a trigger's signal that is waiting for this thread to unblock it.
 inline void discard_pending_sample() noexcept {
   sigset_t ours;
   sigemptyset(&ours);
@@ -102,15 +191,5 @@ inline void discard_pending_sample() noexcept {
     raise(sample_signal);
 }
 
-/// Of all the process's threads.
-inline std::vector<std::uint32_t> thread_ids() {
-  std::vector<folder_entry> entries;
-  list_folder("/proc/self/task", entries);
-  std::vector<std::uint32_t> ids;
-  ids.reserve(entries.size());
-  for (const folder_entry& each : entries)
-    ids.push_back(static_cast<std::uint32_t>(std::strtoul(each.name.c_str(), nullptr, 10)));
-  return ids;
-}
-
 }}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os
+// NOLINTEND(performance-no-int-to-ptr)

@@ -1,12 +1,15 @@
-// What interrupts a thread for a sample: a perf event, or else a CPU timer.
+// The process's threads, and what interrupts one for a sample: a perf event, or else a CPU timer.
+//
+// A perf event is kept alive by a mapping, so the host may close every descriptor. Its descriptor serves only
+// to change the period, and is asked for the event's id before each use.
 #pragma once
 
 #include <phasetrace/platform/linux/sample_signal.hpp>
-#include <phasetrace/platform/posix/undisturbed.hpp>
+#include <phasetrace/platform/sampling.hpp>
 
-#include <atomic>
 #include <csignal>
 #include <cstdint>
+#include <cstdlib>
 #include <ctime>
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -18,124 +21,122 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
-enum class trigger_kind : std::uint8_t {
-  /// Perf events that count only in user mode. So they need no privilege, and never interrupt a system call.
-  task_clock,
-  cycles,
-  /// The thread's CPU timer. It fires only at the kernel's tick, and says how many periods have passed.
-  timer,
-};
+inline bool thread_exists(std::uint32_t id) noexcept { return syscall(SYS_tgkill, getpid(), id, 0) == 0; }
 
-/// Neither kind runs in a forked child, or outlasts `exec`. One thread at a time starts it; the rest may be
-/// called from any thread. Signal-safe.
-///
-/// A perf event is kept alive by a mapping, so the host may close every descriptor. Its descriptor serves
-/// only to change the period, and is asked for the event's id before each use.
-class sample_trigger {
-public:
-  bool is_running() const noexcept { return page_.load() != nullptr || timer_.load() >= 0; }
+inline void visit_threads(void (*visit)(void*, std::uint32_t), void* data) noexcept {
+  struct visitor {
+    void (*visit)(void*, std::uint32_t);
+    void* data;
+  } given{visit, data};
+  const auto visit_entry = [](void* context, std::string_view name, bool) {
+    const visitor& to = *static_cast<const visitor*>(context);
+    to.visit(to.data, static_cast<std::uint32_t>(std::strtoul(name.data(), nullptr, 10)));
+  };
+  visit_folder("/proc/self/task", visit_entry, &given);
+}
 
-  /// It must not be running. `thread` is any of this process's. `period` is in nanoseconds or cycles. Returns
-  /// 0 or an errno value.
-  int start(trigger_kind kind, std::uint64_t period, std::uint32_t thread) noexcept {
-    const undisturbed host;
-    return kind == trigger_kind::timer ? start_timer(period, thread) : start_event(kind, period, thread);
+inline bool start_quiet_thread(void* (*run)(void*), void* argument) noexcept {
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  pthread_t started{};
+  const bool is_running = pthread_create(&started, nullptr, run, argument) == 0;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return is_running && pthread_detach(started) == 0;
+}
+
+/// Above the numbers that scripts and programs count on. -1 if the host may need it more than we do.
+inline int spare_copy_of(int descriptor) noexcept {
+  constexpr int lowest = 100;
+  rlimit limit{};
+  const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, lowest);
+  if (copy < 0 || (getrlimit(RLIMIT_NOFILE, &limit) == 0 && static_cast<rlim_t>(copy) < limit.rlim_cur / 4))
+    return copy;
+  close(copy);
+  return -1;
+}
+
+PHASETRACE_DETAIL_OUT_OF_LINE inline int sample_trigger::start(trigger_kind kind, std::uint64_t period,
+                                                               std::uint32_t thread) noexcept {
+  const undisturbed host;
+  return kind == trigger_kind::timer ? start_timer(period, thread) : start_event(kind, period, thread);
+}
+
+inline bool sample_trigger::set_period(std::uint64_t period) const noexcept {
+  const int event = descriptor_.load();
+  return event < 0 || (is_our_event(event) && ioctl(event, PERF_EVENT_IOC_PERIOD, &period) == 0);
+}
+
+PHASETRACE_DETAIL_OUT_OF_LINE inline void sample_trigger::stop() noexcept {
+  if (const int event = descriptor_.exchange(-1); is_our_event(event)) {
+    ioctl(event, PERF_EVENT_IOC_DISABLE, 0); // A child may still hold a copy of the descriptor.
+    syscall(SYS_close, event);               // Not `close`, where the thread could be cancelled.
   }
+  if (void* page = page_.exchange(nullptr))
+    munmap(page, 1);
+  if (const int timer = timer_.exchange(-1); timer >= 0)
+    syscall(SYS_timer_delete, timer);
+}
 
-  /// The time until the next signal, and between those after it. It does nothing for a timer, or for an event
-  /// that could keep no descriptor. False if the host has closed that descriptor since.
-  bool set_period(std::uint64_t period) const noexcept {
-    const int event = descriptor_.load();
-    return event < 0 || (is_our_event(event) && ioctl(event, PERF_EVENT_IOC_PERIOD, &period) == 0);
+inline void sample_trigger::disown() noexcept {
+  if (const int event = descriptor_.exchange(-1); is_our_event(event))
+    syscall(SYS_close, event);
+  page_.store(nullptr);
+  timer_.store(-1);
+}
+
+inline bool sample_trigger::is_our_event(int descriptor) const noexcept {
+  std::uint64_t id = 0;
+  return descriptor >= 0 && ioctl(descriptor, PERF_EVENT_IOC_ID, &id) == 0 && id == event_id_.load();
+}
+
+inline int sample_trigger::start_event(trigger_kind kind, std::uint64_t period,
+                                       std::uint32_t thread) noexcept {
+  perf_event_attr wanted{};
+  wanted.size = sizeof wanted;
+  wanted.type = kind == trigger_kind::cycles ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE;
+  wanted.config = kind == trigger_kind::cycles ? std::uint64_t{PERF_COUNT_HW_CPU_CYCLES}
+                                               : std::uint64_t{PERF_COUNT_SW_TASK_CLOCK};
+  wanted.sample_period = period;
+  wanted.exclude_kernel = wanted.exclude_hv = 1;
+  const auto event =
+      static_cast<int>(syscall(SYS_perf_event_open, &wanted, thread, -1, -1, PERF_FLAG_FD_CLOEXEC));
+  if (event < 0)
+    return errno;
+  void* page = mmap(nullptr, 1, PROT_READ, MAP_SHARED, event, 0);
+  const f_owner_ex owner{F_OWNER_TID, static_cast<pid_t>(thread)};
+  std::uint64_t id = 0;
+  const bool works = page != MAP_FAILED && ioctl(event, PERF_EVENT_IOC_ID, &id) == 0 &&
+                     fcntl(event, F_SETOWN_EX, &owner) == 0 && fcntl(event, F_SETSIG, sample_signal) == 0 &&
+                     fcntl(event, F_SETFL, O_ASYNC) == 0;
+  const int error = works ? 0 : errno;
+  if (works) {
+    event_id_.store(id);
+    descriptor_.store(spare_copy_of(event));
+    page_.store(page);
+  } else if (page != MAP_FAILED) {
+    munmap(page, 1);
   }
+  close(event);
+  return error;
+}
 
-  void stop() noexcept {
-    if (const int event = descriptor_.exchange(-1); is_our_event(event)) {
-      ioctl(event, PERF_EVENT_IOC_DISABLE, 0); // A child may still hold a copy of the descriptor.
-      syscall(SYS_close, event);               // Not `close`, where the thread could be cancelled.
-    }
-    if (void* page = page_.exchange(nullptr))
-      munmap(page, 1);
-    if (const int timer = timer_.exchange(-1); timer >= 0)
-      syscall(SYS_timer_delete, timer);
-  }
-
-  /// In a forked child, which has only the descriptor. Stopping the event would stop the parent's.
-  void disown() noexcept {
-    if (const int event = descriptor_.exchange(-1); is_our_event(event))
-      syscall(SYS_close, event);
-    page_.store(nullptr);
-    timer_.store(-1);
-  }
-
-private:
-  bool is_our_event(int descriptor) const noexcept {
-    std::uint64_t id = 0;
-    return descriptor >= 0 && ioctl(descriptor, PERF_EVENT_IOC_ID, &id) == 0 && id == event_id_.load();
-  }
-
-  int start_event(trigger_kind kind, std::uint64_t period, std::uint32_t thread) noexcept {
-    perf_event_attr wanted{};
-    wanted.size = sizeof wanted;
-    wanted.type = kind == trigger_kind::cycles ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE;
-    wanted.config = kind == trigger_kind::cycles ? std::uint64_t{PERF_COUNT_HW_CPU_CYCLES}
-                                                 : std::uint64_t{PERF_COUNT_SW_TASK_CLOCK};
-    wanted.sample_period = period;
-    wanted.exclude_kernel = wanted.exclude_hv = 1;
-    const auto event =
-        static_cast<int>(syscall(SYS_perf_event_open, &wanted, thread, -1, -1, PERF_FLAG_FD_CLOEXEC));
-    if (event < 0)
-      return errno;
-    void* page = mmap(nullptr, 1, PROT_READ, MAP_SHARED, event, 0);
-    const f_owner_ex owner{F_OWNER_TID, static_cast<pid_t>(thread)};
-    std::uint64_t id = 0;
-    const bool works = page != MAP_FAILED && ioctl(event, PERF_EVENT_IOC_ID, &id) == 0 &&
-                       fcntl(event, F_SETOWN_EX, &owner) == 0 && fcntl(event, F_SETSIG, sample_signal) == 0 &&
-                       fcntl(event, F_SETFL, O_ASYNC) == 0;
-    const int error = works ? 0 : errno;
-    if (works) {
-      event_id_.store(id);
-      descriptor_.store(spare_copy_of(event));
-      page_.store(page);
-    } else if (page != MAP_FAILED) {
-      munmap(page, 1);
-    }
-    close(event);
-    return error;
-  }
-
-  /// Above the numbers that scripts and programs count on. -1 if the host may need it more than we do.
-  static int spare_copy_of(int descriptor) noexcept {
-    constexpr int lowest = 100;
-    rlimit limit{};
-    const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, lowest);
-    if (copy < 0 || (getrlimit(RLIMIT_NOFILE, &limit) == 0 && static_cast<rlim_t>(copy) < limit.rlim_cur / 4))
-      return copy;
-    close(copy);
-    return -1;
-  }
-
-  int start_timer(std::uint64_t period_ns, std::uint32_t thread) noexcept {
-    sigevent wanted{};
-    wanted.sigev_notify = SIGEV_THREAD_ID;
-    wanted.sigev_signo = sample_signal;
-    wanted.sigev_value.sival_int = timer_mark;
-    wanted._sigev_un._tid = static_cast<pid_t>(thread);
-    const auto clock_of_thread = static_cast<clockid_t>(~thread << 3U | 6U); // The kernel's encoding.
-    int timer = 0;
-    if (syscall(SYS_timer_create, clock_of_thread, &wanted, &timer) != 0)
-      return errno;
-    const timespec period{static_cast<time_t>(period_ns / 1'000'000'000),
-                          static_cast<long>(period_ns % 1'000'000'000)};
-    const itimerspec repeating{period, period};
-    syscall(SYS_timer_settime, timer, 0, &repeating, nullptr);
-    timer_.store(timer);
-    return 0;
-  }
-
-  std::atomic<void*> page_{nullptr};
-  std::atomic<int> descriptor_{-1}, timer_{-1};
-  std::atomic<std::uint64_t> event_id_{0};
-};
+inline int sample_trigger::start_timer(std::uint64_t period_ns, std::uint32_t thread) noexcept {
+  sigevent wanted{};
+  wanted.sigev_notify = SIGEV_THREAD_ID;
+  wanted.sigev_signo = sample_signal;
+  wanted.sigev_value.sival_int = timer_mark;
+  wanted._sigev_un._tid = static_cast<pid_t>(thread);
+  const auto clock_of_thread = static_cast<clockid_t>(~thread << 3U | 6U); // The kernel's encoding.
+  int timer = 0;
+  if (syscall(SYS_timer_create, clock_of_thread, &wanted, &timer) != 0)
+    return errno;
+  const timespec period{static_cast<time_t>(period_ns / 1'000'000'000),
+                        static_cast<long>(period_ns % 1'000'000'000)};
+  const itimerspec repeating{period, period};
+  syscall(SYS_timer_settime, timer, 0, &repeating, nullptr);
+  timer_.store(timer);
+  return 0;
+}
 
 }}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

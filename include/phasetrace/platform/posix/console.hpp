@@ -1,27 +1,51 @@
-// Writing to the host's standard error without putting the host at risk.
+// Writing to the host's streams without putting the host at risk. system.hpp has the contracts.
 #pragma once
 
-#include <phasetrace/platform/compiler.hpp>
-#include <phasetrace/platform/posix/standard_error.hpp>
-#include <phasetrace/platform/posix/undisturbed.hpp>
-#include <phasetrace/support/utf8.hpp>
+#include <phasetrace/platform/system.hpp>
 
 #include <csignal>
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <ctime>
-#include <initializer_list>
-#include <string_view>
-#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
-constexpr int standard_output = STDOUT_FILENO;
-constexpr int standard_error = STDERR_FILENO;
+/// What descriptor 2 was when this module loaded. A host that closes it may get the number back for its
+/// object file, and nothing of ours may land there.
+struct original_stream {
+  bool is_noted, was_open;
+  dev_t device;
+  ino_t inode;
 
-/// Returns 0, or the error that stopped it. Signal-safe.
+  bool is_open_as(int descriptor) const noexcept {
+    struct stat now {};
+    return was_open && fstat(descriptor, &now) == 0 && now.st_dev == device && now.st_ino == inode;
+  }
+};
+
+/// Written only while its module loads.
+PHASETRACE_DETAIL_PER_MODULE inline original_stream original_standard_error{};
+
+#ifndef PHASETRACE_DISABLE // Such a file must have nothing of ours in its object code.
+PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_AT_LOAD(1) inline void note_standard_error() noexcept {
+  if (original_standard_error.is_noted)
+    return;
+  const undisturbed host;
+  struct stat found {};
+  const bool is_open = fstat(STDERR_FILENO, &found) == 0;
+  original_standard_error = {true, is_open, found.st_dev, found.st_ino};
+}
+#endif
+
+/// Also true of a terminal, and while the host redirects the stream and keeps the original to put back, as
+/// test frameworks do.
+PHASETRACE_DETAIL_PER_MODULE inline bool standard_error_is_intact() noexcept {
+  constexpr int descriptors_searched = 256;
+  for (int descriptor = STDERR_FILENO; descriptor < descriptors_searched; ++descriptor)
+    if (!original_standard_error.is_noted || original_standard_error.is_open_as(descriptor))
+      return true;
+  return isatty(STDERR_FILENO) != 0;
+}
+
 inline int write_all(int descriptor, std::string_view bytes) noexcept {
   while (!bytes.empty()) {
     const ssize_t written = write(descriptor, bytes.data(), bytes.size());
@@ -32,102 +56,30 @@ inline int write_all(int descriptor, std::string_view bytes) noexcept {
   return 0;
 }
 
-/// Takes a blocked signal, if it is pending. Signal-safe.
-inline void discard_pending(int signal) noexcept {
-  sigset_t raised;
-  sigemptyset(&raised);
-  sigaddset(&raised, signal);
-#ifdef PHASETRACE_DETAIL_LINUX
-  const timespec at_once{};
-  sigtimedwait(&raised, nullptr, &at_once);
-#else
-  if (sigset_t pending; sigpending(&pending) == 0 && sigismember(&pending, signal) == 1)
-    sigwait(&raised, &signal);
-#endif
-}
+/// Takes the one signal of this set, which is blocked, if it is pending.
+inline void discard_pending(const sigset_t& raised, int number) noexcept;
 
-/// Like `write_all`, but a closed pipe or a file-size limit does not raise its fatal signal, and nothing is
-/// written to descriptor 2 once the host uses it for something else. Signal-safe.
-inline int write_harmlessly(int descriptor, std::string_view bytes) noexcept {
+PHASETRACE_DETAIL_OUT_OF_LINE inline int write_harmlessly(int descriptor, std::string_view bytes) noexcept {
+  const undisturbed host;
   if (descriptor == standard_error && !standard_error_is_intact())
     return EBADF;
-  const undisturbed host;
   sigset_t fatal, before;
   sigemptyset(&fatal);
   sigaddset(&fatal, SIGPIPE);
   sigaddset(&fatal, SIGXFSZ);
   pthread_sigmask(SIG_BLOCK, &fatal, &before);
   const int error = write_all(descriptor, bytes);
-  if (error == EPIPE || error == EFBIG)
-    discard_pending(error == EPIPE ? SIGPIPE : SIGXFSZ);
+  if (error == EPIPE || error == EFBIG) {
+    sigdelset(&fatal, error == EPIPE ? SIGXFSZ : SIGPIPE);
+    discard_pending(fatal, error == EPIPE ? SIGPIPE : SIGXFSZ);
+  }
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return error;
-}
-
-/// Gathers text on the stack, so that a line reaches the descriptor in one piece. Signal-safe.
-class console_writer {
-public:
-  explicit console_writer(int descriptor) noexcept : descriptor_{descriptor} {}
-  ~console_writer() { flush(); }
-  console_writer(const console_writer&) = delete;
-  console_writer& operator=(const console_writer&) = delete;
-
-  void put(std::string_view text) noexcept {
-    for (const char byte : text) {
-      if (size_ == sizeof buffer_)
-        flush();
-      buffer_[size_++] = byte;
-    }
-  }
-
-  void put_escaped(std::string_view text) noexcept {
-    escape_for_terminal(text, [this](std::string_view piece) { put(piece); });
-  }
-
-  /// With leading zeros up to `least_digits`, which is at most 20.
-  void put_number(std::uint64_t value, std::size_t least_digits = 1) noexcept {
-    char digits[20];
-    std::size_t count = 0;
-    for (; value != 0 || count < least_digits; value /= 10)
-      digits[sizeof digits - ++count] = static_cast<char>('0' + value % 10);
-    put({digits + sizeof digits - count, count});
-  }
-
-private:
-  void flush() noexcept {
-    write_harmlessly(descriptor_, {buffer_, size_});
-    size_ = 0;
-  }
-
-  int descriptor_;
-  std::size_t size_ = 0;
-  char buffer_[1024];
-};
-
-/// Prints one warning line. The parts may hold users' text.
-inline void warn(std::initializer_list<std::string_view> parts) noexcept {
-  console_writer out{standard_error};
-  out.put("phasetrace: warning: ");
-  for (const std::string_view part : parts)
-    out.put_escaped(part);
-  out.put("\n");
 }
 
 inline bool is_terminal(int descriptor) noexcept {
   const undisturbed host;
   return isatty(descriptor) != 0;
-}
-
-struct terminal_size {
-  std::size_t columns, rows;
-};
-
-/// Zeros if the descriptor is no terminal.
-inline terminal_size size_of_terminal(int descriptor) noexcept {
-  const undisturbed host;
-  winsize size{};
-  ioctl(descriptor, TIOCGWINSZ, &size);
-  return {size.ws_col, size.ws_row};
 }
 
 }}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

@@ -1,62 +1,35 @@
-// Threads: who they are, when they end, and how they wait for each other.
+// Time, memory, threads and signals, as POSIX has them. system.hpp has the contracts.
 #pragma once
 
-#include <phasetrace/platform/compiler.hpp>
-#include <phasetrace/platform/posix/undisturbed.hpp>
+#include <phasetrace/platform/system.hpp>
 
-#include <atomic>
 #include <csignal>
-#include <cstdint>
+#include <cstring>
 #include <ctime>
+#include <initializer_list>
 #include <pthread.h>
 #include <sched.h>
-#include <unistd.h>
-
-#ifdef PHASETRACE_DETAIL_LINUX
-#include <sys/syscall.h>
-#endif
+#include <sys/mman.h>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
-inline std::uint32_t process_id() noexcept { return static_cast<std::uint32_t>(getpid()); }
-
-struct thread_name {
-  char text[16] = {};
-};
-
-#ifdef PHASETRACE_DETAIL_LINUX
-
-inline std::uint32_t thread_id() noexcept { return static_cast<std::uint32_t>(syscall(SYS_gettid)); }
-
-inline thread_name name_of_this_thread() noexcept {
-  thread_name name;
-  pthread_getname_np(pthread_self(), name.text, sizeof name.text);
-  return name;
+inline std::int64_t read_clock(clockid_t clock) noexcept {
+  timespec now{};
+  clock_gettime(clock, &now);
+  const std::int64_t seconds = now.tv_sec;
+  return seconds * 1'000'000'000 + now.tv_nsec;
 }
 
-inline bool thread_exists(std::uint32_t id) noexcept { return syscall(SYS_tgkill, getpid(), id, 0) == 0; }
+inline std::int64_t steady_ns() noexcept { return read_clock(CLOCK_MONOTONIC); }
+inline std::int64_t wall_ns() noexcept { return read_clock(CLOCK_REALTIME); }
+inline std::int64_t thread_cpu_ns() noexcept { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
 
-#else
-
-/// Threads count up from the process's id, in the order in which they first ask.
-inline std::uint32_t thread_id() noexcept {
-  static std::atomic<std::uint32_t> threads{0}; // Relaxed: the numbers need only differ.
-  static thread_local const std::uint32_t number = threads.fetch_add(1, std::memory_order_relaxed);
-  return process_id() + number;
-}
-
-inline thread_name name_of_this_thread() noexcept { return {}; }
-
-#endif
-
-/// Less than a second. A signal may cut it short.
 inline void sleep_for(std::int64_t ns) noexcept {
   const undisturbed host;
-  const timespec pause{0, ns};
+  const timespec pause{ns / 1'000'000'000, ns % 1'000'000'000};
   nanosleep(&pause, nullptr);
 }
 
-/// Gives way to other threads; more patiently once `attempt` has grown.
 inline void back_off(unsigned attempt) noexcept {
   if (attempt < 16)
     sched_yield();
@@ -64,73 +37,96 @@ inline void back_off(unsigned attempt) noexcept {
     sleep_for(50'000);
 }
 
-/// Starts a detached thread that blocks every signal, so that none of the host's is delivered to it.
-inline bool start_quiet_thread(void* (*run)(void*), void* argument) noexcept {
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  pthread_t started{};
-  const bool is_running = pthread_create(&started, nullptr, run, argument) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return is_running && pthread_detach(started) == 0;
+PHASETRACE_DETAIL_OUT_OF_LINE inline void* allocate_pages(std::size_t size) noexcept {
+  const undisturbed host;
+  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return pages == MAP_FAILED ? nullptr : pages;
 }
 
-/// A pointer per thread, with a function that runs when a thread other than the main one ends.
-class thread_slot {
-public:
-  bool create(void (*at_thread_exit)(void*)) noexcept {
-    return pthread_key_create(&key_, at_thread_exit) == 0;
+inline void free_pages(void* pages, std::size_t size) noexcept {
+  if (pages != nullptr)
+    munmap(pages, size);
+}
+
+#ifdef __ELF__
+// These are null in a program without LeakSanitizer.
+static void add_leak_root(const void* start, std::size_t size) noexcept
+    __attribute__((weakref("__lsan_register_root_region")));
+static void remove_leak_root(const void* start, std::size_t size) noexcept
+    __attribute__((weakref("__lsan_unregister_root_region")));
+
+inline void show_to_leak_checker(const void* pages, std::size_t size, bool is_shown) noexcept {
+  if (add_leak_root != nullptr && remove_leak_root != nullptr)
+    is_shown ? add_leak_root(pages, size) : remove_leak_root(pages, size);
+}
+#else
+inline void show_to_leak_checker(const void* /*pages*/, std::size_t /*size*/, bool /*is_shown*/) noexcept {}
+#endif
+
+inline bool thread_slot::create(void (*at_thread_exit)(void*)) noexcept {
+  pthread_key_t key{};
+  const bool is_created = pthread_key_create(&key, at_thread_exit) == 0;
+  key_ = static_cast<std::uintptr_t>(key);
+  return is_created;
+}
+inline void* thread_slot::get() const noexcept {
+  return pthread_getspecific(static_cast<pthread_key_t>(key_));
+}
+inline bool thread_slot::set(void* value) const noexcept {
+  return pthread_setspecific(static_cast<pthread_key_t>(key_), value) == 0;
+}
+
+inline undisturbed::undisturbed() noexcept { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_); }
+inline undisturbed::~undisturbed() {
+  pthread_setcancelstate(cancel_state_, nullptr);
+  errno = errno_;
+}
+
+/// A fault that comes while its signal is blocked ends the process, without the host's handler.
+inline sigset_t all_signals_but_faults() noexcept {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS})
+    sigdelset(&signals, fault);
+  return signals;
+}
+
+PHASETRACE_DETAIL_OUT_OF_LINE inline signals_held::signals_held() noexcept {
+  static_assert(sizeof(sigset_t) <= sizeof before_);
+  const sigset_t held = all_signals_but_faults();
+  pthread_sigmask(SIG_BLOCK, &held, reinterpret_cast<sigset_t*>(before_));
+}
+inline signals_held::~signals_held() {
+  pthread_sigmask(SIG_SETMASK, reinterpret_cast<const sigset_t*>(before_), nullptr);
+}
+
+inline constexpr int last_signal = 64;
+
+inline bool has_handler(const struct sigaction& action) noexcept {
+  return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+}
+
+/// A signal is blocked while its handler runs, unless the handler has SA_NODEFER.
+inline bool may_be_in_signal_handler() noexcept {
+  const undisturbed host;
+  sigset_t blocked;
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  for (int number = 1; number <= last_signal; ++number) {
+    struct sigaction action {};
+    if (sigaction(number, nullptr, &action) != 0)
+      continue;
+    const auto flags = static_cast<unsigned>(action.sa_flags);
+    if ((has_handler(action) || (flags & SA_RESETHAND) != 0) &&
+        (sigismember(&blocked, number) == 1 || (flags & SA_NODEFER) != 0))
+      return true;
   }
-  /// Safe in a signal handler, unlike the first use of a `thread_local` in a loaded module.
-  void* get() const noexcept { return pthread_getspecific(key_); }
-  void set(void* value) const noexcept { pthread_setspecific(key_, value); }
+  return false;
+}
 
-private:
-  pthread_key_t key_{};
-};
-
-/// Needs no construction at run time and no destruction, so it works during start-up and exit.
-class mutex {
-public:
-  void lock() noexcept { pthread_mutex_lock(&mutex_); }
-  void unlock() noexcept { pthread_mutex_unlock(&mutex_); }
-
-private:
-  pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
-};
-
-/// A lock that a forked child finds free, for data that a child replaces instead of using.
-class per_process_lock {
-public:
-  void lock() noexcept {
-    const std::uint32_t self = process_id();
-    for (unsigned attempt = 0; holder_.exchange(self, std::memory_order_acquire) == self; ++attempt)
-      back_off(attempt);
-  }
-  /// Signal-safe.
-  bool try_lock() noexcept {
-    return holder_.exchange(process_id(), std::memory_order_acquire) != process_id();
-  }
-  void unlock() noexcept { holder_.store(0, std::memory_order_release); }
-
-private:
-  std::atomic<std::uint32_t> holder_{0};
-};
-
-template <class Lock>
-class holding {
-public:
-  explicit holding(Lock& lock) noexcept : lock_{lock} { lock_.lock(); }
-  ~holding() { lock_.unlock(); }
-  holding(const holding&) = delete;
-  holding& operator=(const holding&) = delete;
-
-private:
-  Lock& lock_;
-};
-
-inline void around_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) noexcept {
-  pthread_atfork(before, in_parent, in_child);
+inline bool is_on_alternate_stack() noexcept {
+  const undisturbed host;
+  stack_t alternate{};
+  return sigaltstack(nullptr, &alternate) == 0 && (alternate.ss_flags & SS_ONSTACK) != 0;
 }
 
 }}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

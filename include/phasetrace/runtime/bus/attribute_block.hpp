@@ -1,8 +1,8 @@
 // The attributes of one open phase, with copies of their text.
 #pragma once
 
+#include <phasetrace/abi/receive.hpp>
 #include <phasetrace/format/drops.hpp>
-#include <phasetrace/support/attribute.hpp>
 
 #include <cstddef>
 #include <cstring>
@@ -15,58 +15,65 @@ public:
   /// Links the blocks that a thread keeps for reuse.
   attribute_block* next_spare = nullptr;
 
-  attribute_list list() const noexcept { return {entries_, count_}; }
+  raw_attributes list() const noexcept { return {count_, entries_, read_raw_attribute}; }
   void clear() noexcept { count_ = text_size_ = 0; }
 
   /// Adds to the metric or replaces the property of the same key and role. False if there is no room.
-  bool merge(const attribute& added) noexcept {
-    attribute* entry = entries_;
-    while (entry != entries_ + count_ && (entry->role != added.role || entry->key != added.key))
+  bool merge(const raw_attribute& added) noexcept {
+    raw_attribute* entry = entries_;
+    while (entry != entries_ + count_ &&
+           (entry->role != added.role || from_raw(entry->key) != from_raw(added.key)))
       ++entry;
     const bool is_new = entry == entries_ + count_;
-    const std::string_view text = added.value.as_text();
-    const std::size_t freed = is_new ? 0 : entry->value.as_text().size();
-    const std::size_t needed = text.size() + (is_new ? added.key.size() : 0);
+    const std::size_t freed = is_new ? 0 : text_size_of(entry->value);
+    const std::size_t needed = text_size_of(added.value) + (is_new ? added.key.size : 0);
     if (needed > sizeof text_ - text_size_ + freed || (is_new && count_ == limits::phase_attributes))
       return false;
 
-    if (is_new) {
-      entries_[count_++] = {keep(added.key), 0, added.role};
-    } else if (freed != 0) {
-      forget(entry->value.as_text());
+    if (is_new)
+      entries_[count_++] = {keep(added.key), to_raw_value(0), added.role, added.measure};
+    else if (freed != 0)
+      forget(entry->value.as.text);
+    if (static_cast<attribute_role>(added.role) != attribute_role::property) {
+      entry->value = to_raw_value(from_raw(entry->value).as_number() += from_raw(added.value).as_number());
+    } else {
+      entry->value = added.value;
+      if (is_text(added.value))
+        entry->value.as.text = keep(added.value.as.text);
     }
-    if (added.role != attribute_role::property)
-      entry->value = entry->value.as_number() += added.value.as_number();
-    else
-      entry->value = added.value.type() == value_type::text ? attribute_value{keep(text)} : added.value;
     return true;
   }
 
 private:
-  std::string_view keep(std::string_view text) noexcept {
+  static bool is_text(const raw_value& value) noexcept {
+    return static_cast<value_type>(value.type) == value_type::text;
+  }
+  static std::size_t text_size_of(const raw_value& value) noexcept {
+    return is_text(value) ? value.as.text.size : 0;
+  }
+
+  raw_text keep(raw_text text) noexcept {
     char* copy = text_ + text_size_;
-    text_size_ += text.copy(copy, text.size());
-    return {copy, text.size()};
+    text_size_ += from_raw(text).copy(copy, text.size);
+    return {copy, text.size};
   }
 
   /// Closes the gap that a replaced value leaves, so that a property can be set any number of times.
-  void forget(std::string_view gap) noexcept {
-    const auto offset = static_cast<std::size_t>(gap.data() - text_);
-    text_size_ -= gap.size();
-    std::memmove(text_ + offset, text_ + offset + gap.size(), text_size_ - offset);
-    const auto moved = [gap](std::string_view text) {
-      return text.data() > gap.data() ? std::string_view{text.data() - gap.size(), text.size()} : text;
-    };
+  void forget(raw_text gap) noexcept {
+    const auto offset = static_cast<std::size_t>(gap.data - text_);
+    text_size_ -= gap.size;
+    std::memmove(text_ + offset, text_ + offset + gap.size, text_size_ - offset);
+    const auto move = [gap](raw_text& text) { text.data -= text.data > gap.data ? gap.size : 0; };
     for (std::size_t i = 0; i < count_; ++i) {
-      entries_[i].key = moved(entries_[i].key);
-      if (entries_[i].value.type() == value_type::text)
-        entries_[i].value = moved(entries_[i].value.as_text());
+      move(entries_[i].key);
+      if (is_text(entries_[i].value))
+        move(entries_[i].value.as.text);
     }
   }
 
   std::size_t count_ = 0;
   std::size_t text_size_ = 0;
-  attribute entries_[limits::phase_attributes];
+  raw_attribute entries_[limits::phase_attributes];
   char text_[limits::phase_attribute_text];
 };
 

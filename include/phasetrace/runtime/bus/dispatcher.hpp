@@ -2,11 +2,11 @@
 #pragma once
 
 #include <phasetrace/format/drops.hpp>
-#include <phasetrace/platform/posix/console.hpp>
+#include <phasetrace/runtime/bus/entry.hpp>
 #include <phasetrace/runtime/bus/name_table.hpp>
-#include <phasetrace/runtime/bus/profiling_messages.hpp>
 #include <phasetrace/runtime/bus/registry.hpp>
 #include <phasetrace/runtime/bus/thread_list.hpp>
+#include <phasetrace/support/console.hpp>
 #include <phasetrace/support/utf8.hpp>
 
 #include <atomic>
@@ -20,24 +20,54 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 class dispatcher {
 public:
   registry listeners;
-  tick_clock clock;
+  phasetrace_abi_clock clock_state{};
   thread_list threads;
 
   /// Call once, before any other member. False when there is no memory.
   bool start(shared_state& state) noexcept {
-    names_ = os::create_in_pages<name_table>();
+    names_ = create_in_pages<name_table>();
     if (names_ == nullptr)
       return false;
     other_ = names_->intern(other_name);
-    clock.start();
-    listeners.start(threads, clock, state.listening);
+    clock().start();
+    listeners.start(threads, clock(), state.listening);
     return true;
   }
 
-  PHASETRACE_DETAIL_HOT void publish(thread_state& thread, listener_kind kind, event& message) noexcept {
+  /// The slot for a new entry of a thread that may be inside the bus already. Null if its call is dropped.
+  delivery_slot* find_level(thread_state& thread, std::uintptr_t here) noexcept {
+    const entry_levels levels = count_entries(thread, here);
+    write_off_entries(thread, levels, here);
+    if (levels.live == 0 || thread.slots[levels.live - 1].is_calling_out)
+      return levels.live <= delivery_slot_count ? &thread.slots[levels.live] : nullptr;
+    const os::signals_held for_signal_slot;
+    listeners.deliver_in(thread.signal_slot, listener_kind::drop,
+                         count(&thread, drop_reason::in_signal_handler).head, UINT64_MAX, true);
+    return nullptr;
+  }
+
+  /// Forgets the entries that will never return. Leaf listeners put their own data right when they hear of
+  /// it.
+  PHASETRACE_DETAIL_COLD void write_off_entries(thread_state& thread, entry_levels levels,
+                                                std::uintptr_t here) noexcept {
+    if (levels.live == levels.open)
+      return;
+    const os::signals_held whole_step;
+    for (delivery_slot* slot = thread.slots + levels.live; slot != thread.slots + levels.open; ++slot) {
+      slot->clear();
+      slot->entered_at = 0;
+      slot->is_calling_out = false;
+    }
+    thread.phases.repair();
+    const entered_scope entered{thread.slots[levels.live], here};
+    drop(&thread, drop_reason::jumped_out);
+  }
+
+  PHASETRACE_DETAIL_HOT void publish(thread_state& thread, listener_kind kind,
+                                     raw_message& message) noexcept {
     message.thread = &thread.info;
     if (const listener* sole = listeners.enter_sole(thread, kind)) {
-      sole->call(kind, message);
+      registry::call(*sole, thread.slots[0], kind, message);
       registry::leave_sole(thread);
     } else if (thread.nesting() < limits::nesting) {
       listeners.deliver(thread, kind, message, UINT64_MAX);
@@ -48,19 +78,9 @@ public:
 
   /// `thread` is null if the calling thread could not be given a state.
   PHASETRACE_DETAIL_COLD void drop(thread_state* thread, drop_reason reason) noexcept {
-    const std::uint64_t earlier =
-        drops_[static_cast<std::size_t>(reason)].fetch_add(1, std::memory_order_relaxed);
-    if (earlier == 0 && reason == drop_reason::subject_threw)
-      os::warn({"the code that builds a phase's subject threw; such phases are recorded without one"});
-    if (earlier == 0 && reason == drop_reason::no_memory)
-      os::warn({"out of memory, or too many threads; some messages are lost"});
-    if (thread == nullptr || thread->nesting() >= delivery_slot_count)
-      return;
-    drop_event message;
-    message.name = name_of(reason);
-    message.thread = &thread->info;
-    message.reason = reason;
-    listeners.deliver(*thread, listener_kind::drop, message, UINT64_MAX);
+    const raw_reading message = count(thread, reason);
+    if (thread != nullptr && thread->nesting() < delivery_slot_count)
+      listeners.deliver(*thread, listener_kind::drop, message.head, UINT64_MAX);
   }
 
   std::uint64_t drop_count(drop_reason reason) const noexcept {
@@ -72,24 +92,27 @@ public:
     return text.size() <= limits::name_size ? names_->find(text) : nullptr;
   }
 
-  static const interned_name* known_name(const phase_site& site) noexcept { return site.interned.load(); }
+  static const interned_name* known_name(const phase_site* site) noexcept {
+    return static_cast<const interned_name*>(os::load(site->known));
+  }
 
-  const interned_name& name_for(thread_state& thread, std::string_view text) noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE const interned_name& name_for(thread_state& thread,
+                                                              std::string_view text) noexcept {
     const interned_name* name = names_->intern(cut(thread, text, limits::name_size));
     if (name == nullptr)
       drop(&thread, drop_reason::name_limit);
     return name != nullptr ? *name : *other_;
   }
 
-  const interned_name& name_for(thread_state& thread, phase_site& site) noexcept {
-    const interned_name& name = name_for(thread, site.name);
-    // The cell's ordering passes the name's text on to threads that never looked it up.
-    site.interned.store(&name != other_ ? &name : nullptr);
+  PHASETRACE_DETAIL_COLD const interned_name& name_for(thread_state& thread, phase_site* site) noexcept {
+    const interned_name& name = name_for(thread, from_raw(site->name));
+    // Release ordering passes the name's text on to threads that never looked it up.
+    os::store(site->known, &name != other_ ? &name : nullptr);
     return name;
   }
 
   PHASETRACE_DETAIL_HOT phase_token begin(thread_state& thread, const interned_name& name,
-                                          const subject_view* about) noexcept {
+                                          const raw_subject* about) noexcept {
     phase_stack& stack = thread.phases;
     if (PHASETRACE_DETAIL_UNLIKELY(!stack.is_next_ready() ||
                                    (about != nullptr && !stack.has_room_for(about->text))))
@@ -100,7 +123,7 @@ public:
     phase_frame& frame = stack.fill_next(name, about);
     frame.newest_listener = sole->id;
     stack.push(frame, os::read_counter());
-    sole->call(listener_kind::phase_begin, frame.phase);
+    registry::call(*sole, thread.slots[0], listener_kind::phase_begin, frame.phase.head);
     registry::leave_sole(thread);
     return frame.token = frame.phase.id;
   }
@@ -115,40 +138,61 @@ public:
     frame.token = 0;
     frame.phase.end_ticks = os::read_counter();
     if (!PHASETRACE_DETAIL_UNLIKELY(sole->id > frame.newest_listener))
-      sole->call(listener_kind::phase_end, frame.phase);
+      registry::call(*sole, thread.slots[0], listener_kind::phase_end, frame.phase.head);
     registry::leave_sole(thread);
     pop(thread, frame);
   }
 
-  void annotate(thread_state& thread, phase_token token, const attribute& added) noexcept {
+  void annotate(thread_state& thread, phase_token token, const raw_attribute& added) noexcept {
     phase_frame* frame = thread.phases.find(token);
     if (frame != nullptr && !thread.phases.annotate(*frame, added))
       drop(&thread, drop_reason::attribute_limit);
   }
 
+  static context_node* capture(thread_state& thread) noexcept {
+    context_node* captured = nullptr;
+    // It allocates, and the host's allocator may record.
+    call_out(thread.slots[thread.nesting()], [&] { captured = thread.phases.capture(); });
+    return captured;
+  }
+
   phase_token adopt(thread_state& thread, context_node& adopted) noexcept {
-    const open_phase* current = thread.phases.innermost();
+    const raw_phase* current = thread.phases.innermost();
     // A pool may run a task on the thread that submitted it, where it is already in the right place.
     const bool already_there = current != nullptr && current->id == adopted.phase.id;
     if (already_there)
       return 0;
-    experimental::adoption_event message;
-    message.name = adopted.phase.name;
-    message.thread = &thread.info;
-    message.phase = &adopted.phase;
+    phasetrace_abi_adoption message{{sizeof message, adopted.phase.head.name, {}, &thread.info},
+                                    &adopted.phase};
     if (thread.nesting() < limits::nesting)
-      listeners.deliver(thread, listener_kind::adoption, message, UINT64_MAX);
+      listeners.deliver(thread, listener_kind::adoption, message.head, UINT64_MAX);
     note_if_nested(thread);
     return thread.phases.push_context(adopted);
   }
 
   /// Closes what a thread leaves open when it ends.
-  void close_all(thread_state& thread) noexcept {
+  void close_all(thread_state& thread, std::uintptr_t here) noexcept {
+    write_off_entries(thread, {count_entries(thread, here).open, 0}, here);
+    const entered_scope entered{thread.slots[0], here};
     while (!thread.phases.empty())
       close_lost(thread);
   }
 
 private:
+  tick_clock clock() noexcept { return tick_clock{&clock_state}; }
+
+  /// Returns the message that tells of it. Signal-safe.
+  raw_reading count(const thread_state* thread, drop_reason reason) noexcept {
+    const bool is_first = drops_[to_raw(reason)].fetch_add(1, std::memory_order_relaxed) == 0;
+    if (is_first && reason == drop_reason::subject_threw)
+      warn({"the code that builds a phase's subject threw; such phases are recorded without one"});
+    if (is_first && reason == drop_reason::no_memory)
+      warn({"out of memory, or too many threads; some messages are lost"});
+    return {{sizeof(raw_reading), to_raw(name_of(reason)), {}, thread != nullptr ? &thread->info : nullptr},
+            to_raw_value(to_raw(reason)),
+            0};
+  }
+
   /// A listener may leave something open above a phase that is ending, which then needs a closer look.
   static void note_if_nested(thread_state& thread) noexcept {
     if (thread.is_in_callback())
@@ -162,7 +206,7 @@ private:
   }
 
   PHASETRACE_DETAIL_OUT_OF_LINE phase_token begin_in_general(thread_state& thread, const interned_name& name,
-                                                             const subject_view* about) noexcept {
+                                                             const raw_subject* about) noexcept {
     phase_stack& stack = thread.phases;
     if (thread.nesting() >= limits::nesting) {
       drop(&thread, drop_reason::nested_too_deep);
@@ -179,12 +223,12 @@ private:
       return open(thread, *other_, nullptr);
     if (about == nullptr)
       return open(thread, name, nullptr);
-    subject_view kept{utf8_prefix(about->text, limits::subject_size), about->size};
-    kept.text = stack.has_room_for(kept.text) ? kept.text : std::string_view{};
+    raw_subject kept{to_raw(utf8_prefix(from_raw(about->text), limits::subject_size)), about->size};
+    kept.text.size = stack.has_room_for(kept.text) ? kept.text.size : 0;
     return open(thread, name, &kept);
   }
 
-  phase_token open(thread_state& thread, const interned_name& name, const subject_view* about) noexcept {
+  phase_token open(thread_state& thread, const interned_name& name, const raw_subject* about) noexcept {
     note_if_nested(thread);
     thread.phases.prepare_next();
     phase_frame& frame = thread.phases.fill_next(name, about);
@@ -194,8 +238,8 @@ private:
       frame.exceptions_at_begin = std::uncaught_exceptions();
       frame.extras |= phase_frame::other_extras;
     }
-    thread.phases.push(frame, clock.now());
-    listeners.deliver(thread, listener_kind::phase_begin, frame.phase, frame.newest_listener);
+    thread.phases.push(frame, clock().now());
+    listeners.deliver(thread, listener_kind::phase_begin, frame.phase.head, frame.newest_listener);
     frame.token = frame.phase.id | (frame.exceptions_at_begin >= 0 ? phase_frame::ends_specially : 0);
     return frame.phase.id;
   }
@@ -208,7 +252,8 @@ private:
   /// Closes whatever is open above the token's frame. False if that frame cannot be ended.
   bool uncover(thread_state& thread, phase_token token) noexcept {
     phase_frame* frame = thread.phases.find(token);
-    if (frame == nullptr || thread.nesting() >= delivery_slot_count || !thread.phases.can_unwind_to(*frame)) {
+    if (frame == nullptr || thread.nesting() >= delivery_slot_count ||
+        (thread.is_in_callback() && !thread.phases.can_unwind_to(*frame))) {
       drop(&thread, drop_reason::misplaced_end);
       return false;
     }
@@ -229,14 +274,14 @@ private:
       drop(&thread, drop_reason::lost_end);
   }
 
-  void close_top(thread_state& thread) noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE void close_top(thread_state& thread) noexcept {
     phase_frame& frame = thread.phases.top();
     frame.token = 0;
     if (frame.is_phase()) {
-      frame.phase.end_ticks = clock.now();
+      frame.phase.end_ticks = clock().now();
       frame.phase.by_exception =
           frame.exceptions_at_begin >= 0 && std::uncaught_exceptions() > frame.exceptions_at_begin;
-      listeners.deliver(thread, listener_kind::phase_end, frame.phase, frame.newest_listener);
+      listeners.deliver(thread, listener_kind::phase_end, frame.phase.head, frame.newest_listener);
     }
     pop(thread, frame);
   }
@@ -250,7 +295,9 @@ private:
   PHASETRACE_DETAIL_OUT_OF_LINE void pop_with_extras(thread_state& thread,
                                                      const phase_frame& frame) noexcept {
     close_above(thread, frame);
-    thread.phases.pop();
+    // Letting go of a context frees it, and the host's allocator may record.
+    context_node* held = thread.phases.pop();
+    call_out(thread.slots[thread.nesting()], [held] { release(held); });
   }
 
   name_table* names_ = nullptr;

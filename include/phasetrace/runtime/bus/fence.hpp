@@ -1,61 +1,54 @@
-// A memory fence in two halves: free on the side that runs often, dear on the side that runs seldom.
+// A memory fence in two halves: free on the side that runs often, and expensive on the side that runs seldom.
 #pragma once
 
-#include <phasetrace/platform/compiler.hpp>
-#include <phasetrace/platform/posix/undisturbed.hpp>
+#include <phasetrace/platform/system.hpp>
+#include <phasetrace/support/console.hpp>
 
 #include <atomic>
+#include <cstdint>
 
-#ifdef PHASETRACE_DETAIL_LINUX
-#include <linux/membarrier.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-#endif
-
-namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// If one thread runs "store A, light(), load B" and another "store B, heavy(), load A", at least one of them
 /// sees the other's store. Where the kernel cannot interrupt the other threads for us, both are full fences.
 class asymmetric_fence {
 public:
   /// Call once, before either half.
-  void prepare() noexcept { kernel_helps_ = register_with_kernel(); }
-
-  /// Whether `light()` is no more than a barrier to the compiler.
-  bool is_light_free() const noexcept { return kernel_helps_; }
-
-  void light() const noexcept {
-    if (PHASETRACE_DETAIL_UNLIKELY(!kernel_helps_))
-      full_fence();
-    std::atomic_signal_fence(std::memory_order_seq_cst);
+  void prepare() noexcept {
+    kernel_helps_.store(os::prepare_to_fence_all_threads(), std::memory_order_relaxed);
   }
 
-  void heavy() const noexcept {
-    full_fence();
-    if (kernel_helps_)
-      interrupt_other_threads();
+  /// Whether `light()` is no more than a barrier to the compiler.
+  bool is_light_free() const noexcept { return kernel_helps_.load(std::memory_order_relaxed); }
+
+  void light() const noexcept {
+    os::compiler_fence();
+    if (PHASETRACE_DETAIL_UNLIKELY(!is_light_free()))
+      os::full_fence();
+    os::compiler_fence();
+  }
+
+  /// One thread at a time. If the kernel stops helping, as when the host enters a sandbox, this calls
+  /// `stop_relying()`, which must end every other use of `is_light_free`.
+  template <class StopRelying>
+  void heavy(StopRelying stop_relying) noexcept {
+    os::full_fence();
+    if (!is_light_free() || os::fence_all_threads())
+      return;
+    kernel_helps_.store(false, std::memory_order_relaxed);
+    stop_relying();
+    os::full_fence();
+    warn({"the system now refuses membarrier; recording goes on, and costs more"});
+    // A thread that has passed `light()` without a fence made its store before that. A processor holds a
+    // store back for microseconds at most, and not past an interrupt.
+    for (const std::int64_t drained = os::steady_ns() + drain_ns; os::steady_ns() < drained;)
+      os::sleep_for(drain_ns);
   }
 
 private:
-  // Not std::atomic_thread_fence, which g++ warns about under ThreadSanitizer.
-  static void full_fence() noexcept { __sync_synchronize(); }
+  static constexpr std::int64_t drain_ns = 20'000'000;
 
-#ifdef PHASETRACE_DETAIL_LINUX
-  static bool register_with_kernel() noexcept {
-    return ask_kernel(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
-  }
-  static void interrupt_other_threads() noexcept { ask_kernel(MEMBARRIER_CMD_PRIVATE_EXPEDITED); }
-
-  static bool ask_kernel(int command) noexcept {
-    const undisturbed host;
-    return syscall(SYS_membarrier, command, 0, 0) == 0;
-  }
-#else
-  static bool register_with_kernel() noexcept { return false; }
-  static void interrupt_other_threads() noexcept {}
-#endif
-
-  bool kernel_helps_ = false;
+  std::atomic<bool> kernel_helps_{false};
 };
 
-}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

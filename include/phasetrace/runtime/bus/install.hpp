@@ -5,11 +5,10 @@
 #pragma once
 
 #include <phasetrace/abi/link.hpp>
-#include <phasetrace/platform/linux/modules.hpp>
+#include <phasetrace/abi/services.hpp>
 #include <phasetrace/runtime/bus/dispatcher.hpp>
 
 #include <cstdint>
-#include <string_view>
 #include <utility>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
@@ -18,181 +17,228 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 class PHASETRACE_DETAIL_PER_MODULE hosted_bus {
 public:
   /// The process's dispatcher. Null if none could be set up, which is reported once.
-  static const dispatch_table* install() noexcept {
-    os::pin_this_module();
+  PHASETRACE_DETAIL_COLD static const dispatch_table* install() noexcept {
+    pin_this_module();
     const dispatch_table* installed = dispatcher_if_any();
     if (installed == nullptr) {
       static const bool started = start();
       if (!started)
         return nullptr;
-      installed = linked_state()->dispatch.claim(&table);
+      installed = os::claim(state_so_far().bus, &table);
     }
     // By every caller, since any of them may be the first to subscribe.
-    linked_state()->begin_bare.store(installed->begin_bare);
-    linked_state()->end.store(installed->end);
+    os::store(state_so_far().begin_bare, installed->begin_bare);
+    os::store(state_so_far().end, installed->end);
     return installed;
   }
 
 private:
   static bool start() noexcept {
     shared_state* state = linked_state();
-    if (state == nullptr || !slot.create(leave) || !bus.start(*state)) {
-      os::warn({"out of memory; listeners will hear nothing"});
-      return false;
-    }
-    os::around_fork(before_fork, after_fork, after_fork);
-    return true;
+    if (state != nullptr && slot.create(leave) && bus.start(*state) &&
+        os::around_fork(before_fork, after_fork, after_fork))
+      return true;
+    warn({"out of memory; listeners will hear nothing"});
+    return false;
   }
 
   // The host's own fork handlers may run between these two, and may record. So the thread is sent the slow
   // way meanwhile, where a child is noticed before it can write to its parent's recording.
-
   static void before_fork() noexcept {
-    bus.listeners.lock().lock();
+    bus.listeners.lock_for_fork();
     forking = {os::process_id(), std::exchange(current, nullptr)};
   }
 
-  static void after_fork() noexcept {
+  PHASETRACE_DETAIL_COLD static void after_fork() noexcept {
     if (forking.process == 0)
       return;
     current = forking.thread;
     if (std::exchange(forking, {}).process != os::process_id())
       bus.threads.after_fork(current);
-    bus.listeners.lock().unlock();
+    bus.listeners.unlock_after_fork();
   }
 
-  static thread_state* this_thread() noexcept {
-    thread_state* thread = current;
-    return PHASETRACE_DETAIL_UNLIKELY(thread == nullptr) ? join() : thread;
-  }
+  /// Those handlers may also change subscriptions, which needs the lock that is held across the fork.
+  class outside_fork {
+  public:
+    outside_fork() noexcept { after_fork(); }
+    ~outside_fork() {
+      if (was_in_parent_)
+        before_fork();
+    }
+    outside_fork(const outside_fork&) = delete;
+    outside_fork& operator=(const outside_fork&) = delete;
 
-  PHASETRACE_DETAIL_COLD static thread_state* join() noexcept {
+  private:
+    const bool was_in_parent_ = forking.process == os::process_id();
+  };
+
+  static thread_state* join() noexcept {
     if (forking.process == os::process_id())
       return forking.thread != nullptr ? forking.thread : forking.thread = take_state();
+    const os::signals_held whole_step;
     after_fork();
     return current != nullptr ? current : current = take_state();
   }
 
   static thread_state* take_state() noexcept {
-    thread_state* taken = bus.threads.take(bus.clock);
+    thread_state* taken = bus.threads.take();
+    if (taken != nullptr && slot.set(taken))
+      return taken;
     if (taken != nullptr)
-      slot.set(taken);
-    else
-      bus.drop(nullptr, drop_reason::no_memory);
-    return taken;
+      thread_list::give_back(*taken);
+    bus.drop(nullptr, drop_reason::no_memory);
+    return nullptr;
   }
 
   /// Runs after the thread's `thread_local` destructors. If anything records later still, it joins again.
-  static void leave(void* /*state*/) noexcept {
-    bus.close_all(*current);
+  PHASETRACE_DETAIL_COLD static void leave(void* /*state*/) noexcept {
+    const os::signals_held whole_step;
+    bus.close_all(*current, PHASETRACE_DETAIL_CALLER_STACK());
     thread_list::give_back(*current);
     current = nullptr;
   }
 
-  /// Two threads that each waited, from inside a callback, for the other's listener would wait for ever.
-  static bool may_wait() noexcept { return current == nullptr || !current->is_in_callback(); }
+  struct opening {
+    /// Null if the call must be dropped.
+    thread_state* thread;
+    delivery_slot* slot;
+  };
 
-  // The hot entries leave everything rare to a call at their end, so that they need not save registers.
+  PHASETRACE_DETAIL_COLD static opening open_in_general(std::uintptr_t here) noexcept {
+    thread_state* thread = current != nullptr ? current : join();
+    delivery_slot* free_slot = thread != nullptr ? bus.find_level(*thread, here) : nullptr;
+    return {free_slot != nullptr ? thread : nullptr, free_slot};
+  }
 
-  static void publish(listener_kind kind, event& message) noexcept {
-    if (thread_state* thread = this_thread())
-      bus.publish(*thread, kind, message);
+  /// Returns `work(thread)`, with the thread marked as inside the bus meanwhile: see entry.hpp. Returns zero
+  /// if the call is dropped.
+  template <class Work>
+  PHASETRACE_DETAIL_HOT static auto inside(std::uintptr_t here, Work work) noexcept {
+    opening open{current, nullptr};
+    if (!PHASETRACE_DETAIL_UNLIKELY(open.thread == nullptr || open.thread->slots[0].entered_at != 0))
+      open.slot = open.thread->slots;
+    else if ((open = open_in_general(here)).thread == nullptr)
+      return decltype(work(*open.thread))();
+    const entered_scope entered{*open.slot, here};
+    return work(*open.thread);
+  }
+
+  static void publish(std::uint32_t kind, raw_message* message) noexcept {
+    inside(PHASETRACE_DETAIL_CALLER_STACK(), [=](thread_state& thread) PHASETRACE_DETAIL_HOT {
+      bus.publish(thread, static_cast<listener_kind>(kind), *message);
+    });
   }
 
   /// A thread that has no state cannot be given one here, so it borrows one for the call.
-  static void publish_from_signal(listener_kind kind, event& message) noexcept {
+  static void publish_from_signal(std::uint32_t kind, raw_message* message) noexcept {
     auto* own = static_cast<thread_state*>(slot.get());
-    thread_state* thread = own != nullptr ? own : bus.threads.take(bus.clock);
+    thread_state* thread = own != nullptr ? own : bus.threads.take();
     if (thread == nullptr)
       return;
-    message.thread = &thread->info;
-    bus.listeners.deliver_in(thread->signal_slot, kind, message, UINT64_MAX);
+    message->thread = &thread->info;
+    bus.listeners.deliver_in(thread->signal_slot, static_cast<listener_kind>(kind), *message, UINT64_MAX,
+                             false);
     if (own == nullptr)
       thread_list::give_back(*thread);
   }
 
-  static void drop(drop_reason reason) noexcept { bus.drop(this_thread(), reason); }
-
-  template <class Name>
-  PHASETRACE_DETAIL_OUT_OF_LINE static phase_token look_up_and_begin(Name name,
-                                                                     const subject_view* about) noexcept {
-    thread_state* thread = this_thread();
-    return thread != nullptr ? bus.begin(*thread, bus.name_for(*thread, name), about) : 0;
+  static void drop(std::uint32_t reason) noexcept {
+    if (reason < drop_reason_count)
+      inside(PHASETRACE_DETAIL_CALLER_STACK(),
+             [=](thread_state& thread) { bus.drop(&thread, static_cast<drop_reason>(reason)); });
   }
 
   template <class Name>
-  PHASETRACE_DETAIL_HOT static phase_token begin(Name name, const subject_view* about) noexcept {
-    thread_state* thread = current;
-    if (PHASETRACE_DETAIL_UNLIKELY(thread == nullptr))
-      return look_up_and_begin<Name>(name, about);
-    const interned_name* known = bus.known_name(name);
-    if (PHASETRACE_DETAIL_UNLIKELY(known == nullptr))
-      return look_up_and_begin<Name>(name, about);
-    return bus.begin(*thread, *known, about);
+  PHASETRACE_DETAIL_HOT static phase_token begin(std::uintptr_t here, Name name,
+                                                 const raw_subject* about) noexcept {
+    return inside(here, [=](thread_state& thread) PHASETRACE_DETAIL_HOT {
+      const interned_name* known = bus.known_name(name);
+      return bus.begin(
+          thread, PHASETRACE_DETAIL_UNLIKELY(known == nullptr) ? bus.name_for(thread, name) : *known, about);
+    });
   }
 
-  static phase_token begin_bare(phase_site& site) noexcept { return begin<phase_site&>(site, nullptr); }
-  PHASETRACE_DETAIL_FLAT static phase_token begin_at_site(phase_site& site,
-                                                          const subject_view* about) noexcept {
-    return begin<phase_site&>(site, about);
+  static phase_token begin_bare(phase_site* site) noexcept {
+    return begin(PHASETRACE_DETAIL_CALLER_STACK(), site, nullptr);
   }
-  PHASETRACE_DETAIL_FLAT static phase_token begin_named(std::string_view name,
-                                                        const subject_view* about) noexcept {
-    return begin(name, about);
+  PHASETRACE_DETAIL_FLAT static phase_token begin_at_site(phase_site* site,
+                                                          const raw_subject* about) noexcept {
+    return begin(PHASETRACE_DETAIL_CALLER_STACK(), site, about);
+  }
+  PHASETRACE_DETAIL_FLAT static phase_token begin_named(raw_text name, const raw_subject* about) noexcept {
+    return begin(PHASETRACE_DETAIL_CALLER_STACK(), from_raw(name), about);
   }
 
   static void end(phase_token token) noexcept {
-    thread_state* thread = current;
-    if (PHASETRACE_DETAIL_UNLIKELY(thread == nullptr))
-      return join_and_end(token);
-    bus.end(*thread, token);
+    inside(PHASETRACE_DETAIL_CALLER_STACK(),
+           [=](thread_state& thread) PHASETRACE_DETAIL_HOT { bus.end(thread, token); });
   }
 
-  PHASETRACE_DETAIL_COLD static void join_and_end(phase_token token) noexcept {
-    if (thread_state* thread = join())
-      bus.end(*thread, token);
+  static void annotate(phase_token token, const raw_attribute* added) noexcept {
+    inside(PHASETRACE_DETAIL_CALLER_STACK(),
+           [=](thread_state& thread) { bus.annotate(thread, token, *added); });
   }
 
-  static void annotate(phase_token token, const attribute& added) noexcept {
-    if (current != nullptr)
-      bus.annotate(*current, token, added);
-  }
-
-  static const open_phase* current_phase() noexcept {
+  static const raw_phase* current_phase() noexcept {
     const auto* thread = static_cast<const thread_state*>(slot.get());
     return thread != nullptr ? thread->phases.innermost() : nullptr;
   }
 
-  static context_node* capture() noexcept { return current != nullptr ? current->phases.capture() : nullptr; }
-
-  static phase_token adopt(context_node* adopted) noexcept {
-    thread_state* thread = this_thread();
-    return thread != nullptr ? bus.adopt(*thread, *adopted) : 0;
+  static const raw_thread* current_thread() noexcept {
+    const auto* thread = static_cast<const thread_state*>(slot.get());
+    return thread != nullptr ? &thread->info : nullptr;
   }
 
-  static std::uint64_t subscribe(const listener_spec& spec) noexcept { return bus.listeners.add(spec); }
+  static phasetrace_abi_context* capture() noexcept {
+    return reinterpret_cast<phasetrace_abi_context*>(
+        inside(PHASETRACE_DETAIL_CALLER_STACK(), dispatcher::capture));
+  }
+  static void retain_context(phasetrace_abi_context* handle) noexcept { retain(context_node::from(handle)); }
+  static void release_context(phasetrace_abi_context* handle) noexcept {
+    release(context_node::from(handle));
+  }
+
+  static phase_token adopt(phasetrace_abi_context* handle) noexcept {
+    return inside(PHASETRACE_DETAIL_CALLER_STACK(),
+                  [=](thread_state& thread) { return bus.adopt(thread, *context_node::from(handle)); });
+  }
+
+  static std::uint64_t subscribe(const raw_listener* spec) noexcept {
+    const outside_fork paused;
+    return bus.listeners.add(*spec);
+  }
+
+  /// `id` is 0 for every callback.
+  PHASETRACE_DETAIL_COLD static void remove(std::uint64_t id, std::uintptr_t here) noexcept {
+    const outside_fork paused;
+    if (current != nullptr)
+      bus.write_off_entries(*current, count_entries(*current, here), here);
+    // Two threads that each waited, from inside a callback, for the other's listener would wait for ever.
+    bus.listeners.remove(id, current == nullptr || current->slots[0].entered_at == 0);
+  }
 
   static void unsubscribe(std::uint64_t id) noexcept {
-    bus.listeners.remove_if([id](const listener& each) { return each.id == id; }, may_wait());
+    if (id != 0)
+      remove(id, PHASETRACE_DETAIL_CALLER_STACK());
+  }
+  static void clear_callbacks() noexcept { remove(0, PHASETRACE_DETAIL_CALLER_STACK()); }
+
+  static void list_listeners(void (*visit)(void*, std::uint64_t, const raw_listener*), void* data) noexcept {
+    const outside_fork paused;
+    bus.listeners.for_each([&](const listener& each) { visit(data, each.id, &each.spec); });
   }
 
-  static void clear_callbacks() noexcept {
-    bus.listeners.remove_if([](const listener& each) { return each.spec.is_callback; }, may_wait());
+  static int is_callee_subscribed() noexcept {
+    const auto& thread = *static_cast<const thread_state*>(slot.get());
+    const std::size_t level = thread.nesting();
+    const listener* callee =
+        level != 0 ? thread.slots[level - 1].calling.load(std::memory_order_relaxed) : nullptr;
+    return callee != nullptr && callee->subscribed.load(std::memory_order_relaxed) ? 1 : 0;
   }
 
-  static void list_listeners(void (*visit)(void*, std::uint64_t, const listener_spec&), void* data) noexcept {
-    bus.listeners.for_each([&](const listener& each) { visit(data, each.id, each.spec); });
-  }
-
-  static std::uint64_t drop_count(drop_reason reason) noexcept { return bus.drop_count(reason); }
-  static tick_clock& clock() noexcept { return bus.clock; }
-
-  /// Whether the listener that this thread is calling has not been unsubscribed meanwhile.
-  static bool is_callee_subscribed() noexcept {
-    const thread_state& thread = *this_thread();
-    return thread.slots[thread.nesting() - 1]
-        .calling.load(std::memory_order_relaxed)
-        ->subscribed.load(std::memory_order_relaxed);
+  static std::uint64_t drop_count(std::uint32_t reason) noexcept {
+    return reason < drop_reason_count ? bus.drop_count(static_cast<drop_reason>(reason)) : 0;
   }
 
   struct fork_in_progress {
@@ -209,28 +255,28 @@ private:
   static const dispatch_table table;
 };
 
-inline const dispatch_table hosted_bus::table{
-    publish,
-    publish_from_signal,
-    drop,
-    begin_bare,
-    begin_at_site,
-    begin_named,
-    end,
-    annotate,
-    current_phase,
-    capture,
-    retain,
-    release,
-    adopt,
-    subscribe,
-    unsubscribe,
-    clear_callbacks,
-    list_listeners,
-    is_callee_subscribed,
-    drop_count,
-    os::wall_ns,
-    clock,
-};
+inline const dispatch_table hosted_bus::table{sizeof(dispatch_table),
+                                              publish,
+                                              publish_from_signal,
+                                              drop,
+                                              begin_bare,
+                                              begin_at_site,
+                                              begin_named,
+                                              end,
+                                              annotate,
+                                              current_phase,
+                                              current_thread,
+                                              capture,
+                                              retain_context,
+                                              release_context,
+                                              adopt,
+                                              subscribe,
+                                              unsubscribe,
+                                              clear_callbacks,
+                                              list_listeners,
+                                              is_callee_subscribed,
+                                              drop_count,
+                                              os::wall_ns,
+                                              &bus.clock_state};
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -2,41 +2,24 @@
 #pragma once
 
 #include <phasetrace/abi/link.hpp>
+#include <phasetrace/abi/receive.hpp>
 
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
+#include <cstring>
 #include <new>
 #include <string_view>
+#include <type_traits>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Room for every `listener_kind`, and for later ones without a new state version.
-inline constexpr std::size_t listener_kind_count = 12;
-
-using deliver_function = void (*)(void* object, const event& message) noexcept;
-
-/// What a subscriber hands to the bus, which then owns `object`.
-struct listener_spec {
-  void* object = nullptr;
-  void (*destroy)(void* object) noexcept = nullptr;
-  /// By kind; null for what it does not take.
-  deliver_function deliver[listener_kind_count] = {};
-  /// The kinds that it asked for by name. A duration listener is also given ends of phases, but is not listed
-  /// as a listener for them.
-  std::uint32_t declared_kinds = 0;
-  bool detect_exceptions = false;
-  /// Whether `clear_listeners` removes it.
-  bool is_callback = false;
-  std::string_view prefix;
-  std::string_view label;
-};
+inline constexpr std::size_t listener_kind_count = std::extent_v<decltype(raw_listener::deliver)>;
 
 /// The bus's copy of a spec; its text follows it in memory. All but `subscribed` is guarded by the bus's lock
 /// or never changes.
 struct listener {
-  listener_spec spec;
+  raw_listener spec;
   std::uint64_t id = 0;
   /// A bit for each kind that it is given.
   std::uint32_t kinds = 0;
@@ -48,15 +31,18 @@ struct listener {
   const void* awaited_by = nullptr;
 
   /// Null when there is no memory.
-  static listener* create(const listener_spec& given) noexcept {
-    void* memory = std::malloc(sizeof(listener) + given.prefix.size() + given.label.size());
+  static listener* create(const raw_listener& given) noexcept {
+    void* memory = os::allocate(sizeof(listener) + given.prefix.size + given.label.size);
     if (memory == nullptr)
       return nullptr;
-    auto* created = new (memory) listener{given};
+    auto* created = new (memory) listener{};
+    std::memcpy(&created->spec, &given, given.size < sizeof given ? given.size : sizeof given);
+    created->spec.size = sizeof given;
     char* text = static_cast<char*>(memory) + sizeof(listener);
-    created->spec.prefix = {text, given.prefix.copy(text, given.prefix.size())};
-    text += given.prefix.size();
-    created->spec.label = {text, given.label.copy(text, given.label.size())};
+    for (raw_text* each : {&created->spec.prefix, &created->spec.label}) {
+      *each = {text, from_raw(*each).copy(text, each->size)};
+      text += each->size;
+    }
     for (std::size_t kind = 0; kind < listener_kind_count; ++kind)
       created->kinds |= given.deliver[kind] != nullptr ? 1U << kind : 0U;
     return created;
@@ -64,16 +50,12 @@ struct listener {
 
   void release() noexcept {
     if (--references == 0)
-      std::free(this);
+      os::deallocate(this);
   }
 
-  void call(listener_kind kind, const event& message) const noexcept {
-    spec.deliver[static_cast<std::size_t>(kind)](spec.object, message);
-  }
-
-  bool accepts(std::string_view name) const noexcept {
-    return spec.prefix.empty() || (name.size() >= spec.prefix.size() &&
-                                   std::string_view{name.data(), spec.prefix.size()} == spec.prefix);
+  bool accepts(raw_text name) const noexcept {
+    return spec.prefix.size == 0 ||
+           (name.size >= spec.prefix.size && std::memcmp(name.data, spec.prefix.data, spec.prefix.size) == 0);
   }
 };
 
@@ -91,7 +73,7 @@ struct listener_list {
     std::size_t count = 0;
     for (const listener* each = first; each != nullptr; each = each->next)
       count += each->spec.deliver[kind] != nullptr ? 1U : 0U;
-    void* memory = std::malloc(sizeof(listener_list) + count * sizeof(void*));
+    void* memory = os::allocate(sizeof(listener_list) + count * sizeof(void*));
     if (memory == nullptr)
       return nullptr;
     auto* list = new (memory) listener_list;
@@ -107,7 +89,7 @@ struct listener_list {
   void destroy() noexcept {
     for (listener* each : *this)
       each->release();
-    std::free(this);
+    os::deallocate(this);
   }
 };
 

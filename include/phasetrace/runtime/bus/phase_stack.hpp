@@ -6,13 +6,11 @@
 
 #include <phasetrace/abi/link.hpp>
 #include <phasetrace/format/drops.hpp>
-#include <phasetrace/listeners/callbacks/phase_messages.hpp>
-#include <phasetrace/platform/posix/memory.hpp>
 #include <phasetrace/runtime/bus/attribute_block.hpp>
 #include <phasetrace/runtime/bus/context_node.hpp>
 #include <phasetrace/runtime/bus/name_table.hpp>
+#include <phasetrace/support/pages.hpp>
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <new>
@@ -24,9 +22,9 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 inline constexpr std::size_t stack_capacity = 2 * (limits::depth + 1);
 
 struct phase_frame {
-  finished_phase phase;
+  raw_phase phase{{sizeof phase, {}, {}, nullptr}, {}, -1, nullptr, 0, 0, 0, 0, 0, 0, 0};
   /// What new phases are filed under: `phase`, or an adopted context's phase, or null at the bottom.
-  const open_phase* innermost = nullptr;
+  const raw_phase* innermost = nullptr;
   /// 0 while listeners are being told of this phase, when nothing may end it. It has the bit `ends_specially`
   /// for an adopted context, and for a phase for which exceptions are counted; the guard's token never does.
   phase_token token = 0;
@@ -53,22 +51,21 @@ struct phase_frame {
 class phase_stack {
 public:
   /// Call once. `thread` outlives the stack.
-  void start(const thread_info& thread, tick_clock& clock) noexcept {
+  void start(raw_thread& thread) noexcept {
+    thread_ = &thread;
     // Tokens of different threads differ in their top bits.
     last_token_ = std::uint64_t{thread.index + 1} << 48U;
     top_ = ready_ = new (frames_) phase_frame;
-    top_->phase.thread = &thread;
-    top_->phase.clock = &clock;
   }
 
   phase_frame& top() noexcept { return *top_; }
   bool empty() const noexcept { return top_ == bottom(); }
-  const open_phase* innermost() const noexcept { return top_->innermost; }
+  const raw_phase* innermost() const noexcept { return top_->innermost; }
   std::size_t depth() const noexcept { return innermost() != nullptr ? innermost()->depth : 0; }
 
   bool is_full() const noexcept { return top_ == bottom() + stack_capacity; }
-  bool has_room_for(std::string_view subject) const noexcept {
-    return subject.size() <= limits::subject_size && subject.size() <= sizeof text_ - text_size_;
+  bool has_room_for(raw_text subject) const noexcept {
+    return subject.size <= limits::subject_size && subject.size <= sizeof text_ - text_size_;
   }
 
   // A phase is pushed in three steps. The first sets what depends only on the frame's place, and so holds
@@ -84,8 +81,7 @@ public:
       return;
     phase_frame& frame = *new (top_ + 1) phase_frame;
     frame.innermost = &frame.phase;
-    frame.phase.thread = top_->phase.thread;
-    frame.phase.clock = top_->phase.clock;
+    frame.phase.head.thread = thread_;
     frame.phase.parent = innermost();
     frame.phase.depth = static_cast<std::uint32_t>(depth() + 1);
     frame.phase.adopted = innermost() != nullptr && !top_->is_phase();
@@ -93,19 +89,18 @@ public:
   }
 
   /// Needs room for the subject, if there is one.
-  PHASETRACE_DETAIL_HOT phase_frame& fill_next(const interned_name& name,
-                                               const subject_view* about) noexcept {
+  PHASETRACE_DETAIL_HOT phase_frame& fill_next(const interned_name& name, const raw_subject* about) noexcept {
     phase_frame& frame = top_[1];
-    frame.phase.name = name.text;
+    frame.phase.head.name = to_raw(name.text);
     frame.phase.name_id = name.id;
     frame.phase.id = ++last_token_;
     frame.phase.subject = top_->phase.subject;
     if (about == nullptr)
       return frame;
     frame.extras = phase_frame::own_subject;
-    frame.phase.size = about->size;
-    if (!about->text.empty()) {
-      frame.text_size = about->text.copy(text_ + text_size_, about->text.size());
+    frame.phase.subject_size = about->size;
+    if (about->text.size != 0) {
+      frame.text_size = from_raw(about->text).copy(text_ + text_size_, about->text.size);
       frame.phase.subject = {text_ + text_size_, frame.text_size};
       text_size_ += frame.text_size;
     }
@@ -115,7 +110,7 @@ public:
   void push(phase_frame& next, std::uint64_t start_ticks) noexcept {
     next.phase.start_ticks = start_ticks;
     // A signal handler that sees the new top sees it filled in.
-    std::atomic_signal_fence(std::memory_order_release);
+    os::compiler_fence();
     top_ = &next;
   }
 
@@ -132,25 +127,28 @@ public:
     frame.extras |= phase_frame::other_extras;
     frame.token = ++last_token_ | phase_frame::ends_specially;
     push(frame, 0);
+    ++thread_->adoptions;
+    ++thread_->revision;
     return last_token_;
   }
 
-  /// The top frame's token must be 0 by now.
-  void pop() noexcept {
+  /// The top frame's token must be 0 by now. Returns its context, if it has one, for the caller to release.
+  context_node* pop() noexcept {
     phase_frame& frame = *top_;
     pop_plain(frame);
     release_extras(frame);
+    return std::exchange(frame.context, nullptr);
   }
 
   /// For the top frame, if it holds no extras but its subject.
   PHASETRACE_DETAIL_HOT void pop_plain(phase_frame& frame) noexcept {
     const bool had_extras = frame.extras != 0;
     top_ = &frame - 1;
-    std::atomic_signal_fence(std::memory_order_release);
+    os::compiler_fence();
     if (!PHASETRACE_DETAIL_UNLIKELY(had_extras))
       return;
     text_size_ -= std::exchange(frame.text_size, 0);
-    frame.phase.size = -1;
+    frame.phase.subject_size = -1;
     frame.extras = 0;
   }
 
@@ -171,17 +169,41 @@ public:
   }
 
   /// False if there is no room.
-  bool annotate(phase_frame& frame, const attribute& added) noexcept {
+  bool annotate(phase_frame& frame, const raw_attribute& added) noexcept {
     if (frame.attributes == nullptr) {
-      frame.attributes = spare_blocks_ != nullptr ? spare_blocks_ : os::create_in_pages<attribute_block>();
-      if (frame.attributes == nullptr)
+      attribute_block* block = spare_blocks_ != nullptr ? spare_blocks_ : create_in_pages<attribute_block>();
+      if (block == nullptr)
         return false;
-      spare_blocks_ = frame.attributes->next_spare;
+      spare_blocks_ = block->next_spare;
+      block->clear();
       frame.extras |= phase_frame::other_extras;
+      os::compiler_fence();
+      frame.attributes = block;
     }
+    annotating_ = &frame;
+    os::compiler_fence();
     const bool merged = frame.attributes->merge(added);
-    frame.phase.attributes = frame.attributes->list();
+    frame.phase.head.attributes = frame.attributes->list();
+    ++thread_->revision;
+    os::compiler_fence();
+    annotating_ = nullptr;
     return merged;
+  }
+
+  /// After a signal handler has jumped out of any of these functions. At worst, one phase loses its
+  /// attributes.
+  void repair() noexcept {
+    if (phase_frame* torn = std::exchange(annotating_, nullptr)) {
+      torn->attributes->clear();
+      torn->phase.head.attributes = {};
+    }
+    ready_ = top_;
+    text_size_ = thread_->adoptions = 0;
+    ++thread_->revision;
+    for (const phase_frame* frame = top_; frame != bottom(); --frame) {
+      text_size_ += frame->text_size;
+      thread_->adoptions += frame->is_phase() ? 0U : 1U;
+    }
   }
 
   /// A new reference to a copy of the open phases. Null if there are none, or no memory.
@@ -207,19 +229,22 @@ private:
 
   void release_extras(phase_frame& frame) noexcept {
     if (frame.attributes != nullptr) {
-      frame.attributes->clear();
       frame.attributes->next_spare = spare_blocks_;
+      os::compiler_fence();
       spare_blocks_ = std::exchange(frame.attributes, nullptr);
-      frame.phase.attributes = {};
+      frame.phase.head.attributes = {};
     }
-    if (frame.context != nullptr)
-      release(std::exchange(frame.context, nullptr));
-    if (!frame.is_phase())
+
+    if (!frame.is_phase()) {
       ready_ = top_;
+      --thread_->adoptions;
+    }
     frame.exceptions_at_begin = -1;
-    frame.phase.by_exception = false;
+    frame.phase.by_exception = 0;
   }
 
+  raw_thread* thread_ = nullptr;
+  phase_frame* annotating_ = nullptr;
   phase_frame* top_ = nullptr;
   /// The frames up to this one are prepared. Those beyond may never have been touched.
   phase_frame* ready_ = nullptr;

@@ -5,10 +5,11 @@
 // slots. The asymmetric fence between the two steps on each side means that one of them sees the other.
 #pragma once
 
-#include <phasetrace/platform/posix/threads.hpp>
 #include <phasetrace/runtime/bus/fence.hpp>
 #include <phasetrace/runtime/bus/listener.hpp>
 #include <phasetrace/runtime/bus/thread_list.hpp>
+#include <phasetrace/runtime/bus/tick_clock.hpp>
+#include <phasetrace/support/lock.hpp>
 
 #include <atomic>
 #include <cstddef>
@@ -20,10 +21,9 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 class registry {
 public:
   /// Call once, before any other member. `listening` gets a bit for each kind that has listeners.
-  void start(const thread_list& threads, const tick_clock& clock,
-             atomic_cell<std::uint32_t>& listening) noexcept {
+  void start(const thread_list& threads, tick_clock clock, std::uint32_t& listening) noexcept {
     threads_ = &threads;
-    clock_ = &clock;
+    clock_ = clock;
     listening_ = &listening;
     fence_.prepare();
   }
@@ -33,14 +33,15 @@ public:
   bool detects_exceptions() const noexcept { return detects_exceptions_.load(std::memory_order_relaxed); }
 
   /// Calls the listeners of `kind` whose id is at most `newest_id`. The thread must have a free slot.
-  PHASETRACE_DETAIL_OUT_OF_LINE void deliver(thread_state& thread, listener_kind kind, const event& message,
-                                             std::uint64_t newest_id) const noexcept {
-    deliver_in(thread.slots[thread.nesting()], kind, message, newest_id);
+  void deliver(thread_state& thread, listener_kind kind, const raw_message& message,
+               std::uint64_t newest_id) const noexcept {
+    deliver_in(thread.slots[thread.nesting()], kind, message, newest_id, false);
   }
 
   /// The same, through a free slot of the calling thread's. Signal-safe if the listeners are.
-  PHASETRACE_DETAIL_HOT void deliver_in(delivery_slot& slot, listener_kind kind, const event& message,
-                                        std::uint64_t newest_id) const noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE void deliver_in(delivery_slot& slot, listener_kind kind,
+                                                const raw_message& message, std::uint64_t newest_id,
+                                                bool only_to_leaves) const noexcept {
     const auto index = static_cast<std::size_t>(kind);
     const listener_list* list = lists_[index].load(std::memory_order_acquire);
     if (list == nullptr)
@@ -55,10 +56,19 @@ public:
       slot.calling.store(each, std::memory_order_release);
       fence_.light();
       if (each->subscribed.load(std::memory_order_relaxed) && each->id <= newest_id &&
-          each->accepts(message.name))
-        each->call(kind, message);
+          each->accepts(message.name) && (each->spec.is_leaf != 0 || !only_to_leaves))
+        call(*each, slot, kind, message);
     }
     slot.clear();
+  }
+
+  PHASETRACE_DETAIL_HOT static void call(const listener& to, delivery_slot& slot, listener_kind kind,
+                                         const raw_message& message) noexcept {
+    const auto deliver = [&] { to.spec.deliver[to_raw(kind)](to.spec.object, &message); };
+    if (PHASETRACE_DETAIL_UNLIKELY(to.spec.is_leaf == 0))
+      call_out(slot, deliver);
+    else
+      deliver();
   }
 
   /// The short way for the common case, at a third of the cost: outside any callback, and with one listener
@@ -71,8 +81,9 @@ public:
     if (PHASETRACE_DETAIL_UNLIKELY(sole == nullptr || thread.is_in_callback()))
       return nullptr;
     thread.slots[0].calling.store(sole, std::memory_order_release);
-    std::atomic_signal_fence(
-        std::memory_order_seq_cst); // There is a sole listener only where this is enough.
+    // A compiler barrier is enough here, because the thread that unsubscribes issues `membarrier`. Without
+    // `membarrier`, `sole_` stays null.
+    os::compiler_fence();
     if (PHASETRACE_DETAIL_UNLIKELY(current.load(std::memory_order_acquire) != sole)) {
       leave_sole(thread);
       return nullptr;
@@ -85,7 +96,7 @@ public:
   }
 
   /// Returns the new listener's id, or 0 when there is no memory. Owns the spec's object either way.
-  std::uint64_t add(const listener_spec& spec) noexcept {
+  PHASETRACE_DETAIL_COLD std::uint64_t add(const raw_listener& spec) noexcept {
     listener* added = listener::create(spec);
     if (added == nullptr) {
       spec.destroy(spec.object);
@@ -93,7 +104,7 @@ public:
     }
     std::uint64_t id = 0;
     {
-      const os::holding guard{lock_};
+      const holding guard{lock_};
       id = added->id = newest() + 1;
       append(subscribed_, added);
       publish_lists(added->kinds);
@@ -103,13 +114,15 @@ public:
     return id;
   }
 
-  /// Unsubscribes the listeners for which `chosen(listener)` holds. With `wait`, returns once none of them is
-  /// running, with their objects destroyed. Without, one that is running is destroyed by a later change.
-  template <class Predicate>
-  void remove_if(Predicate chosen, bool wait) noexcept {
+  /// Unsubscribes the listener with this id, or every callback for 0. With `wait`, returns once none of them
+  /// is running, with their objects destroyed. Without, one that is running is destroyed by a later change.
+  PHASETRACE_DETAIL_COLD void remove(std::uint64_t id, bool wait) noexcept {
+    const auto chosen = [id](const listener& each) {
+      return id != 0 ? each.id == id : each.spec.is_callback != 0;
+    };
     const void* const waiter = wait ? &chosen : nullptr; // Any address that no other thread has.
     {
-      const os::holding guard{lock_};
+      const holding guard{lock_};
       listener* removed = extract_if(subscribed_, chosen);
       std::uint32_t kinds = 0;
       for (listener* each = removed; each != nullptr; each = each->next) {
@@ -119,25 +132,24 @@ public:
       }
       publish_lists(kinds);
       append(departing_, removed);
+      heavy_fence();
     }
-    if (wait) {
-      fence_.heavy();
-      for (unsigned attempt = 0; any_departing_runs(chosen); ++attempt)
-        os::back_off(attempt);
-    }
+    for (unsigned attempt = 0; wait && any_departing_runs(chosen); ++attempt)
+      os::back_off(attempt);
     collect(waiter);
   }
 
   /// Calls `visit(listener)` under the lock.
   template <class Visit>
   void for_each(Visit visit) noexcept {
-    const os::holding guard{lock_};
+    const holding guard{lock_};
     for (const listener* each = subscribed_; each != nullptr; each = each->next)
       visit(*each);
   }
 
   /// Held across `fork`, so that the child's copy is whole.
-  os::mutex& lock() noexcept { return lock_; }
+  void lock_for_fork() noexcept { lock(lock_.holder); }
+  void unlock_after_fork() noexcept { unlock(lock_.holder); }
 
 private:
   static void append(listener*& chain, listener* added) noexcept {
@@ -163,30 +175,25 @@ private:
     return extracted;
   }
 
-  bool is_running(const listener& one) const noexcept {
-    return threads_->any_slot(
-        [&one](const delivery_slot& slot) { return slot.calling.load(std::memory_order_acquire) == &one; });
+  /// Under the lock.
+  PHASETRACE_DETAIL_COLD void heavy_fence() noexcept {
+    fence_.heavy([this] { publish_sole_listeners(); });
   }
 
   /// Also looks at those that something else removed first.
   template <class Predicate>
   bool any_departing_runs(Predicate chosen) noexcept {
-    const os::holding guard{lock_};
+    const holding guard{lock_};
     for (const listener* each = departing_; each != nullptr; each = each->next)
-      if (chosen(*each) && is_running(*each))
+      if (chosen(*each) && threads_->is_in_use(each))
         return true;
     return false;
   }
 
-  bool is_being_read(const listener_list* list) const noexcept {
-    return threads_->any_slot(
-        [list](const delivery_slot& slot) { return slot.list.load(std::memory_order_acquire) == list; });
-  }
-
   /// Under the lock. A list that once existed is never null again. If there is no memory the old list stays,
   /// which is safe: delivery skips the listeners that have left.
-  void publish_lists(std::uint32_t kinds) noexcept {
-    std::uint32_t listening = listening_->load();
+  PHASETRACE_DETAIL_COLD void publish_lists(std::uint32_t kinds) noexcept {
+    std::uint32_t listening = os::load(*listening_);
     for (std::size_t kind = 0; kind < listener_kind_count; ++kind) {
       const std::uint32_t bit = 1U << kind;
       listener_list* list = (kinds & bit) != 0 ? listener_list::create(subscribed_, kind) : nullptr;
@@ -201,12 +208,12 @@ private:
     publish_sole_listeners();
     bool detects = false;
     for (const listener* each = subscribed_; each != nullptr; each = each->next)
-      detects |= each->spec.detect_exceptions;
+      detects |= each->spec.detect_exceptions != 0;
     detects_exceptions_.store(detects, std::memory_order_relaxed);
-    listening_->store(listening);
+    os::store(*listening_, listening);
   }
 
-  void publish_sole_listeners() noexcept {
+  PHASETRACE_DETAIL_COLD void publish_sole_listeners() noexcept {
     for (std::size_t kind = 0; kind < listener_kind_count; ++kind) {
       const std::uint32_t wanted = 1U << kind == bit_of(listener_kind::phase_begin) ? phase_bits : 1U << kind;
       const listener* found = nullptr;
@@ -214,24 +221,24 @@ private:
       for (const listener* each = subscribed_; each != nullptr && count < 2; each = each->next)
         if ((each->kinds & wanted) != 0 && ++count == 1)
           found = each;
-      const bool is_sole = count == 1 && (found->kinds & wanted) == wanted && found->spec.prefix.empty() &&
-                           !found->spec.detect_exceptions && fence_.is_light_free() &&
-                           (wanted != phase_bits || clock_->uses_counter());
+      const bool is_sole = count == 1 && (found->kinds & wanted) == wanted && found->spec.prefix.size == 0 &&
+                           found->spec.detect_exceptions == 0 && fence_.is_light_free() &&
+                           (wanted != phase_bits || clock_.uses_counter());
       sole_[kind].store(is_sole ? found : nullptr, std::memory_order_release);
     }
   }
 
   /// Frees the lists and listeners that no thread uses any more.
-  void collect(const void* waiter) noexcept {
+  PHASETRACE_DETAIL_COLD void collect(const void* waiter) noexcept {
     listener* idle = nullptr;
     {
-      const os::holding guard{lock_};
+      const holding guard{lock_};
       if (retired_ == nullptr && departing_ == nullptr)
         return;
-      fence_.heavy();
+      heavy_fence();
       for (listener_list** link = &retired_; *link != nullptr;) {
         listener_list* list = *link;
-        if (is_being_read(list)) {
+        if (threads_->is_in_use(list)) {
           link = &list->next_retired;
         } else {
           *link = list->next_retired;
@@ -239,7 +246,7 @@ private:
         }
       }
       idle = extract_if(departing_, [&](const listener& each) {
-        return each.awaited_by != nullptr ? each.awaited_by == waiter : !is_running(each);
+        return each.awaited_by != nullptr ? each.awaited_by == waiter : !threads_->is_in_use(&each);
       });
     }
     destroy_objects(idle);
@@ -250,7 +257,7 @@ private:
       listener* each = chain;
       chain = each->next;
       each->spec.destroy(each->spec.object);
-      const os::holding guard{lock_};
+      const holding guard{lock_};
       each->release();
     }
   }
@@ -260,12 +267,12 @@ private:
   std::atomic<const listener*> sole_[listener_kind_count] = {};
   std::atomic<std::uint64_t> newest_{0};
   std::atomic<bool> detects_exceptions_{false};
-  os::asymmetric_fence fence_;
+  asymmetric_fence fence_;
 
   const thread_list* threads_ = nullptr;
-  const tick_clock* clock_ = nullptr;
-  atomic_cell<std::uint32_t>* listening_ = nullptr;
-  os::mutex lock_;
+  tick_clock clock_;
+  std::uint32_t* listening_ = nullptr;
+  process_lock lock_;
   listener* subscribed_ = nullptr;
   /// Unsubscribed, and perhaps still running.
   listener* departing_ = nullptr;

@@ -2,25 +2,27 @@
 #pragma once
 
 #include <phasetrace/format/drops.hpp>
-#include <phasetrace/platform/posix/memory.hpp>
-#include <phasetrace/platform/posix/threads.hpp>
 #include <phasetrace/runtime/bus/phase_stack.hpp>
+#include <phasetrace/support/pages.hpp>
 
-#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <iterator>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 struct listener;
 struct listener_list;
 
-/// One level of delivery. Its thread writes it; threads that unsubscribe read it, to learn what is in use.
+/// One level of entry into the bus, and of delivery. Its thread writes it. Threads that unsubscribe read the
+/// first two members, to learn what is in use.
 struct delivery_slot {
   std::atomic<const listener_list*> list{nullptr};
   std::atomic<const listener*> calling{nullptr};
+  /// The caller's place on the stack; 0 while there is no entry at this level.
+  std::uintptr_t entered_at = 0;
+  /// The host's code may be running, and may enter the bus again.
+  bool is_calling_out = false;
 
   void clear() noexcept {
     // Release: whoever sees these may free what this thread was using.
@@ -29,26 +31,59 @@ struct delivery_slot {
   }
 };
 
+/// Marks a slot as entered to the end of its scope.
+class entered_scope {
+public:
+  PHASETRACE_DETAIL_HOT entered_scope(delivery_slot& slot, std::uintptr_t here) noexcept : slot_{slot} {
+    slot_.entered_at = here;
+    os::compiler_fence();
+  }
+  PHASETRACE_DETAIL_HOT ~entered_scope() {
+    os::compiler_fence();
+    slot_.entered_at = 0;
+  }
+  entered_scope(const entered_scope&) = delete;
+  entered_scope& operator=(const entered_scope&) = delete;
+
+private:
+  delivery_slot& slot_;
+};
+
+/// Calls `run()`, during which the host's code may enter the bus again.
+template <class Run>
+PHASETRACE_DETAIL_HOT inline void call_out(delivery_slot& slot, Run run) noexcept {
+  os::compiler_fence();
+  slot.is_calling_out = true;
+  os::compiler_fence();
+  run();
+  os::compiler_fence();
+  slot.is_calling_out = false;
+  os::compiler_fence();
+}
+
 /// Ends and drops are delivered even at the nesting limit, so there are slots beyond it.
 inline constexpr std::size_t delivery_slot_count = limits::nesting + 2;
 
 /// Never freed: when its thread ends, the next new thread takes it over.
 struct thread_state {
-  thread_info info;
-  delivery_slot slots[delivery_slot_count];
+  raw_thread info{sizeof info, 0, 0, 0, 0, 0};
+  /// One more for an entry that can deliver nothing, and one that is never entered.
+  delivery_slot slots[delivery_slot_count + 2];
   /// A signal may come while any of the others is half written.
   delivery_slot signal_slot;
   /// Acquire and release on this hand over everything kept by thread index, in listeners too.
   std::atomic<bool> taken{true};
   thread_state* next = nullptr;
+  os::address_range stack;
+  bool knows_stack = false;
   phase_stack phases;
 
-  bool is_in_callback() const noexcept { return slots[0].calling.load(std::memory_order_relaxed) != nullptr; }
+  bool is_in_callback() const noexcept { return slots[0].is_calling_out; }
 
-  /// How many callbacks are running inside each other.
+  /// How many callbacks are running inside each other, which is the level of the current entry.
   std::size_t nesting() const noexcept {
     std::size_t level = 0;
-    while (level < delivery_slot_count && slots[level].calling.load(std::memory_order_relaxed) != nullptr)
+    while (slots[level].is_calling_out)
       ++level;
     return level;
   }
@@ -58,13 +93,13 @@ struct thread_state {
 class thread_list {
 public:
   /// A state for the calling thread. Null past the limit, or when there is no memory.
-  thread_state* take(tick_clock& clock) noexcept {
+  PHASETRACE_DETAIL_COLD thread_state* take() noexcept {
     thread_state* state = first();
     while (state != nullptr && (state->taken.load(std::memory_order_relaxed) ||
                                 state->taken.exchange(true, std::memory_order_acquire)))
       state = state->next;
     if (state == nullptr)
-      state = add(clock);
+      state = add();
     if (state != nullptr)
       identify(*state);
     return state;
@@ -72,12 +107,19 @@ public:
 
   static void give_back(thread_state& state) noexcept { state.taken.store(false, std::memory_order_release); }
 
-  template <class Predicate>
-  bool any_slot(Predicate matches) const noexcept {
-    for (const thread_state* state = first(); state != nullptr; state = state->next)
-      if (std::any_of(std::begin(state->slots), std::end(state->slots), matches) ||
-          matches(state->signal_slot))
+  /// Whether any thread is reading this list, or calling this listener.
+  bool is_in_use(const void* list_or_listener) const noexcept {
+    const auto holds = [list_or_listener](const delivery_slot& slot) {
+      return slot.list.load(std::memory_order_acquire) == list_or_listener ||
+             slot.calling.load(std::memory_order_acquire) == list_or_listener;
+    };
+    for (const thread_state* state = first(); state != nullptr; state = state->next) {
+      for (const delivery_slot& slot : state->slots)
+        if (holds(slot))
+          return true;
+      if (holds(state->signal_slot))
         return true;
+    }
     return false;
   }
 
@@ -100,23 +142,23 @@ private:
 
   void identify(thread_state& state) noexcept {
     state.info.id = os::thread_id();
-    state.info.shortcut = {};
+    state.knows_stack = false;
     state.info.serial = last_serial_.fetch_add(1, std::memory_order_relaxed) + 1;
   }
 
-  thread_state* add(tick_clock& clock) noexcept {
-    auto* state = os::create_in_pages<thread_state>();
+  thread_state* add() noexcept {
+    auto* state = create_in_pages<thread_state>();
     if (state == nullptr)
       return nullptr;
     state->next = first();
     do {
       state->info.index = state->next != nullptr ? state->next->info.index + 1 : 0;
       if (state->info.index == limits::threads) {
-        os::destroy_in_pages(state);
+        destroy_in_pages(state);
         return nullptr;
       }
     } while (!first_.compare_exchange_weak(state->next, state));
-    state->phases.start(state->info, clock);
+    state->phases.start(state->info);
     return state;
   }
 

@@ -1,15 +1,16 @@
 // The clock that times phases, and how its ticks become nanoseconds.
 #pragma once
 
-#include <phasetrace/platform/compiler.hpp>
-#include <phasetrace/platform/posix/clock.hpp>
+#include <phasetrace/abi/listeners.h>
+#include <phasetrace/platform/system.hpp>
+#include <phasetrace/support/hash.hpp>
 
-#include <atomic>
 #include <cstdint>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Reads the processor's counter where it can be trusted, and otherwise the steady clock.
+/// A handle to the bus's clock. It reads the processor's counter where that can be trusted, and otherwise the
+/// steady clock.
 ///
 /// The counter's rate is measured against the steady clock, first over 100 us and again whenever the time
 /// since then has doubled. So no interval is much longer than the baseline that its rate came from.
@@ -17,52 +18,50 @@ class tick_clock {
 public:
   using source = std::uint64_t (*)() noexcept;
 
-  /// Call once, before any other member.
-  void start() noexcept {
+  constexpr tick_clock() noexcept = default;
+  constexpr explicit tick_clock(phasetrace_abi_clock* state) noexcept : state_{state} {}
+
+  /// Call before any other member.
+  void start() const noexcept {
     if (!os::counter_is_trusted())
       return use([]() noexcept { return static_cast<std::uint64_t>(os::steady_ns()); });
-    source_ = nullptr;
-    origin_ = read_both();
-    origin_wall_ns_ = os::wall_ns();
-    while (os::steady_ns() - origin_.ns < first_baseline_ns) {
+    const reading origin = read_both();
+    *state_ = {sizeof *state_, nullptr, origin.ticks, origin.ns, os::wall_ns(), bits_of(1), 0};
+    while (os::steady_ns() - origin.ns < first_baseline_ns) {
     }
     calibrate();
   }
 
   /// Takes nanoseconds from `nanoseconds` instead. Nothing may be subscribed to phases.
-  void use(source nanoseconds) noexcept {
-    source_ = nanoseconds;
-    origin_ = {nanoseconds(), 0};
-    origin_wall_ns_ = os::wall_ns();
-    ns_per_tick_.store(1, std::memory_order_relaxed);
-    calibrate_at_.store(UINT64_MAX, std::memory_order_relaxed);
+  void use(source nanoseconds) const noexcept {
+    *state_ = {sizeof *state_, nanoseconds, nanoseconds(), 0, os::wall_ns(), bits_of(1), UINT64_MAX};
   }
 
   /// Whether `now()` is `os::read_counter()`.
-  bool uses_counter() const noexcept { return source_ == nullptr; }
+  bool uses_counter() const noexcept { return state_->source == nullptr; }
 
   std::uint64_t now() const noexcept {
-    return PHASETRACE_DETAIL_UNLIKELY(source_ != nullptr) ? source_() : os::read_counter();
+    return PHASETRACE_DETAIL_UNLIKELY(!uses_counter()) ? state_->source() : os::read_counter();
   }
 
-  /// The rate to use for times up to `latest`. Any thread; signal-safe.
-  double ns_per_tick(std::uint64_t latest) noexcept {
-    // Relaxed: threads that calibrate at once store nearly equal rates, and either will do.
-    if (PHASETRACE_DETAIL_UNLIKELY(latest >= calibrate_at_.load(std::memory_order_relaxed)))
+  /// The rate to use for times up to `latest`. Any thread; signal-safe. Threads that calibrate at once store
+  /// nearly equal rates, and either will do.
+  double ns_per_tick(std::uint64_t latest) const noexcept {
+    if (PHASETRACE_DETAIL_UNLIKELY(latest >= rate_holds_until()))
       calibrate();
-    return ns_per_tick_.load(std::memory_order_relaxed);
+    return double_from(os::load(state_->ns_per_tick));
   }
 
   /// Until this tick, `ns_per_tick` keeps its answer.
-  std::uint64_t rate_holds_until() const noexcept { return calibrate_at_.load(std::memory_order_relaxed); }
+  std::uint64_t rate_holds_until() const noexcept { return os::load(state_->calibrate_at); }
 
   /// 0 if `end` is before `start`.
-  std::int64_t ns_between(std::uint64_t start, std::uint64_t end) noexcept {
+  std::int64_t ns_between(std::uint64_t start, std::uint64_t end) const noexcept {
     return end > start ? static_cast<std::int64_t>(static_cast<double>(end - start) * ns_per_tick(end)) : 0;
   }
 
-  std::int64_t wall_ns_at(std::uint64_t ticks) noexcept {
-    return origin_wall_ns_ + ns_between(origin_.ticks, ticks);
+  std::int64_t wall_ns_at(std::uint64_t ticks) const noexcept {
+    return state_->origin_wall_ns + ns_between(state_->origin_ticks, ticks);
   }
 
 private:
@@ -89,21 +88,17 @@ private:
     return best;
   }
 
-  PHASETRACE_DETAIL_COLD void calibrate() noexcept {
+  PHASETRACE_DETAIL_COLD void calibrate() const noexcept {
     const reading latest = read_both();
-    if (latest.ticks <= origin_.ticks)
+    if (latest.ticks <= state_->origin_ticks)
       return;
-    const std::uint64_t baseline = latest.ticks - origin_.ticks;
-    ns_per_tick_.store(static_cast<double>(latest.ns - origin_.ns) / static_cast<double>(baseline),
-                       std::memory_order_relaxed);
-    calibrate_at_.store(latest.ticks + baseline, std::memory_order_relaxed);
+    const std::uint64_t baseline = latest.ticks - state_->origin_ticks;
+    os::store(state_->ns_per_tick, bits_of(static_cast<double>(latest.ns - state_->origin_steady_ns) /
+                                           static_cast<double>(baseline)));
+    os::store(state_->calibrate_at, latest.ticks + baseline);
   }
 
-  source source_ = nullptr;
-  reading origin_{};
-  std::int64_t origin_wall_ns_ = 0;
-  std::atomic<double> ns_per_tick_{1};
-  std::atomic<std::uint64_t> calibrate_at_{0};
+  phasetrace_abi_clock* state_ = nullptr;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -4,17 +4,17 @@
 // same file. So a host may close every descriptor, and nothing is ever written to one that is not ours.
 #pragma once
 
+#include <phasetrace/format/kinds.hpp>
 #include <phasetrace/format/layout.hpp>
-#include <phasetrace/platform/posix/clock.hpp>
-#include <phasetrace/platform/posix/console.hpp>
-#include <phasetrace/platform/posix/file.hpp>
-#include <phasetrace/platform/posix/memory.hpp>
+#include <phasetrace/platform/files.hpp>
+#include <phasetrace/platform/system.hpp>
+#include <phasetrace/support/console.hpp>
+#include <phasetrace/support/pages.hpp>
 
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <string>
 #include <string_view>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
@@ -26,7 +26,7 @@ public:
   chunk_store(const chunk_store&) = delete;
   chunk_store& operator=(const chunk_store&) = delete;
 
-  ~chunk_store() {
+  PHASETRACE_DETAIL_COLD ~chunk_store() {
     for (std::size_t i = 0; i < mapping_count(); ++i)
       os::free_pages(mapped_[i].pages, mapped_[i].size);
     os::free_pages(front_.pages, front_.size);
@@ -34,34 +34,42 @@ public:
   }
 
   /// Starts the recording at `path`, or in memory if that is empty. Returns 0 or an errno value.
-  int open(const std::string& path, disk::file_header first, std::string_view process_fields) {
-    std::string front(sizeof first, '\0');
+  int open(const path_text& path, disk::file_header first, std::string_view process_fields) noexcept {
     const disk::chunk_header process = sealed_header(disk::chunk_type::process, 0, 0, process_fields);
-    front.append(reinterpret_cast<const char*>(&process), sizeof process).append(process_fields);
-    front.resize(sizeof first + process.size);
-    end_ = front.size();
-    front_size_ = front.size();
-    first.chunk_count = 1;
-    if (!path.empty())
-      return create_file(path, first, front);
-    front_ = map_memory(front.size());
+    end_ = front_size_ = sizeof first + process.size;
+    front_ = map_memory(front_size_);
     if (front_.data == nullptr)
       return ENOMEM;
-    seal(first, front).copy(front_.data, front.size());
-    return 0;
+    first.chunk_count = 1;
+    first.check = first.expected_check();
+    new (front_.data) disk::file_header{first};
+    process_fields.copy((new (front_.data + sizeof first) disk::chunk_header{process})->payload(),
+                        process_fields.size());
+    return path.empty() ? 0 : move_to_file(path);
   }
 
-  const std::string& path() const noexcept { return path_; }
+  /// Empty for a recording in memory.
+  std::string_view path() const noexcept { return path_; }
   disk::file_header& header() const noexcept { return *reinterpret_cast<disk::file_header*>(front_.data); }
   /// Why the recording once could not grow, or 0.
   int error() const noexcept { return error_.load(std::memory_order_relaxed); }
 
+  void count_drop(drop_reason reason) const noexcept {
+    disk::increment(header().drops[static_cast<std::size_t>(reason)]);
+  }
+
   /// For a writer that could not get memory of its own, such as for an index.
-  void fail_for_want_of_memory() noexcept { fail(ENOMEM); }
+  void fail_without_memory() noexcept { fail(ENOMEM); }
+
+  /// False once it cannot grow.
+  bool worth_trying() const noexcept {
+    const std::int64_t retry_at = retry_at_ns_.load(std::memory_order_relaxed);
+    return retry_at == 0 || (retry_at != INT64_MAX && os::steady_ns() >= retry_at);
+  }
 
   /// An empty chunk to be filled in place. Null if there is no room.
-  disk::chunk_header* add_mapped(disk::chunk_type type, std::uint32_t lane, std::uint32_t sequence,
-                                 std::size_t size) noexcept {
+  PHASETRACE_DETAIL_COLD disk::chunk_header* add_mapped(disk::chunk_type type, std::uint32_t lane,
+                                                        std::uint32_t sequence, std::size_t size) noexcept {
     if (!worth_trying())
       return nullptr;
     const os::undisturbed host;
@@ -88,8 +96,8 @@ public:
   }
 
   /// Appends a chunk that will not change. Only for a file. False if there is no room.
-  bool add_sealed(disk::chunk_type type, std::uint32_t lane, std::uint32_t sequence,
-                  std::string_view payload) noexcept {
+  PHASETRACE_DETAIL_COLD bool add_sealed(disk::chunk_type type, std::uint32_t lane, std::uint32_t sequence,
+                                         std::string_view payload) noexcept {
     if (!worth_trying())
       return false;
     const os::undisturbed host;
@@ -103,28 +111,50 @@ public:
     return true;
   }
 
-  /// The recording as it is now, less its timeline. Other threads may be writing it.
-  std::string copy_totals() const {
-    std::string image;
-    append_words(image, front_.data, front_size_);
-    std::memset(image.data() + offsetof(disk::file_header, chunk_count), 0, sizeof(std::uint64_t));
-    for (std::size_t i = 0, count = mapping_count(); i < count; ++i) {
-      disk::chunk_header* chunk = mapped_[i].chunk.load(std::memory_order_acquire);
-      if (chunk == nullptr || chunk->type != disk::chunk_type::table)
-        continue;
-      const disk::chunk_header now =
-          header_for(chunk->type, chunk->lane, chunk->size, disk::load(chunk->progress));
-      const std::size_t start = image.size();
-      image.append(reinterpret_cast<const char*>(&now), sizeof now);
-      append_words(image, chunk->payload(), now.used());
-      image.resize(start + now.size);
-    }
-    return image;
+  /// Calls `visit(header, payload)` for each table, with its header as it is now. Other threads may be
+  /// writing it.
+  template <class Visit>
+  void for_each_table(Visit visit) const {
+    for (std::size_t i = 0, count = mapping_count(); i < count; ++i)
+      if (disk::chunk_header* chunk = mapped_[i].chunk.load(std::memory_order_acquire);
+          chunk != nullptr && chunk->type == disk::chunk_type::table)
+        visit(header_for(chunk->type, chunk->lane, chunk->size, disk::load(chunk->progress)),
+              chunk->payload());
+  }
+
+  /// The recording as it is now, less its timeline, through calls of `put(offset, words, size)`. Gaps are
+  /// zeros.
+  template <class Put>
+  void copy_totals(Put put) const {
+    constexpr std::uint64_t zero = 0;
+    put(0, front_.data, front_size_);
+    put(offsetof(disk::file_header, chunk_count), &zero, sizeof zero);
+    std::size_t offset = front_size_;
+    for_each_table([&](const disk::chunk_header& chunk, const char* payload) {
+      put(offset, &chunk, sizeof chunk);
+      put(offset + chunk.size - sizeof zero, &zero, sizeof zero);
+      put(offset + sizeof chunk, payload, chunk.used());
+      offset += chunk.size;
+    });
+  }
+
+  /// Writes that to a new file. Returns 0 or an errno value.
+  int save_totals(const path_text& path) const noexcept {
+    const os::file target = os::file::create(path, owner_only);
+    int error = target.error();
+    copy_totals([&](std::size_t offset, const void* words, std::size_t size) {
+      error = error != 0 ? error : target.write_at(offset, words, size);
+    });
+    if (error != 0 && target.error() == 0)
+      os::remove_file(path);
+    return error;
   }
 
 private:
   /// A quarter of what Linux allows a process by default: the host needs the rest.
   static constexpr std::size_t max_mappings = 16384;
+  /// A recording holds a command line and the names of the user's symbols.
+  static constexpr unsigned owner_only = 0600;
   static constexpr std::int64_t retry_interval_ns = 100'000'000;
 
   struct mapped_chunk {
@@ -150,57 +180,40 @@ private:
     return made;
   }
 
-  static const std::string& seal(disk::file_header& first, std::string& front) noexcept {
-    first.check = first.expected_check();
-    std::memcpy(front.data(), &first, sizeof first);
-    return front;
-  }
-
-  static void append_words(std::string& image, const char* words, std::size_t size) {
-    const std::size_t start = image.size();
-    image.resize(start + size);
-    for (std::size_t at = 0; at < size; at += sizeof(std::uint64_t)) {
-      const std::uint64_t word = disk::load(*reinterpret_cast<const std::uint64_t*>(words + at));
-      std::memcpy(image.data() + start + at, &word, sizeof word);
-    }
-  }
-
   std::size_t mapping_count() const noexcept {
     const std::size_t count = mapped_count_.load(std::memory_order_acquire);
     return count < max_mappings ? count : max_mappings;
   }
 
   /// Writes it under another name first, so that no reader ever finds a recording without its header.
-  int create_file(const std::string& path, disk::file_header first, std::string& front) {
-    const std::string draft = path + ".new";
-    // Only the owner may read it: it holds a command line and the names of the user's symbols.
-    os::file created = os::file::create(draft, 0600);
+  int move_to_file(const path_text& path) noexcept {
+    path_.assign({path, ".new"});
+    if (path_.is_cut())
+      return ENAMETOOLONG;
+    os::file created = os::file::create(path_, owner_only);
     if (created.error() != 0)
       return created.error();
     identity_ = created.facts().identity;
     lock_ = created.lock_for_life();
-    first.flags |= lock_.data != nullptr ? disk::file_header::has_lock : 0;
-    int failed = created.write_at(0, seal(first, front).data(), front.size());
+    header().flags |= lock_.data != nullptr ? disk::file_header::has_lock : 0;
+    header().check = header().expected_check();
+    int failed = created.write_at(0, front_.data, front_size_);
     created.close_now();
+
     // Opened again because a forked child inherits this mapping, and must not inherit the lock with it.
-    if (failed == 0 && (failed = reopen(draft, created)) == 0) {
-      front_ = created.map(0, front.size());
-      failed = front_.data != nullptr ? os::rename_to_new(draft, path) : errno;
+    if (failed == 0 && (failed = (created = os::file::reopen(path_, identity_)).error()) == 0) {
+      os::free_pages(front_.pages, front_.size);
+      front_ = created.map(0, front_size_);
+      failed = front_.data != nullptr ? os::rename_to_new(path_, path) : errno;
     }
     if (failed != 0)
-      os::remove_file(draft);
-    else
-      path_ = path;
+      os::remove_file(path_);
+    path_ = path;
     return failed;
   }
 
-  int reopen(const std::string& path, os::file& target) const noexcept {
-    target = os::file::open_to_update(path);
-    return target.error() != 0 ? target.error() : target.facts().identity == identity_ ? 0 : ESTALE;
-  }
-
   bool start_chunk(const disk::chunk_header& chunk, os::file& target, std::uint64_t& offset) noexcept {
-    if (!succeeded(reopen(path_, target)))
+    if (!succeeded((target = os::file::reopen(path_, identity_)).error()))
       return false;
     // A kill after this may leave a gap of zeros before other threads' chunks. Readers step over it.
     offset = end_.fetch_add(chunk.size, std::memory_order_relaxed);
@@ -224,11 +237,6 @@ private:
     return {pages, size, static_cast<char*>(pages)};
   }
 
-  bool worth_trying() const noexcept {
-    const std::int64_t retry_at = retry_at_ns_.load(std::memory_order_relaxed);
-    return retry_at == 0 || (retry_at != INT64_MAX && os::steady_ns() >= retry_at);
-  }
-
   bool succeeded(int outcome) noexcept {
     if (outcome != 0)
       fail(outcome);
@@ -237,17 +245,17 @@ private:
 
   /// A shortage of descriptors may pass. Anything else is final, which also leaves a full disk to the
   /// compile.
-  void fail(int cause) noexcept {
+  PHASETRACE_DETAIL_COLD void fail(int cause) noexcept {
     const bool may_pass = cause == EMFILE || cause == ENFILE;
     retry_at_ns_.store(may_pass ? os::steady_ns() + retry_interval_ns : INT64_MAX, std::memory_order_relaxed);
     int none = 0;
     if (error_.compare_exchange_strong(none, cause, std::memory_order_relaxed))
-      os::warn({"cannot extend the recording", path_.empty() ? "" : " ", path_, ": ",
-                os::describe_error(cause), "; it keeps what it has, and counts what is lost"});
+      warn({"cannot extend the recording", path_.empty() ? "" : " ", path_, ": ", os::describe_error(cause),
+            "; it keeps what it has, and counts what is lost"});
   }
 
-  std::string path_;
-  std::pair<std::uint64_t, std::uint64_t> identity_;
+  path_text path_;
+  os::file_identity identity_;
   /// The header and the process chunk.
   os::mapping front_;
   std::size_t front_size_ = 0;

@@ -1,10 +1,10 @@
 // Putting together the variable part of a timeline entry: sizes, values and attributes.
 #pragma once
 
+#include <phasetrace/abi/receive.hpp>
 #include <phasetrace/format/varint.hpp>
 #include <phasetrace/runtime/recorder/table_writer.hpp>
 #include <phasetrace/runtime/recorder/timeline_writer.hpp>
-#include <phasetrace/support/attribute.hpp>
 #include <phasetrace/support/utf8.hpp>
 
 #include <cstddef>
@@ -23,7 +23,7 @@ public:
   entry_encoder& add_unsigned(std::uint64_t value) noexcept { return moved_to(put_varint(end_, value)); }
   entry_encoder& add_signed(std::int64_t value) noexcept { return moved_to(put_signed(end_, value)); }
 
-  entry_encoder& add_value(const attribute_value& value) noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE entry_encoder& add_value(const attribute_value& value) noexcept {
     add_unsigned(static_cast<std::uint64_t>(value.type()));
     if (value.type() == value_type::text)
       return moved_to(put_text(end_, cut(value.as_text(), limits::subject_size)));
@@ -32,8 +32,9 @@ public:
   }
 
   /// These come last. The result is valid until the next `start`.
-  std::string_view finish_with(attribute_list attributes) noexcept {
-    for (const attribute& each : attributes) {
+  std::string_view finish_with(const raw_attributes& attributes) noexcept {
+    for (std::size_t at = 0; at < attributes.count; ++at) {
+      const attribute each = from_raw(attribute_at(attributes, at));
       if (size() + 3 * longest_varint + utf8_prefix(each.value.as_text(), limits::subject_size).size() >
           sizeof buffer_)
         recording_.count_drop(drop_reason::attribute_limit);

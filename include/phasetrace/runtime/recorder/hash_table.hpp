@@ -5,7 +5,7 @@
 #pragma once
 
 #include <phasetrace/platform/compiler.hpp>
-#include <phasetrace/platform/posix/memory.hpp>
+#include <phasetrace/support/pages.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -27,6 +27,9 @@ public:
   }
 
   std::size_t size() const noexcept { return size_; }
+
+  Entry* begin() const noexcept { return entries_; }
+  Entry* end() const noexcept { return entries_ + size_; }
 
   /// The entry for which `matches(entry)` holds, or null.
   template <class Matches>
@@ -51,8 +54,12 @@ public:
     std::uint32_t at = hash;
     while (slots_[at & mask_] != 0)
       ++at;
+    // In this order, the table is sound wherever a signal handler jumps out.
     entries_[size_] = added;
-    slots_[at & mask_] = (hash & ~mask_) | ++size_;
+    os::compiler_fence();
+    const std::uint32_t place = ++size_;
+    os::compiler_fence();
+    slots_[at & mask_] = (hash & ~mask_) | place;
   }
 
 private:
@@ -80,7 +87,8 @@ private:
     return true;
   }
 
-  void grow() noexcept {
+  PHASETRACE_DETAIL_COLD void grow() noexcept {
+    const os::signals_held whole_step;
     const std::size_t count = std::exchange(size_, 0), new_capacity = next_capacity();
     Entry* old = std::exchange(entries_, std::exchange(next_entries_, nullptr));
     slots_ = reinterpret_cast<std::uint32_t*>(entries_ + new_capacity);

@@ -1,18 +1,16 @@
 // The listener behind a session: it hands each message to the calling thread's lane.
 #pragma once
 
-#include <phasetrace/format/drops.hpp>
-#include <phasetrace/platform/posix/console.hpp>
-#include <phasetrace/platform/posix/memory.hpp>
-#include <phasetrace/platform/posix/threads.hpp>
+#include <phasetrace/runtime/bus/per_thread.hpp>
 #include <phasetrace/runtime/recorder/lane.hpp>
 #include <phasetrace/runtime/recorder/recording.hpp>
-#include <phasetrace/runtime/recorder/sample_lanes.hpp>
+#include <phasetrace/runtime/recorder/sample_lane.hpp>
+#include <phasetrace/runtime/recorder/usage_meter.hpp>
+#include <phasetrace/support/lock.hpp>
+#include <phasetrace/support/pages.hpp>
 
 #include <atomic>
-#include <cstddef>
-#include <string>
-#include <utility>
+#include <cstdint>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
@@ -23,35 +21,34 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 /// does.
 class recorder {
 public:
-  recorder(recording_options options, tick_clock& clock)
-      : active_{options.active}, options_{std::move(options)}, clock_{clock} {}
+  /// The arguments outlive it.
+  recorder(const recording_plan& plan, tick_clock clock) noexcept
+      : active_{plan.active}, plan_{plan}, clock_{clock} {}
   recorder(const recorder&) = delete;
   recorder& operator=(const recorder&) = delete;
 
   /// What a child inherited is left as it is: the parent's threads may have been halfway through changing it.
-  ~recorder() {
-    recording* own = own_recording();
-    for (std::size_t i = 0; i < lane_count_; ++i)
-      if (lane* each = places_[i].held; each != nullptr && &each->target() == own)
-        os::destroy_in_pages(each);
-    sample_lanes_.destroy(own);
-    if (own != nullptr)
-      os::destroy_in_pages(own);
+  PHASETRACE_DETAIL_COLD ~recorder() {
+    lanes_.clear();
+    sample_lanes_.clear();
+    meters_.clear();
+    if (recording* own = own_recording())
+      destroy_in_pages(own);
   }
 
-  /// Starts this process's recording. A failure is also reported as a warning.
-  status open() {
+  /// Starts this process's recording. Returns 0 or an errno value, of which it also warns.
+  PHASETRACE_DETAIL_COLD int open() noexcept {
     const os::undisturbed host;
     opened_by_ = os::process_id();
-    auto* fresh = os::create_in_pages<recording>(options_, clock_);
-    status outcome = fresh != nullptr ? fresh->open() : no_memory_to_record();
-    if (outcome)
+    auto* fresh = create_in_pages<recording>(plan_, clock_);
+    const int error = fresh != nullptr ? fresh->open() : ENOMEM;
+    if (error == 0)
       recording_.store(fresh, std::memory_order_release);
     else
-      os::warn({outcome.error()});
-    if (!outcome && fresh != nullptr)
-      os::destroy_in_pages(fresh);
-    return outcome;
+      explain_failure_to_start(plan_.directory, error, warn);
+    if (error != 0 && fresh != nullptr)
+      destroy_in_pages(fresh);
+    return error;
   }
 
   /// Null if it could not be opened, and in a forked child that has recorded nothing.
@@ -64,113 +61,121 @@ public:
   void set_active(bool active) noexcept { active_.store(active, std::memory_order_relaxed); }
   bool is_active() const noexcept { return active_.load(std::memory_order_relaxed); }
 
-  PHASETRACE_DETAIL_HOT void on_phase_begin(const open_phase& phase) noexcept {
-    const thread_info::shortcut_slot& shortcut = phase.thread->shortcut;
-    if (PHASETRACE_DETAIL_UNLIKELY(shortcut.owner != identity_ || !is_active()))
-      return begin_without_shortcut(phase);
-    static_cast<lane*>(shortcut.data)->begin(phase);
+  PHASETRACE_DETAIL_HOT void on_phase_begin(const raw_phase& phase) noexcept {
+    lane* own = lanes_.find(*phase.head.thread);
+    if (PHASETRACE_DETAIL_UNLIKELY(own == nullptr || !is_active()))
+      return begin_in_general(phase);
+    own->begin(phase);
   }
 
   /// Also when inactive, and never in a new lane: an end matters only where its beginning was recorded.
-  PHASETRACE_DETAIL_HOT void on_phase_end(const finished_phase& phase) noexcept {
-    const thread_info::shortcut_slot& shortcut = phase.thread->shortcut;
-    if (PHASETRACE_DETAIL_UNLIKELY(shortcut.owner != identity_))
-      return end_without_shortcut(phase);
-    static_cast<lane*>(shortcut.data)->end(phase);
+  PHASETRACE_DETAIL_HOT void on_phase_end(const raw_phase& phase) noexcept {
+    if (lane* own = lanes_.find(*phase.head.thread))
+      own->end(phase);
   }
 
-  void on_event(const event& sent) noexcept { add(sent); }
-  void on_duration(const duration_event& sent) noexcept { add(sent); }
-  void on_time_span(const time_span_event& sent) noexcept { add(sent); }
-  void on_scalar(const scalar_event& sent) noexcept { add(sent); }
+  // These two take the place of those above in a session that measures CPU time or memory, so that any other
+  // has no test to make.
 
-  void on_drop(const drop_event& sent) noexcept {
-    if (const lane* own = lane_for(*sent.thread))
-      own->target().count_drop(sent.reason);
+  void on_measured_begin(const raw_phase& phase) noexcept {
+    if (usage_meter* meter = is_active() ? meter_for(*phase.head.thread) : nullptr)
+      return meter->begin(phase, [&] { begin_in_general(phase); });
+    begin_in_general(phase);
+  }
+
+  void on_measured_end(const raw_phase& phase) noexcept {
+    lane* own = lanes_.find(*phase.head.thread);
+    usage_meter* meter = meters_.find(*phase.head.thread);
+    if (own != nullptr && meter != nullptr)
+      meter->end(phase, [own](const raw_phase& measured) { own->end_in_general(measured); });
+    else if (own != nullptr)
+      own->end_in_general(phase);
+  }
+
+  void on_event(const raw_message& sent) noexcept {
+    if (lane* own = lane_for(*sent.thread))
+      own->add_event(sent);
+  }
+
+  template <listener_kind Kind>
+  void on_reading(const raw_reading& sent) noexcept {
+    if (lane* own = lane_for(*sent.head.thread))
+      own->add_reading(Kind, sent);
+  }
+
+  PHASETRACE_DETAIL_COLD void on_drop(const raw_reading& sent) noexcept {
+    const auto reason = static_cast<drop_reason>(sent.value.as.integer);
+    if (lane* own = reason == drop_reason::jumped_out ? lanes_.find(*sent.head.thread) : nullptr)
+      own->repair();
+    // In a forked child, this may be the first thing to record. A signal handler must not start a lane.
+    if (reason != drop_reason::in_signal_handler)
+      lane_for(*sent.head.thread);
+    if (const recording* own = is_active() ? own_recording() : nullptr)
+      own->count_drop(reason);
   }
 
   /// Inside a signal handler.
-  void on_sample(const experimental::sample_event& sent) noexcept {
-    if (recording* own = is_active() ? own_recording() : nullptr)
-      sample_lanes_.add(*own, sent);
+  void on_sample(const raw_sample& sent) noexcept {
+    recording* own = is_active() ? own_recording() : nullptr;
+    if (sample_lane* stacks = own != nullptr ? sample_lanes_.find_or_take(*sent.head.thread, *own) : nullptr)
+      stacks->add(sent);
+    else if (own != nullptr)
+      own->count_drop(drop_reason::no_memory);
   }
 
 private:
-  struct lane_place {
-    /// Of the thread that the lane was last handed to.
-    std::uint64_t thread_serial;
-    lane* held;
-  };
-
-  PHASETRACE_DETAIL_OUT_OF_LINE void begin_without_shortcut(const open_phase& phase) noexcept {
-    if (lane* own = lane_for(*phase.thread)) {
-      phase.thread->shortcut = {identity_, own};
+  PHASETRACE_DETAIL_OUT_OF_LINE void begin_in_general(const raw_phase& phase) noexcept {
+    if (lane* own = lane_for(*phase.head.thread)) {
       own->target().include(phase);
       own->begin(phase);
     }
   }
 
-  PHASETRACE_DETAIL_OUT_OF_LINE void end_without_shortcut(const finished_phase& phase) noexcept {
-    if (const lane_place& place = places_[phase.thread->index]; place.thread_serial == phase.thread->serial)
-      place.held->end(phase);
-  }
-
-  template <class Message>
-  void add(const Message& sent) noexcept {
-    if (lane* own = lane_for(*sent.thread))
-      own->add(sent);
-  }
-
-  lane* lane_for(const thread_info& thread) noexcept {
+  lane* lane_for(const raw_thread& thread) noexcept {
     if (!is_active())
       return nullptr;
-    const lane_place& place = places_[thread.index];
-    return place.thread_serial == thread.serial ? place.held : take_lane(thread);
+    lane* own = lanes_.find(thread);
+    return own != nullptr ? own : take_lane(thread);
   }
 
-  PHASETRACE_DETAIL_COLD lane* take_lane(const thread_info& thread) noexcept {
+  PHASETRACE_DETAIL_COLD lane* take_lane(const raw_thread& thread) noexcept {
     const os::undisturbed host;
-    // Opening allocates, and the host's allocator may itself record.
-    if (opening_thread_.load(std::memory_order_relaxed) == thread.serial)
-      return nullptr;
-    const os::holding guard{lock_};
-    if (opened_by_ != os::process_id()) {
-      opening_thread_.store(thread.serial, std::memory_order_relaxed);
+    const holding guard{lock_};
+    if (opened_by_ != os::process_id())
       open();
-      opening_thread_.store(0, std::memory_order_relaxed);
-    }
     recording* own = own_recording();
     if (own == nullptr) {
       set_active(false);
       return nullptr;
     }
-    lane*& taken = places_[thread.index].held;
-    if (taken == nullptr || &taken->target() != own)
-      taken = os::create_in_pages<lane>(*own);
-    if (taken == nullptr) {
+    lane* taken = lanes_.take(thread, *own);
+    if (taken != nullptr)
+      taken->hand_to(thread);
+    else
       own->count_drop(drop_reason::no_memory);
-      return nullptr;
-    }
-    lane_count_ = std::max<std::size_t>(lane_count_, thread.index + 1);
-    places_[thread.index].thread_serial = thread.serial;
-    taken->hand_to(thread);
     return taken;
   }
 
+  usage_meter* meter_for(const raw_thread& thread) noexcept {
+    usage_meter* own = meters_.find(thread);
+    if (own == nullptr && (own = meters_.take(thread)) != nullptr)
+      own->restart(plan_.cpu_time, plan_.memory);
+    if (const recording* target = own == nullptr ? own_recording() : nullptr)
+      target->count_drop(drop_reason::no_memory);
+    return own;
+  }
+
   std::atomic<bool> active_;
-  /// Not its address, which a later recorder may have.
-  const std::uint64_t identity_ = os::random_bits() | 1U;
-  const recording_options options_;
-  tick_clock& clock_;
+  const recording_plan& plan_;
+  const tick_clock clock_;
   std::atomic<recording*> recording_{nullptr};
-  std::atomic<std::uint64_t> opening_thread_{0};
-  /// Taken once by each new thread. It guards the two members below.
-  os::per_process_lock lock_;
+
+  /// Taken once by each new thread. It guards `opened_by_`.
+  process_lock lock_;
   std::uint32_t opened_by_ = 0;
-  std::size_t lane_count_ = 0;
-  /// By thread index; each is touched only by the thread that has that index. Zero in fresh pages.
-  lane_place places_[limits::threads];
-  sample_lanes sample_lanes_;
+  per_thread<lane> lanes_;
+  per_thread<sample_lane> sample_lanes_;
+  per_thread<usage_meter> meters_;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

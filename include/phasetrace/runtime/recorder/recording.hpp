@@ -1,24 +1,51 @@
 // One process's recording while it is written: what all of its lanes share.
 #pragma once
 
+#include <phasetrace/abi/receive.hpp>
 #include <phasetrace/format/drops.hpp>
 #include <phasetrace/format/varint.hpp>
-#include <phasetrace/listeners/callbacks/phase_messages.hpp>
-#include <phasetrace/platform/posix/process.hpp>
 #include <phasetrace/runtime/bus/tick_clock.hpp>
 #include <phasetrace/runtime/recorder/chunk_store.hpp>
 #include <phasetrace/runtime/recorder/clock_cost.hpp>
-#include <phasetrace/runtime/recorder/options.hpp>
-#include <phasetrace/support/result.hpp>
+#include <phasetrace/runtime/recorder/settings.hpp>
+#include <phasetrace/support/pages.hpp>
+#include <phasetrace/support/random_id.hpp>
 
-#include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <string>
 #include <string_view>
-#include <vector>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
+
+/// The settings, completed, and with copies of their text.
+struct recording_plan : recording_settings {
+  PHASETRACE_DETAIL_COLD explicit recording_plan(const recording_settings& given) noexcept
+      : recording_settings{given} {
+    // The host may change its working folder, and the file is opened by name each time that it grows.
+    if (!directory.empty())
+      os::make_absolute(directory, folder);
+    run_id = run_id.empty() ? text_setting("PHASETRACE_RUN_ID") : run_id;
+    kept_run_id.assign({run_id.empty() ? random_id(16).view() : run_id});
+    kept_name.assign({name});
+    directory = folder;
+    name = kept_name;
+    run_id = kept_run_id;
+  }
+  recording_plan(const recording_plan&) = delete;
+  recording_plan& operator=(const recording_plan&) = delete;
+
+  path_text folder;
+  fixed_text<limits::name_size> kept_name, kept_run_id;
+  /// The session that the environment started records to the same folder.
+  bool is_beside_automatic = false;
+};
+
+/// Gives the sentence to `use(text_parts)`.
+template <class Use>
+void explain_failure_to_start(std::string_view directory, int error, Use use) {
+  use(text_parts{"cannot record to ", directory.empty() ? "memory" : directory, ": ",
+                 os::describe_error(error)});
+}
 
 /// Relaxed: a limit need not be met to the byte.
 struct table_budget {
@@ -34,65 +61,77 @@ public:
   /// Taken so far. Relaxed, as the budgets are.
   std::atomic<std::uint64_t> timeline_bytes{0};
 
-  /// `options` outlives the recording, and has its directory as an absolute path.
-  recording(const recording_options& options, tick_clock& clock) noexcept
-      : totals_budget{options.max_totals_bytes},
-        samples_budget{options.max_sample_bytes}, options_{options}, clock_{clock} {}
+  /// `plan` outlives the recording.
+  recording(const recording_plan& plan, tick_clock clock) noexcept
+      : totals_budget{plan.max_totals_bytes},
+        samples_budget{plan.max_sample_bytes}, plan_{plan}, clock_{clock} {}
 
-  status open() {
-    const std::vector<std::string> command = os::command_line(longest_command_line);
+  /// Returns 0 or an errno value.
+  int open() noexcept {
+    const page_array<scratch> room{1};
+    if (room.data() == nullptr)
+      return ENOMEM;
+    scratch& own = *new (room.data()) scratch;
+    const std::string_view command = os::read_command_line(own.command, sizeof own.command);
+    choose_file_name(command);
+
     disk::file_header first{};
     disk::magic.copy(first.magic, sizeof first.magic);
     first.version = disk::version;
     first.flags = has_timeline() ? disk::file_header::has_timeline : 0;
     first.process_id = process_id_;
     first.parent_process_id = os::parent_process_id();
-    first.granularity_ns = std::max<std::int64_t>(options_.granularity.count(), 0);
+    first.granularity_ns = plan_.granularity_ns > 0 ? plan_.granularity_ns : 0;
     origin_ = clock_.now();
     first.origin_wall_ns = os::wall_ns();
-    first.ns_per_tick = disk::bits_of(clock_.ns_per_tick(origin_));
+    first.ns_per_tick = bits_of(clock_.ns_per_tick(origin_));
 
-    const bool in_memory = options_.directory.empty();
-    int failed = in_memory ? 0 : os::create_folders(options_.directory);
-    if (failed == 0)
-      failed = store.open(in_memory ? "" : new_path(command), first, process_fields(command));
-    if (failed != 0)
-      return failure{std::string{cannot_record} + " to " + (in_memory ? "memory" : options_.directory) +
-                     ": " + std::string{os::describe_error(failed)}};
-    return {};
+    const std::string_view fields = process_fields(command, own);
+    own.path.clear();
+    const int error = plan_.directory.empty() ? 0 : prepare_path(plan_.directory, own.path);
+    return error != 0 ? error : store.open(own.path, first, fields);
   }
 
-  const session_options& options() const noexcept { return options_; }
-  tick_clock& clock() const noexcept { return clock_; }
-  bool has_timeline() const noexcept {
-    return options_.data == data_mode::timeline && !options_.directory.empty();
+  /// Creates the folder, and gives the path of this recording's file in it. Returns 0 or an errno value.
+  int prepare_path(std::string_view folder, path_text& path) const noexcept {
+    path.assign({folder, "/", file_name_});
+    return path.is_cut() ? ENAMETOOLONG : os::create_folders(folder);
   }
+
+  const recording_plan& plan() const noexcept { return plan_; }
+  tick_clock clock() const noexcept { return clock_; }
+  bool has_timeline() const noexcept { return plan_.data == data_mode::timeline && !plan_.directory.empty(); }
+
   /// False in a forked child, which must leave it alone.
   bool belongs_to_this_process() const noexcept { return process_id_ == os::process_id(); }
 
   /// The clock's reading when the recording began.
   std::uint64_t origin() const noexcept { return origin_; }
-  std::uint64_t now() const noexcept { return std::max(clock_.now(), origin_) - origin_; }
+  std::uint64_t now() const noexcept {
+    const std::uint64_t ticks = clock_.now();
+    return ticks > origin_ ? ticks - origin_ : 0;
+  }
 
   /// False for a phase from before the recording. Signal-safe.
-  bool includes(const open_phase& phase) const noexcept {
+  bool includes(const raw_phase& phase) const noexcept {
     return phase.start_ticks >= origin_ || phase.id == first_phase_.load(std::memory_order_relaxed);
   }
+
   /// In a forked child, the phase that starts the recording began a moment before its origin.
-  void include(const open_phase& phase) const noexcept {
+  void include(const raw_phase& phase) const noexcept {
     if (phase.start_ticks < origin_)
       first_phase_.store(phase.id, std::memory_order_relaxed);
   }
 
   std::uint32_t next_lane() noexcept { return lane_count_.fetch_add(1, std::memory_order_relaxed); }
-  void count_drop(drop_reason reason) const noexcept {
-    disk::increment(store.header().drops[static_cast<std::size_t>(reason)]);
-  }
+  std::uint32_t lane_count() const noexcept { return lane_count_.load(std::memory_order_relaxed); }
+
+  void count_drop(drop_reason reason) const noexcept { store.count_drop(reason); }
 
   /// Brings the file's rate up to date, since a killed process cannot add it afterwards.
   double calibrate(std::uint64_t instant) const noexcept {
     const double rate = clock_.ns_per_tick(origin_ + instant);
-    disk::store(store.header().ns_per_tick, disk::bits_of(rate));
+    disk::store(store.header().ns_per_tick, bits_of(rate));
     return rate;
   }
 
@@ -105,43 +144,52 @@ public:
 private:
   static constexpr std::size_t longest_command_line = std::size_t{128} * 1024;
 
+  /// Too large for the stack, on which a forked child may have little room.
+  struct scratch {
+    path_text path;
+    char command[longest_command_line];
+    /// An empty argument takes one byte in the command, and two here.
+    char fields[2 * longest_command_line + 4 * path_text::capacity];
+  };
+
   /// NAME-PID-RANDOM: neither containers that share a pid nor `exec`, which keeps it, can make two collide.
-  std::string new_path(const std::vector<std::string>& command) const {
-    std::string name = options_.name;
-    if (name.empty())
-      name = command.empty() ? "process" : file_name_of(command[0]);
-    name = std::string{utf8_prefix(name, 100)};
-    std::replace_if(
-        name.begin(), name.end(),
-        [](char each) { return each == '/' || static_cast<unsigned char>(each) < ' '; }, '_');
-    return options_.directory + '/' + name + '-' + std::to_string(process_id_) + '-' + os::random_id(10) +
-           std::string{options_.is_beside_automatic ? disk::own_extension : disk::extension};
+  void choose_file_name(std::string_view command) noexcept {
+    const std::string_view name = !plan_.name.empty() ? plan_.name
+                                  : command.empty()   ? "process"
+                                                      : file_name_of(take_item(command, '\0'));
+    file_name_.assign({utf8_prefix(name, 100), "-", decimal(process_id_), "-", random_id(10),
+                       plan_.is_beside_automatic ? disk::own_extension : disk::extension});
+    for (char* each = file_name_.data(); each != file_name_.data() + file_name_.view().size(); ++each)
+      *each = *each == '/' || static_cast<unsigned char>(*each) < ' ' ? '_' : *each;
   }
 
-  std::string process_fields(const std::vector<std::string>& command) const {
-    std::string fields;
-    const auto add = [&fields](disk::process_field tag, std::string_view text) {
-      char start[2 * longest_varint];
-      fields.append(start, put_varint(put_varint(start, static_cast<std::uint64_t>(tag)), text.size()))
-          .append(text);
-    };
-    for (const std::string& argument : command)
-      add(disk::process_field::argument, argument);
-    add(disk::process_field::host, os::host_name());
-    add(disk::process_field::run_id, utf8_prefix(options_.run_id, limits::name_size));
-    add(disk::process_field::session_name, utf8_prefix(options_.name, limits::name_size));
-    add(disk::process_field::working_folder, os::working_folder());
-    add(disk::process_field::clock_read_ps, std::to_string(os::cost_ps(64, [this] { clock_.now(); })));
-    add(disk::process_field::system_call_ps, std::to_string(os::system_call_cost_ps()));
-    return fields;
+  PHASETRACE_DETAIL_COLD static void add_field(char*& end, disk::process_field tag,
+                                               std::string_view text) noexcept {
+    end = put_text(put_varint(end, static_cast<std::uint64_t>(tag)), text);
   }
 
-  const recording_options& options_;
-  tick_clock& clock_;
+  std::string_view process_fields(std::string_view command, scratch& own) const noexcept {
+    char* end = own.fields;
+    while (!command.empty())
+      add_field(end, disk::process_field::argument, take_item(command, '\0'));
+    os::find_working_folder(own.path);
+    add_field(end, disk::process_field::host, os::host_name());
+    add_field(end, disk::process_field::run_id, plan_.run_id);
+    add_field(end, disk::process_field::session_name, plan_.name);
+    add_field(end, disk::process_field::working_folder, own.path);
+    add_field(end, disk::process_field::clock_read_ps, decimal(cost_ps(64, [this] { clock_.now(); })));
+    // A thread's CPU time, unlike the time of day, takes a real system call.
+    add_field(end, disk::process_field::system_call_ps, decimal(cost_ps(4, os::thread_cpu_ns)));
+    return {own.fields, static_cast<std::size_t>(end - own.fields)};
+  }
+
+  const recording_plan& plan_;
+  const tick_clock clock_;
   const std::uint32_t process_id_ = os::process_id();
   std::uint64_t origin_ = 0;
   mutable std::atomic<std::uint64_t> first_phase_{0};
   std::atomic<std::uint32_t> lane_count_{0};
+  fixed_text<159> file_name_;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -4,10 +4,9 @@
 // phases. A stack that was seen before takes no more room.
 #pragma once
 
+#include <phasetrace/abi/receive.hpp>
 #include <phasetrace/format/layout.hpp>
-#include <phasetrace/listeners/callbacks/phase_messages.hpp>
-#include <phasetrace/platform/posix/file.hpp>
-#include <phasetrace/runtime/bus/profiling_messages.hpp>
+#include <phasetrace/platform/files.hpp>
 #include <phasetrace/runtime/recorder/table_writer.hpp>
 #include <phasetrace/support/utf8.hpp>
 
@@ -23,12 +22,11 @@ public:
   explicit sample_lane(recording& target) noexcept
       : recording_{target}, tables_{target, target.next_lane(), target.samples_budget} {}
 
-  const recording& target() const noexcept { return recording_; }
-
-  void add(const experimental::sample_event& sample) noexcept {
+  void add(const raw_sample& sample) noexcept {
     const std::uint32_t in_phases = add_phases(sample.phase);
     const std::uint32_t leaf = in_phases != no_room ? add_native_frames(in_phases, sample) : no_room;
-    const std::string_view subject = sample.phase != nullptr ? sample.phase->subject : std::string_view{};
+    const std::string_view subject =
+        sample.phase != nullptr ? from_raw(sample.phase->subject) : std::string_view{};
     const bool is_whole = count(leaf, tables_.text_number(subject, need::detail), need::detail, sample);
     const bool has_stack = sample.frame_count != 0;
     if (!is_whole) {
@@ -40,7 +38,7 @@ public:
     if (disk::source_record* source = source_for(*sample.source)) {
       add_to(source->samples, sample.weight);
       add_to(source->thread_cpu_ns, static_cast<std::uint64_t>(sample.thread_cpu_ns));
-      add_to(source->truncated, sample.reaches_root || !has_stack ? 0 : sample.weight);
+      add_to(source->truncated, sample.reaches_root != 0 || !has_stack ? 0 : sample.weight);
       add_to(source->lost, is_whole && has_stack ? 0 : sample.weight);
       disk::store(source->instant, recording_.now());
     }
@@ -66,31 +64,31 @@ private:
   }
 
   /// Returns the innermost one's frame.
-  std::uint32_t add_phases(const open_phase* innermost) noexcept {
+  std::uint32_t add_phases(const raw_phase* innermost) noexcept {
     std::size_t count = 0;
     // Phases from before the recording are not in it.
-    for (const open_phase* each = innermost; each != nullptr && recording_.includes(*each);
+    for (const raw_phase* each = innermost; each != nullptr && recording_.includes(*each);
          each = each->parent)
       phases_[count++] = each;
     std::uint32_t frame = 0;
     while (count != 0) {
-      const open_phase& phase = *phases_[--count];
+      const raw_phase& phase = *phases_[--count];
       frame = frame_under(frame, disk::frame_kind::phase, phase.name_id, need::structure,
-                          [&] { return tables_.text_number(phase.name, need::structure); });
+                          [&] { return tables_.text_number(from_raw(phase.head.name), need::structure); });
     }
     return frame;
   }
 
-  std::uint32_t add_native_frames(std::uint32_t frame, const experimental::sample_event& sample) noexcept {
+  std::uint32_t add_native_frames(std::uint32_t frame, const raw_sample& sample) noexcept {
     constexpr unsigned address_bits = 44;
-    if (!sample.reaches_root && sample.frame_count != 0)
+    if (sample.reaches_root == 0 && sample.frame_count != 0)
       frame = frame_under(frame, disk::frame_kind::truncated, 0, need::detail, [] { return 0U; });
-    const experimental::loaded_module* last = nullptr;
+    const phasetrace_abi_module* last = nullptr;
     std::uint32_t number = 0;
     for (std::size_t at = sample.frame_count; at-- != 0;) {
-      const experimental::native_frame& next = sample.frames[at];
-      if (next.module != last)
-        number = (last = next.module) != nullptr ? module_number(*last) : 0;
+      const phasetrace_abi_frame& next = sample.frames[at];
+      if (next.holder != last)
+        number = (last = next.holder) != nullptr ? module_number(*last) : 0;
       const std::uint64_t address = number != 0 ? next.address - last->bias : 0;
       frame = frame_under(
           frame, disk::frame_kind::native, std::uint64_t{number} << address_bits ^ address, need::detail,
@@ -100,15 +98,20 @@ private:
   }
 
   /// 0 if there is no room for it.
-  std::uint32_t module_number(const experimental::loaded_module& loaded) noexcept {
+  PHASETRACE_DETAIL_COLD std::uint32_t module_number(const phasetrace_abi_module& loaded) noexcept {
     constexpr std::size_t most_modules = std::size_t{1} << 18U;
     const record_key key{loaded.key, 0};
     if (const auto known = modules_.find(key); known.record != nullptr || modules_.size() + 1 == most_modules)
       return known.number;
-    const std::string_view path = os::with_working_folder(loaded.path, path_);
+    // A name without a slash is no path.
+    std::string_view path = loaded.path;
+    if (path.find('/') != std::string_view::npos) {
+      os::make_absolute(path, path_);
+      path = path_.is_cut() ? path : path_.view();
+    }
     disk::module_record fresh{};
     fresh.path = tables_.text_number(utf8_prefix(path, limits::subject_size), need::detail);
-    fresh.build_id = tables_.text_number(loaded.build_id, need::detail);
+    fresh.build_id = tables_.text_number(from_raw(loaded.build_id), need::detail);
     const os::file_facts file = os::facts_about(loaded.path);
     fresh.stamp = disk::stamp_of(file.size, file.changed_at);
     if (fresh.path == disk::other_text || fresh.build_id == disk::other_text)
@@ -116,8 +119,8 @@ private:
     return tables_.add(modules_, key, fresh, need::detail).number;
   }
 
-  bool count(std::uint32_t frame, std::uint32_t subject, need importance,
-             const experimental::sample_event& sample) noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE bool count(std::uint32_t frame, std::uint32_t subject, need importance,
+                                           const raw_sample& sample) noexcept {
     const record_key key{frame, subject};
     disk::sample_record* record = samples_.find(key).record;
     if (record == nullptr && frame != no_room)
@@ -129,18 +132,18 @@ private:
     return true;
   }
 
-  disk::source_record* source_for(const experimental::sample_source& source) noexcept {
+  disk::source_record* source_for(const phasetrace_abi_sample_source& source) noexcept {
     const record_key key{reinterpret_cast<std::uintptr_t>(&source), 0};
     if (disk::source_record* known = sources_.find(key).record)
       return known;
-    const auto number_of = [this](std::string_view text) {
-      return tables_.text_number(utf8_prefix(text, limits::name_size), need::overflow);
+    const auto number_of = [this](raw_text text) {
+      return tables_.text_number(utf8_prefix(from_raw(text), limits::name_size), need::overflow);
     };
     disk::source_record fresh{};
     fresh.tag = number_of(source.tag);
     fresh.user = number_of(source.user);
     fresh.trigger = number_of(source.trigger);
-    fresh.requested_hz = disk::bits_of(source.requested_hz);
+    fresh.requested_hz = bits_of(source.requested_hz);
     return tables_.add(sources_, key, fresh, need::overflow).record;
   }
 
@@ -151,8 +154,8 @@ private:
   record_index<disk::module_record> modules_;
   record_index<disk::source_record> sources_;
   // Here, since the handler runs on a stack that may be nearly full.
-  const open_phase* phases_[limits::depth + 1];
-  char path_[limits::subject_size];
+  const raw_phase* phases_[limits::depth + 1];
+  path_text path_;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -1,111 +1,108 @@
 // The sessions of a process, whichever of its modules made them.
 #pragma once
 
-#include <phasetrace/abi/link.hpp>
 #include <phasetrace/abi/services.hpp>
-#include <phasetrace/listeners/callbacks/subscription.hpp>
-#include <phasetrace/platform/posix/file.hpp>
-#include <phasetrace/platform/posix/threads.hpp>
+#include <phasetrace/platform/files.hpp>
+#include <phasetrace/support/lock.hpp>
 
-#include <atomic>
 #include <cstdint>
-#include <memory>
-#include <string>
-#include <utility>
+#include <string_view>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// A session's recorder as any module may use it: through the code of the module that made it, which is
-/// pinned. A change to this or to the list needs a new PHASETRACE_DETAIL_STATE_VERSION.
-struct session_control {
-  std::shared_ptr<void> recorder;
-  void (*set_active)(void* recorder, bool active) noexcept = nullptr;
-  void (*mark_finished)(void* recorder) noexcept = nullptr;
+using raw_session = phasetrace_abi_session;
 
-  /// Does nothing if the id is 0.
-  void finalize(std::uint64_t listener_id) const noexcept {
-    if (listener_id == 0)
-      return;
-    subscription{listener_id}.reset();
-    mark_finished(recorder.get());
-  }
-};
-
-struct session_entry {
-  session_control control;
-  /// 0 once it is finalized. Whoever takes the id does the finalizing.
-  std::atomic<std::uint64_t> listener_id{0};
-  std::atomic<session_entry*> next{nullptr};
-};
-
-/// Any thread may use it. Each change to the chain is one store, so a forked child finds it whole.
+/// A handle to the process's list. Any thread may use it.
 class session_list {
 public:
-  /// The first module to ask lends its own to them all.
-  PHASETRACE_DETAIL_PER_MODULE static session_list& of_process() noexcept {
-    static session_list own;
-    return service_of_process(service::sessions, own);
+  PHASETRACE_DETAIL_PER_MODULE static session_list of_process() noexcept {
+    static phasetrace_abi_sessions own{sizeof own, 0, nullptr};
+    return session_list{service_of_process(service::sessions, own)};
   }
 
-  void add(session_entry& entry) noexcept {
-    const os::holding guard{lock_};
-    entry.next = first_.load();
-    first_ = &entry;
+  void add(raw_session& entry) const noexcept {
+    const holding guard{list_.lock};
+    entry.next = list_.first;
+    os::store(list_.first, &entry);
   }
 
   /// Does nothing if it is not in the list.
-  void remove(const session_entry& entry) noexcept {
-    const os::holding guard{lock_};
-    std::atomic<session_entry*>* link = &first_;
+  void remove(const raw_session& entry) const noexcept {
+    const holding guard{list_.lock};
+    raw_session** link = &list_.first;
     while (*link != nullptr && *link != &entry)
-      link = &link->load()->next;
+      link = &(*link)->next;
     if (*link != nullptr)
-      *link = entry.next.load();
+      os::store(*link, entry.next);
   }
 
-  void set_active(bool active) noexcept {
-    const os::holding guard{lock_};
-    for (const session_entry* each = first_; each != nullptr; each = each->next)
-      each->control.set_active(each->control.recorder.get(), active);
+  /// Of the program's own sessions.
+  void set_active(bool active) const noexcept {
+    for_each([active](const raw_session& each) {
+      if (each.is_automatic == 0)
+        each.set_active(each.self, active ? 1 : 0);
+    });
   }
 
-  /// Finalizing waits for other threads, which may want the lock, so it is done outside it. Going by falling
-  /// ids leaves out the sessions that are made meanwhile.
-  void finalize() noexcept {
+  /// The same. Finalizing waits for other threads, which may want the lock, so it is done outside it. Going
+  /// by falling ids leaves out the sessions that are made meanwhile.
+  void finalize() const noexcept {
     for (std::uint64_t below = UINT64_MAX; below != 0;) {
-      session_control control;
-      std::uint64_t taken = 0;
+      raw_session taken{};
       {
-        const os::holding guard{lock_};
-        if (session_entry* newest = lower_to_next(below)) {
-          control = newest->control;
-          taken = newest->listener_id.exchange(0);
+        const holding guard{list_.lock};
+        raw_session* newest = lower_to_next(below);
+        if (newest != nullptr &&
+            (taken.listener_id = os::exchange<std::uint64_t>(newest->listener_id, 0)) != 0) {
+          newest->retain(taken.self = newest->self);
+          taken.finalize = newest->finalize;
         }
       }
-      control.finalize(taken);
+      if (taken.finalize != nullptr)
+        taken.finalize(taken.self, taken.listener_id);
     }
   }
 
-  /// Notes where the session that the environment started records. That session is not in the list.
-  void set_automatic_folder(const std::string& folder) noexcept {
-    const os::file_facts facts = os::facts_about(folder);
-    const os::holding guard{lock_};
-    automatic_folder_ = facts;
+  /// Whether the session that the environment started records to this folder.
+  bool is_automatic_folder(const char* folder) const noexcept {
+    const os::file_facts wanted = os::facts_about(folder);
+    bool is_found = false;
+    for_each([&](const raw_session& each) {
+      is_found |= each.is_automatic != 0 && wanted.kind == os::file_kind::folder &&
+                  os::facts_about(each.folder).identity == wanted.identity;
+    });
+    return is_found;
   }
 
-  bool is_automatic_folder(const std::string& folder) noexcept {
-    const os::file_facts facts = os::facts_about(folder);
-    const os::holding guard{lock_};
-    return automatic_folder_.kind == os::file_kind::folder && facts.identity == automatic_folder_.identity;
+  /// The file of the oldest running session that has one. Empty if there is none.
+  void find_path(path_text& path) const noexcept {
+    path.clear();
+    for_each([&path](const raw_session& each) {
+      if (const std::string_view own = from_raw(each.path(each.self));
+          !own.empty() && os::load(each.listener_id) != 0)
+        path.assign({own});
+    });
   }
 
 private:
+  explicit session_list(phasetrace_abi_sessions& list) noexcept : list_{list} {}
+
+  /// Newest first.
+  template <class Visit>
+  void for_each(Visit visit) const noexcept {
+    const holding guard{list_.lock};
+    for (const raw_session* each = list_.first; each != nullptr; each = each->next)
+      visit(*each);
+  }
+
   /// Lowers `id` to the next one in the list, or to 0, and returns its entry.
-  session_entry* lower_to_next(std::uint64_t& id) const noexcept {
-    const std::uint64_t below = std::exchange(id, 0);
-    session_entry* found = nullptr;
-    for (session_entry* each = first_; each != nullptr; each = each->next) {
-      if (const std::uint64_t own = each->listener_id; own < below && own > id) {
+  raw_session* lower_to_next(std::uint64_t& id) const noexcept {
+    const std::uint64_t below = id;
+    raw_session* found = nullptr;
+    id = 0;
+    for (raw_session* each = list_.first; each != nullptr; each = each->next) {
+      if (const std::uint64_t own = os::load(each->listener_id);
+          each->is_automatic == 0 && own < below && own > id) {
         id = own;
         found = each;
       }
@@ -113,9 +110,7 @@ private:
     return found;
   }
 
-  os::per_process_lock lock_;
-  std::atomic<session_entry*> first_{nullptr};
-  os::file_facts automatic_folder_;
+  phasetrace_abi_sessions& list_;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -5,7 +5,6 @@
 #include <phasetrace/runtime/recorder/record_index.hpp>
 #include <phasetrace/runtime/recorder/recording.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -33,33 +32,45 @@ public:
            budget_.limit / 4;
   }
 
-  /// Adds `record` and enters it in `index`. The number that it gets is its place there, counted from
-  /// `first`.
+  /// Adds `record` and enters it in `index`. Null if there is no room.
   template <class Record>
   record_reference<Record> add(record_index<Record>& index, record_key key, const Record& record,
-                               need importance, std::uint32_t first = 1,
-                               std::string_view tail = {}) noexcept {
-    const record_reference<Record> added{add_for(index, record, importance, tail),
-                                         static_cast<std::uint32_t>(first + index.size())};
-    if (added.record == nullptr)
-      return {};
-    index.insert(key, added);
+                               need importance, std::string_view tail = {}) noexcept {
+    const record_reference<Record> added = add_for(index, record, importance, tail);
+    if (added.record != nullptr)
+      index.insert(key, added);
     return added;
   }
 
   /// Adds `record`, having made room in `index` for the caller to enter it. Null if there is no room.
   template <class Index, class Record>
-  Record* add_for(Index& index, const Record& record, need importance, std::string_view tail = {}) noexcept {
+  record_reference<Record> add_for(Index& index, const Record& record, need importance,
+                                   std::string_view tail = {}) noexcept {
     if (!has_budget_for(importance))
-      return nullptr;
-    if (index.make_room())
-      return start() ? append(record, tail) : nullptr;
-    recording_.store.fail_for_want_of_memory();
-    return nullptr;
+      return {};
+    if (!index.make_room()) {
+      recording_.store.fail_without_memory();
+      return {};
+    }
+    Record* added = thread_ != &unwritten_thread_ || start() ? append(record, tail) : nullptr;
+    constexpr std::uint32_t before_first = Record::type == disk::record_type::text ? disk::first_text - 1 : 0;
+    return {added, added != nullptr ? before_first + counts_.of(Record::type) : 0};
+  }
+
+  /// After a signal handler has jumped out of `add`. A record that no index knows is harmless: another is
+  /// added in its place, and readers add them up. But it has taken a number.
+  void repair() noexcept {
+    counts_ = counts_before_chunk_;
+    used_ = chunk_ != nullptr ? chunk_->used() : 0;
+    for (std::size_t at = 0; at < used_;) {
+      const auto header = load_bytes<disk::record_header>(chunk_->payload() + at);
+      ++counts_.of(header.type);
+      at += std::size_t{header.words} * 8;
+    }
   }
 
   /// The number of a text, which is added if it is new. `other_text` if there is no room for it.
-  std::uint32_t text_number(std::string_view text, need importance) noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE std::uint32_t text_number(std::string_view text, need importance) noexcept {
     return text.empty() ? disk::no_text : number_of(find_or_add_text(text, hash_bytes(text), importance));
   }
 
@@ -79,6 +90,12 @@ private:
   static constexpr std::size_t first_chunk_size = 4096;
   static constexpr std::size_t largest_chunk_size = std::size_t{256} * 1024;
 
+  struct record_counts {
+    std::uint32_t by_type[static_cast<std::size_t>(disk::record_type::source) + 1];
+
+    std::uint32_t& of(disk::record_type type) noexcept { return by_type[static_cast<std::size_t>(type)]; }
+  };
+
   static record_key key_of(std::string_view text, std::uint64_t hash) noexcept {
     return {hash, static_cast<std::uint32_t>(text.size())};
   }
@@ -94,13 +111,13 @@ private:
 
   PHASETRACE_DETAIL_COLD text_reference add_text(std::string_view text, record_key key,
                                                  need importance) noexcept {
-    return add(texts_, key, disk::text_record{{}, key.narrow}, importance, disk::first_text, text);
+    return add(texts_, key, disk::text_record{{}, key.narrow}, importance, text);
   }
 
-  bool start() noexcept {
-    if (thread_ == &unwritten_thread_)
-      if (disk::thread_record* written = append(unwritten_thread_, {}))
-        thread_ = written;
+  PHASETRACE_DETAIL_COLD bool start() noexcept {
+    const os::signals_held whole_step;
+    if (disk::thread_record* written = append(unwritten_thread_, {}))
+      thread_ = written;
     return thread_ != &unwritten_thread_;
   }
 
@@ -117,12 +134,19 @@ private:
     written->header.check = disk::record_check(place, Record::fixed_size + tail.size());
     used_ += size;
     disk::store(chunk_->progress, disk::chunk_header::progress_of(chunk_count_ - 1, used_));
+    ++counts_.of(Record::type);
+    os::compiler_fence();
     return written;
   }
 
-  bool add_chunk(std::size_t first_record_size) noexcept {
-    const std::size_t size = std::max(std::clamp(2 * chunk_size_, first_chunk_size, largest_chunk_size),
-                                      disk::round_up(sizeof *chunk_ + first_record_size, disk::alignment));
+  PHASETRACE_DETAIL_COLD bool add_chunk(std::size_t first_record_size) noexcept {
+    const std::size_t usual =
+        chunk_ == nullptr ? first_chunk_size : smaller(2 * chunk_size_, largest_chunk_size);
+    const std::size_t size =
+        larger(usual, disk::round_up(sizeof *chunk_ + first_record_size, disk::alignment));
+    if (!recording_.store.worth_trying())
+      return false;
+    const os::signals_held whole_step;
     disk::chunk_header* added =
         recording_.store.add_mapped(disk::chunk_type::table, lane_, chunk_count_, size);
     if (added == nullptr)
@@ -132,6 +156,7 @@ private:
     chunk_size_ = size;
     used_ = 0;
     ++chunk_count_;
+    counts_before_chunk_ = counts_;
     return true;
   }
 
@@ -144,6 +169,7 @@ private:
   std::size_t chunk_size_ = 0;
   std::size_t used_ = 0;
   std::uint32_t chunk_count_ = 0;
+  record_counts counts_{}, counts_before_chunk_{};
   record_index<disk::text_record> texts_;
 };
 

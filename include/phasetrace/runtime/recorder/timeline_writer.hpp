@@ -47,12 +47,11 @@ public:
     if (PHASETRACE_DETAIL_UNLIKELY(next_ >= short_limit_))
       return false;
     if (!PHASETRACE_DETAIL_UNLIKELY((disk::tiny_packing.excess(node, gap, duration) | details) != 0))
-      add_packed(disk::tiny_packing.pack(node, gap, duration), disk::tiny_packing.size);
+      add_packed(disk::tiny_packing.pack(node, gap, duration), disk::tiny_packing.size, end);
     else if ((disk::short_packing.excess(node, gap, duration) | details) == 0)
-      add_packed(disk::short_packing.pack(node, gap, duration), disk::short_packing.size);
+      add_packed(disk::short_packing.pack(node, gap, duration), disk::short_packing.size, end);
     else
       return false;
-    previous_end_ = end;
     return true;
   }
 
@@ -62,8 +61,17 @@ public:
       return;
     char* out = put_varint(
         next_, disk::tag_of(disk::entry_form::phase, std::uint64_t{node} * 2 + (details.empty() ? 0 : 1)));
-    out = put_varint(put_varint(out, end - std::exchange(previous_end_, end)), duration);
-    commit(details.empty() ? out : put_text(out, details));
+    out = put_varint(put_varint(out, end - previous_end_), duration);
+    commit_phase(details.empty() ? out : put_text(out, details), end);
+  }
+
+  /// After a signal handler has jumped out of these functions. If that left a phase half entered, it ended at
+  /// `latest`.
+  void repair(std::uint64_t latest) noexcept {
+    char* const written = window_ != nullptr ? window_->payload() + window_->used() : nullptr;
+    if (written != next_ && static_cast<disk::entry_form>(*next_ & 3) != disk::entry_form::other)
+      previous_end_ = latest;
+    next_ = written;
   }
 
   void add_entry(disk::entry_type type, std::string_view fields) noexcept {
@@ -82,20 +90,27 @@ private:
   }
 
   /// What it writes past `size` is not yet part of the page.
-  PHASETRACE_DETAIL_HOT void add_packed(std::uint64_t packed, std::size_t size) noexcept {
+  PHASETRACE_DETAIL_HOT void add_packed(std::uint64_t packed, std::size_t size,
+                                        std::uint64_t phase_end) noexcept {
     char* const out = next_;
     std::memcpy(out, &packed, sizeof packed);
-    commit(out + size);
+    commit_phase(out + size, phase_end);
   }
 
-  PHASETRACE_DETAIL_HOT void commit(char* end) noexcept {
-    next_ = end;
+  /// `next_` changes last, so that `repair` can tell an entry that is half done.
+  PHASETRACE_DETAIL_HOT void commit_phase(char* end, std::uint64_t phase_end) noexcept {
     disk::store(window_->progress, reinterpret_cast<std::uintptr_t>(end) + address_to_progress_);
+    os::compiler_fence();
+    previous_end_ = phase_end;
+    os::compiler_fence();
+    next_ = end;
   }
+
+  void commit(char* end) noexcept { commit_phase(end, previous_end_); }
 
   std::size_t used() const noexcept { return static_cast<std::size_t>(next_ - window_->payload()); }
 
-  bool make_room(std::size_t size, std::uint64_t duration) noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE bool make_room(std::size_t size, std::uint64_t duration) noexcept {
     // Outer phases end last, and a timeline that lacked them would be hard to read.
     if (nearly_full_ && duration < long_phase_)
       return refuse(drop_reason::timeline_limit);
@@ -112,11 +127,14 @@ private:
   PHASETRACE_DETAIL_COLD bool turn_page(std::size_t needed) noexcept {
     const bool is_first = window_ == nullptr && needed + sizeof *window_ <= first_window_size;
     const std::size_t size = is_first ? first_window_size : window_size;
-    const std::uint64_t most = recording_.options().max_timeline_bytes;
+    const std::uint64_t most = recording_.plan().max_timeline_bytes;
     const std::uint64_t taken = recording_.timeline_bytes.load(std::memory_order_relaxed) + size;
     if (taken > most)
       return refuse(drop_reason::timeline_limit);
 
+    if (!recording_.store.worth_trying())
+      return refuse(drop_reason::write_failed);
+    const os::signals_held whole_step;
     const std::uint32_t sequence = window_ != nullptr ? sequence_ + 1 : 0;
     disk::chunk_header* window = window_;
     if (window_ == nullptr || window_->size != window_size)

@@ -1,8 +1,8 @@
 // Finding, or adding, the node of one lane's call tree in which a phase is counted.
 #pragma once
 
+#include <phasetrace/abi/receive.hpp>
 #include <phasetrace/format/layout.hpp>
-#include <phasetrace/listeners/callbacks/phase_messages.hpp>
 #include <phasetrace/runtime/recorder/table_writer.hpp>
 
 #include <cstddef>
@@ -18,33 +18,33 @@ public:
   tree_writer(const recording& target, table_writer& tables) noexcept : recording_{target}, tables_{tables} {}
 
   /// Null if there is none yet.
-  PHASETRACE_DETAIL_HOT node_reference known_node_for(const open_phase& phase, std::uint32_t parent,
+  PHASETRACE_DETAIL_HOT node_reference known_node_for(const raw_phase& phase, std::uint32_t parent,
                                                       std::uint32_t subject) const noexcept {
     return nodes_.find(place_of(phase, parent, subject).key());
   }
 
   /// For a phase whose subject's number is not at hand. Null if there is none yet, or the subject is empty.
-  PHASETRACE_DETAIL_HOT node_reference known_node_by_text(const open_phase& phase, std::uint32_t parent,
+  PHASETRACE_DETAIL_HOT node_reference known_node_by_text(const raw_phase& phase, std::uint32_t parent,
                                                           std::uint64_t subject_hash) const noexcept {
     const std::uint32_t key = text_key_of(phase, parent, subject_hash);
     const node_by_text* found = nodes_by_text_.find(key, [&](const node_by_text& each) {
       return each.key == key && each.name_id == phase.name_id && each.parent == parent &&
-             each.subject->holds(phase.subject);
+             each.subject->holds(from_raw(phase.subject));
     });
     return found != nullptr ? node_reference{found->record, found->number} : node_reference{};
   }
 
   /// Null past the limits, and for an empty subject.
-  PHASETRACE_DETAIL_OUT_OF_LINE node_reference add_node_by_text(const open_phase& phase, std::uint32_t parent,
+  PHASETRACE_DETAIL_OUT_OF_LINE node_reference add_node_by_text(const raw_phase& phase, std::uint32_t parent,
                                                                 std::uint64_t subject_hash) noexcept {
-    if (phase.subject.empty())
+    if (phase.subject.size == 0)
       return {};
     const table_writer::text_reference subject =
-        tables_.find_or_add_text(phase.subject, subject_hash, need::detail);
+        tables_.find_or_add_text(from_raw(phase.subject), subject_hash, need::detail);
     if (subject.record == nullptr)
       return {};
     const node_reference added =
-        add(nodes_by_text_, place_of(phase, parent, subject.number), phase.name, need::detail);
+        add(nodes_by_text_, place_of(phase, parent, subject.number), from_raw(phase.head.name), need::detail);
     if (added.record != nullptr)
       nodes_by_text_.insert({text_key_of(phase, parent, subject_hash), phase.name_id, parent, added.number,
                              added.record, subject.record});
@@ -53,27 +53,27 @@ public:
 
   /// Past the limits this is a node called `(other)` or with that subject, and with no room at all it is
   /// null.
-  node_reference add_node_for(const open_phase& phase, std::uint32_t parent, std::uint32_t subject) noexcept {
-    return add_or_fall_back(place_of(phase, parent, subject), phase.name);
+  node_reference add_node_for(const raw_phase& phase, std::uint32_t parent, std::uint32_t subject) noexcept {
+    return add_or_fall_back(place_of(phase, parent, subject), from_raw(phase.head.name));
   }
 
   /// Spells out, below `parent`, the path of the context that `phase` was adopted into. Returns its last
   /// node.
-  PHASETRACE_DETAIL_OUT_OF_LINE std::uint32_t context_node_for(const open_phase& phase,
+  PHASETRACE_DETAIL_OUT_OF_LINE std::uint32_t context_node_for(const raw_phase& phase,
                                                                std::uint32_t parent) noexcept {
-    const open_phase* path[limits::depth + 1];
+    const raw_phase* path[limits::depth + 1];
     std::size_t length = 0;
     // Phases from before the recording are not in it, on their own thread either.
-    for (const open_phase* each = phase.parent; each != nullptr && recording_.includes(*each);
+    for (const raw_phase* each = phase.parent; each != nullptr && recording_.includes(*each);
          each = each->parent)
       path[length++] = each;
     std::uint8_t flags = disk::node_record::context | disk::node_record::context_start;
     for (std::uint32_t last = parent;; flags = disk::node_record::context) {
       if (length == 0)
         return last;
-      const open_phase& step = *path[--length];
+      const raw_phase& step = *path[--length];
       const node_reference node =
-          find_or_add({last, step.name_id, disk::no_text, flags}, step.name, need::structure);
+          find_or_add({last, step.name_id, disk::no_text, flags}, from_raw(step.head.name), need::structure);
       if (node.record == nullptr)
         return parent;
       last = node.number;
@@ -105,14 +105,14 @@ private:
     std::uint32_t hash() const noexcept { return key; }
   };
 
-  static std::uint32_t text_key_of(const open_phase& phase, std::uint32_t parent,
+  static std::uint32_t text_key_of(const raw_phase& phase, std::uint32_t parent,
                                    std::uint64_t subject_hash) noexcept {
     return static_cast<std::uint32_t>(subject_hash) + record_key{phase.name_id, parent}.hash() +
-           (phase.size >= 0 ? 1U : 0U);
+           (phase.subject_size >= 0 ? 1U : 0U);
   }
 
-  static place place_of(const open_phase& phase, std::uint32_t parent, std::uint32_t subject) noexcept {
-    return {parent, phase.name_id, subject, phase.size >= 0 ? disk::node_record::sized : no_flags};
+  static place place_of(const raw_phase& phase, std::uint32_t parent, std::uint32_t subject) noexcept {
+    return {parent, phase.name_id, subject, phase.subject_size >= 0 ? disk::node_record::sized : no_flags};
   }
 
   /// The caller enters it in `index`.
@@ -126,11 +126,11 @@ private:
     fresh.name =
         wanted.name_id == other_name_id ? disk::other_text : tables_.text_number(name, need::overflow);
     fresh.subject = wanted.subject;
-    disk::node_record* added = tables_.add_for(index, fresh, importance);
-    return added != nullptr ? node_reference{added, ++node_count_} : node_reference{};
+    return tables_.add_for(index, fresh, importance);
   }
 
-  node_reference find_or_add(const place& wanted, std::string_view name, need importance) noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE node_reference find_or_add(const place& wanted, std::string_view name,
+                                                           need importance) noexcept {
     node_reference node = nodes_.find(wanted.key());
     if (node.record == nullptr && (node = add(nodes_, wanted, name, importance)).record != nullptr)
       nodes_.insert(wanted.key(), node);
@@ -161,7 +161,6 @@ private:
   /// A node is in one of these. A subject that comes both inherited and given has a node in each.
   record_index<disk::node_record> nodes_;
   hash_table<node_by_text> nodes_by_text_;
-  std::uint32_t node_count_ = 0;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -1,13 +1,11 @@
 // One lane's totals for everything but time in phases: bus events, phases' attributes, and notes.
 #pragma once
 
+#include <phasetrace/abi/receive.hpp>
 #include <phasetrace/format/layout.hpp>
-#include <phasetrace/runtime/bus/messages.hpp>
 #include <phasetrace/runtime/recorder/table_writer.hpp>
-#include <phasetrace/support/attribute.hpp>
 #include <phasetrace/support/finite.hpp>
 
-#include <algorithm>
 #include <cstdint>
 #include <string_view>
 
@@ -34,7 +32,7 @@ public:
   void summarise(disk::number_summary& values, number value) const noexcept {
     std::int64_t sum = 0;
     if (value.is_integer() &&
-        !__builtin_add_overflow(static_cast<std::int64_t>(values.integer_sum), value.as_integer(), &sum)) {
+        !os::add_overflows(static_cast<std::int64_t>(values.integer_sum), value.as_integer(), sum)) {
       const std::int64_t added = value.as_integer();
       if (values.integer_count == 0 || added < static_cast<std::int64_t>(values.integer_min))
         disk::store(values.integer_min, static_cast<std::uint64_t>(added));
@@ -44,32 +42,30 @@ public:
       disk::store(values.integer_count, values.integer_count + 1);
     } else if (is_usable(value)) {
       const double added = value.as_double();
-      if (values.real_count == 0 || added < disk::double_from(values.real_min))
-        disk::store(values.real_min, disk::bits_of(added));
-      if (values.real_count == 0 || added > disk::double_from(values.real_max))
-        disk::store(values.real_max, disk::bits_of(added));
-      disk::store(values.real_sum, disk::bits_of(disk::double_from(values.real_sum) + added));
+      if (values.real_count == 0 || added < double_from(values.real_min))
+        disk::store(values.real_min, bits_of(added));
+      if (values.real_count == 0 || added > double_from(values.real_max))
+        disk::store(values.real_max, bits_of(added));
+      disk::store(values.real_sum, bits_of(double_from(values.real_sum) + added));
       disk::store(values.real_count, values.real_count + 1);
     }
   }
 
-  void add_attribute(std::uint32_t node, const attribute& added, std::uint64_t instant) noexcept {
-    const bool is_metric = added.role != attribute_role::property;
-    if (is_metric && !is_usable(added.value.as_number()))
+  void add_attribute(std::uint32_t node, const raw_attribute& added, std::uint64_t instant) noexcept {
+    const attribute_value value = from_raw(added.value);
+    const bool is_metric = static_cast<attribute_role>(added.role) != attribute_role::property;
+    if (is_metric && !is_usable(value.as_number()))
       return;
-    disk::metric_record* metric = metric_for(node, added);
-    if (metric == nullptr)
-      return recording_.count_drop(drop_reason::attribute_limit);
-    attribute_value value = added.value;
-    if (is_metric) {
-      const bool is_real = metric->value_type == static_cast<std::uint64_t>(value_type::real);
-      number sum = is_real ? number{disk::double_from(metric->value)}
-                           : number{static_cast<std::int64_t>(metric->value)};
-      value = sum += added.value.as_number();
-    }
-    disk::store(metric->value, stored_form(value));
-    disk::store(metric->value_type, static_cast<std::uint64_t>(value.type()));
-    disk::store(metric->instant, instant);
+    disk::metric_record fresh{};
+    fresh.header.flags = added.role;
+    fresh.node = node;
+    fresh.name = tables_.text_number(utf8_prefix(from_raw(added.key), limits::name_size), need::structure);
+    fresh.measured = added.measure + 1U;
+    fresh.instant = instant;
+    if (merge(fresh, value, is_metric))
+      return;
+    // An integer sum that would overflow goes on in the record for doubles.
+    merge(fresh, value.as_double(), is_metric);
   }
 
   void add_note(std::string_view text) noexcept {
@@ -89,7 +85,7 @@ private:
   std::uint64_t stored_form(const attribute_value& value) noexcept {
     if (value.type() == value_type::text)
       return tables_.text_number(utf8_prefix(value.as_text(), limits::subject_size), need::detail);
-    return value.type() == value_type::real ? disk::bits_of(value.as_double())
+    return value.type() == value_type::real ? bits_of(value.as_double())
                                             : static_cast<std::uint64_t>(value.as_integer());
   }
 
@@ -106,8 +102,8 @@ private:
     return other;
   }
 
-  disk::series_record* series_numbered(listener_kind kind, std::uint32_t name, bool may_add,
-                                       need importance) noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE disk::series_record* series_numbered(listener_kind kind, std::uint32_t name,
+                                                                     bool may_add, need importance) noexcept {
     const record_key key{name, static_cast<std::uint32_t>(kind)};
     disk::series_record* series = series_.find(key).record;
     if (series != nullptr || !may_add)
@@ -118,15 +114,30 @@ private:
     return tables_.add(series_, key, fresh, importance).record;
   }
 
-  disk::metric_record* metric_for(std::uint32_t node, const attribute& added) noexcept {
-    disk::metric_record fresh{};
-    fresh.header.flags = static_cast<std::uint8_t>(added.role);
-    fresh.node = node;
-    fresh.name = tables_.text_number(utf8_prefix(added.key, limits::name_size), need::structure);
-    fresh.value_type = static_cast<std::uint64_t>(value_type::integer);
-    const record_key key{std::uint64_t{node} << 32U | fresh.name, fresh.header.flags};
-    disk::metric_record* metric = metrics_.find(key).record;
-    return metric != nullptr ? metric : tables_.add(metrics_, key, fresh, need::structure).record;
+  /// Into the record of the value's type, which is added with its value if it is new. False if that would
+  /// overflow.
+  PHASETRACE_DETAIL_OUT_OF_LINE bool merge(disk::metric_record fresh, const attribute_value& value,
+                                           bool is_metric) noexcept {
+    fresh.value_type = static_cast<std::uint32_t>(value.type());
+    fresh.value = stored_form(value);
+    const record_key key{std::uint64_t{fresh.node} << 32U | fresh.name,
+                         fresh.measured << 16U | fresh.value_type << 8U | fresh.header.flags};
+    disk::metric_record* known = metrics_.find(key).record;
+    if (known == nullptr) {
+      if (tables_.add(metrics_, key, fresh, need::structure).record == nullptr)
+        recording_.count_drop(drop_reason::attribute_limit);
+      return true;
+    }
+    if (is_metric && value.type() == value_type::real) {
+      fresh.value = bits_of(double_from(known->value) + value.as_double());
+    } else if (std::int64_t sum = 0; is_metric) {
+      if (os::add_overflows(static_cast<std::int64_t>(known->value), value.as_integer(), sum))
+        return false;
+      fresh.value = static_cast<std::uint64_t>(sum);
+    }
+    disk::store(known->value, fresh.value);
+    disk::store(known->instant, fresh.instant);
+    return true;
   }
 
   const recording& recording_;

@@ -1,108 +1,105 @@
 // The back end that needs nothing installed: the sampler, with a session to keep its samples.
 #pragma once
 
-#include <phasetrace/listeners.hpp>
-#include <phasetrace/listeners/profiler/backend.hpp>
+#include <phasetrace/runtime/recorder/live_session.hpp>
+#include <phasetrace/runtime/sampler/backend.hpp>
 #include <phasetrace/runtime/sampler/profiler_log.hpp>
 #include <phasetrace/runtime/sampler/sampler.hpp>
 #include <phasetrace/runtime/sampler/thread_scout.hpp>
-#include <phasetrace/session.hpp>
 #include <phasetrace/support/shell.hpp>
 
 #include <atomic>
 #include <cstdint>
+#include <new>
 #include <optional>
-#include <string>
-#include <utility>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// For one time that the profiler is enabled.
-class builtin_backend final : public profiler_backend {
+class builtin_backend {
 public:
-  explicit builtin_backend(profiler_log log) noexcept : log_{std::move(log)} {}
+  /// `log` outlives it.
+  explicit builtin_backend(const raw_log& log) noexcept : log_{log} {}
   builtin_backend(const builtin_backend&) = delete;
   builtin_backend& operator=(const builtin_backend&) = delete;
+  ~builtin_backend() {
+    shut_down();
+    if (own_session_ != nullptr)
+      own_session_->close();
+  }
 
-  ~builtin_backend() override { shut_down(); }
-
-  status available(const profiler_setup& setup) override {
+  PHASETRACE_DETAIL_COLD bool available(const raw_setup& setup, raw_problem& why) noexcept {
     if (!os::can_walk_stacks)
-      return failure{"the sampler walks only x86-64 stacks"};
+      return fail(why, {"the sampler walks only x86-64 stacks"});
     if ((engine_ = sampler::of_process()) == nullptr)
-      return failure{"out of memory"};
-    const phasetrace::result<os::trigger_kind> kind = choose_trigger(setup.settings);
-    if (!kind)
-      return failure{kind.error()};
-    if (status found = find_session(setup.settings.directory); !found)
-      return found;
+      return fail(why, {"out of memory"});
+    const std::optional<os::trigger_kind> kind = choose_trigger(*setup.settings, why);
+    if (!kind || !find_session(from_raw(setup.settings->directory), why))
+      return false;
     if (!engine_->can_walk_program())
-      log_.write(profiler_log_level::warn, {"this program has no .eh_frame_hdr, so its stacks are cut short; "
-                                            "link it with -Wl,--eh-frame-hdr"});
-    longest_ns_ = static_cast<std::int64_t>(setup.settings.max_seconds * 1e9);
-    plan_ = new sampling_plan{setup, *kind};
-    engine_->follow(*plan_);
-    listener_options options;
-    options.label = "sampler";
-    adoptions_ = subscribe(adoption_listener{*engine_}, options);
-    return {};
+      write_log(log_, profiler_log_level::warn,
+                {"this program has no .eh_frame_hdr, so its stacks are cut short; link it with "
+                 "-Wl,--eh-frame-hdr"});
+
+    longest_ns_ = static_cast<std::int64_t>(setup.settings->max_seconds * 1e9);
+    raw_subscriber<sampler> listener{*engine_, "sampler", [](void*) noexcept {}};
+    listener.take<&sampler::on_adoption>(listener_kind::adoption);
+    adoptions_ = dispatcher_if_linked()->subscribe(&listener.spec);
+    void* memory = adoptions_ != 0 ? os::allocate(sizeof(sampling_plan)) : nullptr;
+    if (memory == nullptr)
+      return fail(why, {"out of memory"});
+    engine_->follow(*(plan_ = new (memory) sampling_plan{setup, *kind}));
+    return true;
   }
 
-  status start(const capture& begun) override {
+  bool start(const raw_capture& begun, raw_problem& why) noexcept {
     if (!listening(bit_of(listener_kind::sample)))
-      return failure{"the session that took the samples has ended"};
-    const dispatch_table& bus = *dispatcher_if_any();
+      return fail(why, {"the session that took the samples has ended"});
+    const dispatch_table& bus = *dispatcher_if_linked();
     // With `all_phases`, its phase has begun already.
-    const open_phase* phase = bus.current_phase();
+    const raw_phase* phase = bus.current_phase();
     const std::uint64_t since =
-        phase != nullptr && phase->depth == begun.depth ? phase->start_ticks : bus.clock().now();
-    engine_->captures.add(begun, os::process_id(), since, os::steady_ns() + longest_ns_);
-    status armed = engine_->arm_this_thread(begun.thread);
-    if (armed && plan_->all_threads && !thread_scout::send(*engine_))
-      armed = failure{"cannot start the thread that looks for the others"};
-    if (!armed)
-      engine_->captures.remove(begun);
-    return armed;
+        phase != nullptr && phase->depth == begun.depth ? phase->start_ticks : tick_clock{bus.clock}.now();
+    if (!engine_->captures.add(*begun.thread, since, os::steady_ns() + longest_ns_))
+      return fail(why, {"out of memory"});
+    const bool is_armed = engine_->arm_this_thread(*begun.thread, why) &&
+                          (!plan_->all_threads || thread_scout::send(*engine_) ||
+                           fail(why, {"cannot start the thread that looks for the others"}));
+    if (!is_armed)
+      engine_->captures.remove(*begun.thread);
+    return is_armed;
   }
 
-  status stop(const capture& ended) override {
-    if (engine_->captures.remove(ended) < os::steady_ns() &&
+  bool stop(const raw_capture& ended, raw_problem& /*why*/) noexcept {
+    if (engine_->captures.remove(*ended.thread) < os::steady_ns() &&
         !has_cut_.exchange(true, std::memory_order_relaxed))
-      log_.write(profiler_log_level::warn,
-                 {"the capture of \"", ended.phase,
-                  "\" outlasted the longest allowed, and only its start was sampled"});
-    return {};
+      write_log(log_, profiler_log_level::warn,
+                {"the capture of \"", from_raw(ended.phase),
+                 "\" outlasted the longest allowed, and only its start was sampled"});
+    return true;
   }
 
-  std::string result() override { return path_.empty() ? "" : "phasetrace report " + shell_quoted(path_); }
+  std::string_view result() noexcept {
+    command_.clear();
+    if (!path_.empty()) {
+      command_.append({"phasetrace report "});
+      quote_for_shell(path_, [this](std::string_view piece) { command_.append({piece}); });
+    }
+    return command_;
+  }
 
-  /// Ahead of its destruction, which the bus puts off if the profiler is disabled from inside a callback.
-  void shut_down() noexcept {
+  PHASETRACE_DETAIL_COLD void shut_down() noexcept {
     if (plan_ != nullptr)
       engine_->abandon(*plan_);
-    adoptions_.reset();
-    if (own_session_)
+    dispatcher_if_linked()->unsubscribe(os::exchange<std::uint64_t>(adoptions_, 0));
+    if (own_session_ != nullptr)
       own_session_->finalize();
   }
 
 private:
-  struct adoption_listener {
-    sampler& engine;
-
-    void on_adoption(const experimental::adoption_event& sent) const {
-      const os::undisturbed host;
-      if (!engine.captures.cover(sent.phase, os::process_id(), os::steady_ns()))
-        return;
-      const status armed = engine.arm_this_thread(*sent.thread);
-      if (!armed && !has_warned.exchange(true, std::memory_order_relaxed))
-        os::warn({"work that was adopted from \"", sent.name, "\" is not sampled: ", armed.error()});
-    }
-
-    static inline std::atomic<bool> has_warned{false};
-  };
-
   /// Tries each for real. That also takes the several milliseconds of the first perf event out of any phase.
-  phasetrace::result<os::trigger_kind> choose_trigger(const profiler_settings& settings) const {
+  std::optional<os::trigger_kind> choose_trigger(const raw_settings& settings,
+                                                 raw_problem& why) const noexcept {
     const auto try_out = [](os::trigger_kind kind) {
       constexpr std::uint64_t never = 1'000'000'000'000;
       os::sample_trigger trial;
@@ -111,39 +108,46 @@ private:
       return error;
     };
     if (settings.period_cycles != 0) {
-      if (!settings.use_timer && try_out(os::trigger_kind::cycles) == 0)
+      if (settings.use_timer == 0 && try_out(os::trigger_kind::cycles) == 0)
         return os::trigger_kind::cycles;
-      log_.write(profiler_log_level::warn, {"CPU cycles cannot be counted here; sampling by time instead"});
+      write_log(log_, profiler_log_level::warn,
+                {"CPU cycles cannot be counted here; sampling by time instead"});
     }
-    if (!settings.use_timer && try_out(os::trigger_kind::task_clock) == 0)
+    if (settings.use_timer == 0 && try_out(os::trigger_kind::task_clock) == 0)
       return os::trigger_kind::task_clock;
-    if (const int error = try_out(os::trigger_kind::timer))
-      return failure{"cannot start a CPU timer: " + std::string{os::describe_error(error)}};
-    return os::trigger_kind::timer;
+    const int error = try_out(os::trigger_kind::timer);
+    if (error == 0)
+      return os::trigger_kind::timer;
+    fail(why, {"cannot start a CPU timer: ", os::describe_error(error)});
+    return std::nullopt;
   }
 
   /// Samples go to every session that is running. If nothing listens for them, this starts one.
-  status find_session(const std::string& directory) {
-    const std::vector<listener_info> takers = listeners(listener_kind::sample);
-    for (const listener_info& each : takers)
-      if (path_.empty() && starts_with(each.label, session_label_start))
-        path_ = each.label.substr(session_label_start.size());
-    if (!takers.empty())
-      return {};
-    session_options options;
-    options.directory = directory;
-    path_ = own_session_.emplace(options).path();
-    return own_session_->health();
+  bool find_session(std::string_view directory, raw_problem& why) noexcept {
+    if (!listening(bit_of(listener_kind::sample))) {
+      recording_settings settings;
+      settings.directory = directory;
+      const live_session::start_outcome outcome = live_session::start(settings, live_session::owner::program);
+      if ((own_session_ = outcome.started) == nullptr) {
+        why.is_reported = 1;
+        explain_failure_to_start(utf8_prefix(directory, sizeof why.text / 2), outcome.error,
+                                 [&why](text_parts parts) { fail(why, parts); });
+        return false;
+      }
+    }
+    session_list::of_process().find_path(path_);
+    return true;
   }
 
-  const profiler_log log_;
+  const raw_log& log_;
   sampler* engine_ = nullptr;
   sampling_plan* plan_ = nullptr;
   std::int64_t longest_ns_ = 0;
-  std::optional<session> own_session_;
-  std::string path_;
-  subscription adoptions_;
+  live_session* own_session_ = nullptr;
+  std::uint64_t adoptions_ = 0;
   std::atomic<bool> has_cut_{false};
+  path_text path_;
+  fixed_text<2 * path_text::capacity> command_;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -4,109 +4,68 @@
 // thread closes it just as the guard's destructor does.
 #pragma once
 
-#include <phasetrace/format/drops.hpp>
-#include <phasetrace/listeners/callbacks/phase_messages.hpp>
-#include <phasetrace/listeners/profiler/backend.hpp>
-#include <phasetrace/platform/posix/process.hpp>
-#include <phasetrace/runtime/bus/profiling_messages.hpp>
-#include <phasetrace/runtime/sampler/capture_counts.hpp>
+#include <phasetrace/runtime/bus/per_thread.hpp>
+#include <phasetrace/runtime/sampler/backend.hpp>
+#include <phasetrace/runtime/sampler/capture_counter.hpp>
 #include <phasetrace/runtime/sampler/profiler_log.hpp>
+#include <phasetrace/support/name_filter.hpp>
 
 #include <atomic>
 #include <cstdint>
-#include <exception>
-#include <memory>
-#include <new>
 #include <string_view>
 #include <utility>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
-inline namespace PHASETRACE_DETAIL_EXCEPTION_MODE {
 
-/// `call()` returns a status.
-template <class Call>
-status failing_on_exception(Call call) {
-#ifdef __cpp_exceptions
-  try {
-    return call();
-  } catch (const std::exception& thrown) {
-    return failure{thrown.what()};
-  } catch (...) {
-    return failure{"an unknown exception"};
-  }
-#else
-  return call();
-#endif
-}
-
-/// Must be created in fresh pages. Any thread may use it once it is open.
+/// Must be created in fresh pages. Any thread may use it.
 class capture_keeper {
 public:
-  capture_keeper(profiler_setup setup, profiler_log log, capture_counter& counter) noexcept
-      : setup_{std::move(setup)}, log_{std::move(log)}, counter_{counter} {}
-  capture_keeper(const capture_keeper&) = delete;
-  capture_keeper& operator=(const capture_keeper&) = delete;
+  /// The arguments outlive it. The back end's `self` is null if it is unavailable.
+  capture_keeper(const raw_settings& settings, const raw_backend& backend, const raw_log& log,
+                 phasetrace_abi_profiler& counts) noexcept
+      : settings_{settings}, backend_{backend}, log_{log}, counts_{counts} {}
 
-  /// In a forked child, the places of the parent's other threads may be half written, and are left alone.
-  ~capture_keeper() {
+  /// Stops the captures that are open. Call once no message can come.
+  void close() noexcept {
     const os::undisturbed host;
-    for (place* each : places_) {
-      if (each == nullptr || each->process != os::process_id())
-        continue;
-      if (each->state != stage::idle)
-        finish(*each);
-      delete each;
-    }
+    threads_.clear([this](thread_capture& each) { finish(each); });
   }
 
-  status open(std::shared_ptr<profiler_backend> backend) {
-    status outcome = failing_on_exception([&] { return backend->available(setup_); });
-    if (outcome)
-      backend_ = std::move(backend);
-    return outcome;
-  }
-
-  /// Once it is open, without failure.
-  std::string result_command() const {
-    std::string command;
-    failing_on_exception([&] {
-      command = backend_->result();
-      return status{};
-    });
-    return command;
-  }
-
-  void on_profiled_phase(const experimental::profiled_phase_event& sent) {
-    const open_phase* outer = dispatcher_if_any()->current_phase();
-    place* own = place_for(*sent.thread);
+  void on_profiled_phase(const phasetrace_abi_profiled_phase& sent) noexcept {
+    const raw_phase* outer = dispatcher_if_linked()->current_phase();
+    thread_capture* own = capture_of(*sent.head.thread);
     if (own == nullptr)
-      return counter_.add(capture_outcome::failed);
+      return count_capture(counts_, capture_outcome::failed);
+    // What the profiler itself calls is not the user's work, and logging it could go on without end.
+    if (own->is_busy)
+      return;
     // The bus may have had no room for the last one's phase.
-    if (own->state == stage::awaiting_phase && !own->is_busy)
+    if (own->state == stage::awaiting_phase)
       finish(*own);
-    if (own->state != stage::idle || own->is_busy)
-      return ignore(*own, sent.name);
-    const std::string_view subject = sent.subject.empty() && outer != nullptr ? outer->subject : sent.subject;
-    if (filter_.chooses(sent.name, subject))
-      begin(*own, sent.name, subject, outer != nullptr ? outer->depth + 1 : 1);
-    else
-      count(*own, capture_outcome::filtered);
+    if (own->state != stage::idle)
+      return ignore(*own, from_raw(sent.head.name));
+    const raw_text subject = sent.subject.size == 0 && outer != nullptr ? outer->subject : sent.subject;
+    if (chooses(sent.head.name, subject))
+      return begin(*own, sent.head.name, subject, outer != nullptr ? outer->depth + 1 : 1);
+    const busy_scope busy{*own};
+    count_capture(counts_, capture_outcome::filtered);
   }
 
-  void on_phase_begin(const open_phase& phase) {
-    place* own = setup_.settings.all_phases ? place_for(*phase.thread) : existing_place(*phase.thread);
+  void on_phase_begin(const raw_phase& phase) noexcept {
+    const raw_thread& thread = *phase.head.thread;
+    thread_capture* own = settings_.all_phases != 0 ? capture_of(thread) : threads_.find(thread);
     if (own == nullptr || own->is_busy)
       return;
-    if (own->state == stage::idle && setup_.settings.all_phases && filter_.chooses(phase.name, phase.subject))
-      begin(*own, phase.name, phase.subject, phase.depth);
+    if (own->state == stage::idle && settings_.all_phases != 0 && chooses(phase.head.name, phase.subject))
+      begin(*own, phase.head.name, phase.subject, phase.depth);
     if (own->state == stage::awaiting_phase && phase.depth == own->current.depth) {
       own->state = stage::in_phase;
       own->phase_id = phase.id;
     }
   }
 
-  void on_phase_end(const finished_phase& phase) {
-    place* own = existing_place(*phase.thread);
+  void on_phase_end(const raw_phase& phase) noexcept {
+    thread_capture* own = threads_.find(*phase.head.thread);
     if (own == nullptr || own->is_busy)
       return;
     if (own->state == stage::in_phase
@@ -115,119 +74,113 @@ public:
       finish(*own);
   }
 
+  /// The jump may have been out of a `busy_scope`.
+  void on_drop(const raw_reading& sent) noexcept {
+    if (thread_capture* own = threads_.find(*sent.head.thread);
+        own != nullptr && sent.value.as.integer == to_raw(drop_reason::jumped_out))
+      own->is_busy = false;
+  }
+
 private:
   enum class stage : std::uint8_t { idle, awaiting_phase, in_phase };
 
-  /// One thread's outermost profiled phase.
-  struct place {
-    capture current;
-    std::uint32_t process = 0;
-    std::uint64_t phase_id = 0;
-    std::uint64_t random_state = 0;
+  /// One thread's outermost profiled phase. A forked child has its own, so it never stops its parent's.
+  struct thread_capture {
     stage state = stage::idle;
     bool is_started = false;
     /// In the back end, the log or a listener, any of which may have phases of its own.
     bool is_busy = false;
+    std::uint64_t phase_id = 0;
+    std::uint64_t random_state = 0;
+    raw_capture current{};
+    raw_thread thread{};
+    fixed_text<limits::name_size> phase;
+    fixed_text<limits::subject_size> subject;
+    problem why;
   };
 
   class busy_scope {
   public:
-    explicit busy_scope(place& own) noexcept : own_{own} { own_.is_busy = true; }
+    explicit busy_scope(thread_capture& own) noexcept : own_{own} { own_.is_busy = true; }
     ~busy_scope() { own_.is_busy = false; }
     busy_scope(const busy_scope&) = delete;
     busy_scope& operator=(const busy_scope&) = delete;
 
   private:
-    place& own_;
+    thread_capture& own_;
     const os::undisturbed host_;
   };
 
-  /// A thread has a new serial in a forked child, so the child never stops its parent's capture.
-  place* existing_place(const thread_info& thread) const noexcept {
-    place* own = places_[thread.index];
-    return own != nullptr && own->current.thread.serial == thread.serial ? own : nullptr;
-  }
-
-  place* place_for(const thread_info& thread) noexcept {
-    if (place* own = existing_place(thread))
-      return own;
-    const os::undisturbed host;
-    place*& own = places_[thread.index];
-    if (own == nullptr || own->process != os::process_id())
-      own = new (std::nothrow) place;
-    if (own != nullptr) {
-      own->process = os::process_id();
-      own->current.thread = thread;
+  thread_capture* capture_of(const raw_thread& thread) noexcept {
+    thread_capture* own = threads_.find(thread);
+    if (own == nullptr && (own = threads_.take(thread)) != nullptr) {
+      const os::undisturbed host;
+      own->thread = thread;
       own->random_state = os::random_bits();
     }
     return own;
   }
 
-  bool draws_capture(place& own) const noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE bool chooses(raw_text name, raw_text subject) const noexcept {
+    return filter_chooses(from_raw(settings_.filter), from_raw(name), from_raw(subject));
+  }
+
+  bool draws_capture(thread_capture& own) const noexcept {
     const std::uint64_t bits = hash_pair(++own.random_state, 0x2545F4914F6CDD1DU);
-    return static_cast<double>(hash_pair(bits, bits >> 32U) >> 11U) * 0x1p-53 < setup_.settings.fraction;
+    return static_cast<double>(hash_pair(bits, bits >> 32U) >> 11U) * 0x1p-53 < settings_.fraction;
   }
 
   /// One that is not drawn, or fails to start, still keeps the phases inside it from opening captures.
-  void begin(place& own, std::string_view name, std::string_view subject, std::uint32_t depth) {
+  PHASETRACE_DETAIL_OUT_OF_LINE void begin(thread_capture& own, raw_text name, raw_text subject,
+                                           std::uint32_t depth) noexcept {
     const busy_scope busy{own};
-    own.current.phase = name;
-    own.current.subject = subject;
-    own.current.depth = depth;
+    own.phase.assign({from_raw(name)});
+    own.subject.assign({from_raw(subject)});
+    own.current = {sizeof own.current, depth, 0, to_raw(own.phase), to_raw(own.subject), &own.thread};
     own.state = stage::awaiting_phase;
     if (!draws_capture(own))
-      return counter_.add(capture_outcome::filtered);
-    if (backend_ == nullptr)
-      return counter_.add(capture_outcome::failed);
-    own.current.id = counter_.next_id();
-    const status started = failing_on_exception([&] { return backend_->start(own.current); });
-    own.is_started = static_cast<bool>(started);
-    if (!started)
-      fail(own, started);
+      return count_capture(counts_, capture_outcome::filtered);
+    if (backend_.self == nullptr)
+      return count_capture(counts_, capture_outcome::failed);
+    own.current.id = os::increment(last_id);
+    own.is_started = backend_.start(backend_.self, &own.current, &own.why) != 0;
+    if (!own.is_started)
+      report_failure(own);
   }
 
-  void finish(place& own) {
+  PHASETRACE_DETAIL_OUT_OF_LINE void finish(thread_capture& own) noexcept {
     const busy_scope busy{own};
     own.state = stage::idle;
     if (!std::exchange(own.is_started, false))
       return;
-    if (const status stopped = failing_on_exception([&] { return backend_->stop(own.current); }); !stopped)
-      return fail(own, stopped);
-    counter_.add(capture_outcome::succeeded);
+    if (backend_.stop(backend_.self, &own.current, &own.why) == 0)
+      return report_failure(own);
+    count_capture(counts_, capture_outcome::succeeded);
   }
 
-  void fail(const place& own, const status& cause) {
+  PHASETRACE_DETAIL_COLD void report_failure(const thread_capture& own) noexcept {
     const bool is_first = !has_warned_.exchange(true, std::memory_order_relaxed);
-    log_.write(is_first ? profiler_log_level::warn : profiler_log_level::debug,
-               {"the capture of \"", own.current.phase, "\" failed: ", cause.error(),
-                is_first ? "; further failures are counted" : ""});
-    counter_.add(capture_outcome::failed);
+    write_log(log_, is_first ? profiler_log_level::warn : profiler_log_level::debug,
+              {"the capture of \"", own.phase, "\" failed: ", own.why.view(),
+               is_first ? "; further failures are counted" : ""});
+    count_capture(counts_, capture_outcome::failed);
   }
 
-  void ignore(place& own, std::string_view name) {
-    // What the profiler itself calls is not the user's work, and logging it could go on without end.
-    if (own.is_busy)
-      return;
+  void ignore(thread_capture& own, std::string_view name) noexcept {
     const busy_scope busy{own};
-    log_.write(profiler_log_level::debug, {"the profiled phase \"", name, "\" is inside \"",
-                                           own.current.phase, "\", and opens no capture"});
-    counter_.add(capture_outcome::ignored);
+    write_log(log_, profiler_log_level::debug,
+              {"the profiled phase \"", name, "\" is inside \"", own.phase, "\", and opens no capture"});
+    count_capture(counts_, capture_outcome::ignored);
   }
 
-  void count(place& own, capture_outcome outcome) noexcept {
-    const busy_scope busy{own};
-    counter_.add(outcome);
-  }
+  static inline std::uint64_t last_id = 0;
 
-  const profiler_setup setup_;
-  const capture_filter filter_{setup_.settings.filter};
-  const profiler_log log_;
-  capture_counter& counter_;
-  /// Null if it is unavailable.
-  std::shared_ptr<profiler_backend> backend_;
+  const raw_settings& settings_;
+  const raw_backend& backend_;
+  const raw_log& log_;
+  phasetrace_abi_profiler& counts_;
   std::atomic<bool> has_warned_{false};
-  /// By thread index; each is touched only by the thread that has that index. Null in fresh pages.
-  place* places_[limits::threads];
+  per_thread<thread_capture> threads_;
 };
 
-}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::PHASETRACE_DETAIL_EXCEPTION_MODE
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

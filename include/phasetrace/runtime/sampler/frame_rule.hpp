@@ -4,7 +4,7 @@
 // compilers and the loader reckon frames. The frame address (DWARF's CFA) is the caller's stack pointer.
 #pragma once
 
-#include <phasetrace/platform/linux/native_stack.hpp>
+#include <phasetrace/platform/sampling.hpp>
 #include <phasetrace/runtime/sampler/unwind_cursor.hpp>
 
 #include <cstddef>

@@ -3,15 +3,15 @@
 //
 //   question   "+ID PHASE" starts a capture, and "-ID" stops it
 //   answer     "+LABEL" for success, or "-REASON"
+//
+// The part of a back end that needs a vendor's headers is a module, which shares the program's bus.
 #pragma once
 
-#include <phasetrace/listeners/profiler/backend.hpp>
-#include <phasetrace/platform/linux/local_socket.hpp>
-#include <phasetrace/runtime/sampler/backend_module.hpp>
-#include <phasetrace/runtime/settings.hpp>
+#include <phasetrace/platform/launcher.hpp>
+#include <phasetrace/runtime/sampler/backend.hpp>
+#include <phasetrace/runtime/sampler/settings.hpp>
 
-#include <memory>
-#include <string>
+#include <string_view>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
@@ -20,68 +20,71 @@ inline constexpr const char *backend_module_variable = "PHASETRACE_BACKEND_MODUL
                             *backend_socket_variable = "PHASETRACE_BACKEND_SOCKET",
                             *backend_patience_variable = "PHASETRACE_BACKEND_PATIENCE";
 
-class launcher_backend final : public profiler_backend {
+using backend_module = phasetrace_abi_backend_module;
+
+/// Null if it cannot be used.
+inline const backend_module* open_backend_module(os::path_view path, raw_problem& why) noexcept {
+  const os::found_symbol found = os::symbol_in(path, "phasetrace_backend_module_v1", os::if_not_loaded::load);
+  const auto* opened = static_cast<const backend_module*>(found.address);
+  const char* reason = opened != nullptr ? opened->open() : found.reason;
+  return reason == nullptr || fail(why, {reason}) ? opened : nullptr;
+}
+
+class launcher_backend {
 public:
   launcher_backend() = default;
   launcher_backend(const launcher_backend&) = delete;
   launcher_backend& operator=(const launcher_backend&) = delete;
-
-  ~launcher_backend() override {
+  ~launcher_backend() {
     if (module_ != nullptr)
       module_->close();
   }
 
-  status available(const profiler_setup& /*setup*/) override {
-    socket_ = text_setting(backend_socket_variable);
+  static bool is_chosen() noexcept {
+    return !text_setting(backend_module_variable).empty() || !text_setting(backend_socket_variable).empty();
+  }
+
+  PHASETRACE_DETAIL_COLD bool available(const raw_setup& /*setup*/, raw_problem& why) noexcept {
+    socket_.assign({text_setting(backend_socket_variable)});
     read_setting(backend_patience_variable, {1, 1e9, "a number of seconds"}, patience_seconds_);
-    if (const std::string path{text_setting(backend_module_variable)}; !path.empty()) {
-      const phasetrace::result<const backend_module*> opened = open_backend_module(path);
-      if (!opened)
-        return failure{opened.error()};
-      module_ = *opened;
-    }
-    return {};
+    const path_text path{text_setting(backend_module_variable)};
+    return path.empty() || (module_ = open_backend_module(path, why)) != nullptr;
   }
 
-  status start(const capture& begun) override {
-    std::string label;
-    status started = ask('+' + std::to_string(begun.id) + ' ' + begun.phase, label);
-    if (started && module_ != nullptr)
-      module_->start(label.c_str(), begun.depth);
-    return started;
+  bool start(const raw_capture& begun, raw_problem& why) noexcept {
+    os::packet text{"+", decimal(begun.id), " ", from_raw(begun.phase)};
+    const bool is_started = ask(text, why);
+    if (is_started && module_ != nullptr)
+      module_->start(text.c_str() + 1, begun.depth);
+    return is_started;
   }
 
-  status stop(const capture& ended) override {
+  bool stop(const raw_capture& ended, raw_problem& why) noexcept {
     if (module_ != nullptr)
       module_->stop();
-    std::string label;
-    return ask('-' + std::to_string(ended.id), label);
+    os::packet text{"-", decimal(ended.id)};
+    return ask(text, why);
   }
 
   /// The command says how to open it.
-  std::string result() override { return {}; }
+  std::string_view result() noexcept { return {}; }
 
 private:
-  status ask(const std::string& question, std::string& label) const {
-    if (socket_.empty())
-      return {};
-    const phasetrace::result<std::string> answer = os::ask(socket_, question, patience_seconds_);
-    if (!answer)
-      return failure{"cannot reach the `phasetrace run` that drives the tool: " + answer.error()};
-    label = answer->substr(1);
-    return answer->front() == '+' ? status{} : failure{label};
+  /// Replaces the question with the answer.
+  PHASETRACE_DETAIL_COLD bool ask(os::packet& text, raw_problem& why) const noexcept {
+    if (socket_.empty()) {
+      text.assign({"+"});
+      return true;
+    }
+    if (const int error = os::ask(socket_, text, patience_seconds_); error != 0 || text.empty())
+      return fail(why, {"cannot reach the `phasetrace run` that drives the tool: ",
+                        error != 0 ? os::describe_error(error) : "there was no answer"});
+    return text.view()[0] == '+' || fail(why, {text.view().substr(1)});
   }
 
-  std::string socket_;
+  path_text socket_;
   int patience_seconds_ = 60;
   const backend_module* module_ = nullptr;
 };
-
-/// Null if it chose none.
-inline std::shared_ptr<profiler_backend> backend_chosen_by_launcher() {
-  if (text_setting(backend_module_variable).empty() && text_setting(backend_socket_variable).empty())
-    return nullptr;
-  return std::shared_ptr<profiler_backend>{new launcher_backend};
-}
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

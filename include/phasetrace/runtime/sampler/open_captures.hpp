@@ -1,79 +1,83 @@
 // Which captures are open, in a form that any thread's signal handler can read.
 #pragma once
 
-#include <phasetrace/format/drops.hpp>
-#include <phasetrace/listeners/callbacks/phase_messages.hpp>
-#include <phasetrace/listeners/profiler/backend.hpp>
+#include <phasetrace/abi/receive.hpp>
+#include <phasetrace/runtime/bus/per_thread.hpp>
 
-#include <algorithm>
 #include <atomic>
-#include <cstddef>
 #include <cstdint>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
+struct sampled_thread;
+
 /// Must be created in fresh pages. Signal-safe. A race with a change costs one sample at a capture's edge.
+/// `process` is always the calling one.
 class open_captures {
 public:
-  /// It covers its thread's phases that begin from `since_ticks`, until the steady clock passes `until_ns`.
-  void add(const capture& begun, std::uint32_t process, std::uint64_t since_ticks,
-           std::int64_t until_ns) noexcept {
-    entry& own = entries_[begun.thread.index];
-    own.since_ticks.store(since_ticks, std::memory_order_relaxed);
-    own.until_ns.store(until_ns, std::memory_order_relaxed);
-    own.process.store(process, std::memory_order_release);
-    for (std::size_t used = used_.load();
-         used <= begun.thread.index && !used_.compare_exchange_weak(used, begun.thread.index + 1);) {
+  struct entry {
+    std::atomic<std::uint64_t> since_ticks{0};
+    /// 0 while no capture is open.
+    std::atomic<std::int64_t> until_ns{0};
+    /// The sampler's, for the thread alone.
+    sampled_thread* armed = nullptr;
+
+    bool is_open(std::int64_t now_ns) const noexcept {
+      return now_ns < until_ns.load(std::memory_order_acquire);
     }
+  };
+
+  /// Null when there is no memory. Call on `thread`.
+  entry* entry_of(const raw_thread& thread) noexcept { return entries_.find_or_take(thread); }
+
+  /// It covers its thread's phases that begin from `since_ticks`, until the steady clock passes `until_ns`.
+  /// False when there is no memory. Call on `thread`.
+  bool add(const raw_thread& thread, std::uint64_t since_ticks, std::int64_t until_ns) noexcept {
+    entry* own = entry_of(thread);
+    if (own != nullptr) {
+      own->since_ticks.store(since_ticks, std::memory_order_relaxed);
+      own->until_ns.store(until_ns, std::memory_order_release);
+    }
+    return own != nullptr;
   }
 
   /// Returns the `until_ns` that it was added with.
-  std::int64_t remove(const capture& ended) noexcept {
-    entry& own = entries_[ended.thread.index];
-    own.process.store(0, std::memory_order_relaxed);
-    return own.until_ns.load(std::memory_order_relaxed);
+  std::int64_t remove(const raw_thread& thread) noexcept {
+    entry* own = entries_.at(thread.index, os::process_id());
+    return own != nullptr ? own->until_ns.exchange(0, std::memory_order_relaxed) : INT64_MAX;
   }
 
   bool any(std::uint32_t process, std::int64_t now_ns) const noexcept {
-    return std::any_of(entries_, entries_ + used_.load(std::memory_order_relaxed),
-                       [&](const entry& each) { return each.is_open(process, now_ns); });
+    for (std::uint32_t index = 0; index < entries_.size(); ++index)
+      if (open_at(index, process, now_ns) != nullptr)
+        return true;
+    return false;
   }
 
   /// Whether `phase` is filed under a captured phase, on its own thread or through adopted contexts.
-  bool cover(const open_phase* phase, std::uint32_t process, std::int64_t now_ns) const noexcept {
-    for (; phase != nullptr; phase = phase->parent) {
-      const entry& its = entries_[phase->thread->index];
-      if (its.is_open(process, now_ns) &&
-          phase->start_ticks >= its.since_ticks.load(std::memory_order_relaxed))
+  bool cover(const raw_phase* phase, std::uint32_t process, std::int64_t now_ns) const noexcept {
+    for (; phase != nullptr; phase = phase->parent)
+      if (const entry* its = open_at(phase->head.thread->index, process, now_ns);
+          its != nullptr && phase->start_ticks >= its->since_ticks.load(std::memory_order_relaxed))
         return true;
-    }
     return false;
   }
 
   /// Whether the thread with this index is in a capture of its own, and has adopted another thread's `phase`.
-  bool has_borrowed_work(std::uint32_t index, const open_phase* phase, std::uint32_t process,
+  bool has_borrowed_work(std::uint32_t index, const raw_phase* phase, std::uint32_t process,
                          std::int64_t now_ns) const noexcept {
-    while (phase != nullptr && phase->thread->index == index)
+    while (phase != nullptr && phase->head.thread->index == index)
       phase = phase->parent;
-    return phase != nullptr && entries_[index].is_open(process, now_ns);
+    return phase != nullptr && open_at(index, process, now_ns) != nullptr;
   }
 
 private:
-  struct entry {
-    /// 0 if there is none. A forked child finds its parent's here.
-    std::atomic<std::uint32_t> process;
-    std::atomic<std::uint64_t> since_ticks;
-    std::atomic<std::int64_t> until_ns;
+  const entry* open_at(std::uint32_t index, std::uint32_t process, std::int64_t now_ns) const noexcept {
+    const entry* found = entries_.at(index, process);
+    return found != nullptr && found->is_open(now_ns) ? found : nullptr;
+  }
 
-    bool is_open(std::uint32_t in_process, std::int64_t now_ns) const noexcept {
-      return process.load(std::memory_order_acquire) == in_process &&
-             now_ns < until_ns.load(std::memory_order_relaxed);
-    }
-  };
-
-  std::atomic<std::size_t> used_{0};
-  /// By thread index.
-  entry entries_[limits::threads];
+  per_thread<entry> entries_;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

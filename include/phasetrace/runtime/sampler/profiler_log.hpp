@@ -1,15 +1,12 @@
-// The profiler's messages. It needs no spdlog, so that the LLVM plugin can sample too.
+// The profiler's messages.
 #pragma once
 
-#include <phasetrace/platform/compiler.hpp>
-#include <phasetrace/platform/posix/console.hpp>
-#include <phasetrace/support/utf8.hpp>
+#include <phasetrace/abi/receive.hpp>
+#include <phasetrace/abi/services.h>
+#include <phasetrace/support/console.hpp>
+#include <phasetrace/support/text_buffer.hpp>
 
 #include <cstdint>
-#include <functional>
-#include <initializer_list>
-#include <string>
-#include <string_view>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
@@ -17,25 +14,24 @@ enum class profiler_log_level : std::uint8_t { debug, info, warn, off };
 
 namespace detail {
 
-struct profiler_log {
-  profiler_log_level least = profiler_log_level::info;
-  /// Throws nothing. If empty, lines go to standard error.
-  std::function<void(profiler_log_level, const std::string&)> sink;
+using raw_log = phasetrace_abi_log;
 
-  /// The parts may hold users' text.
-  void write(profiler_log_level level, std::initializer_list<std::string_view> parts) const {
-    if (level < least)
-      return;
-    std::string line;
-    for (const std::string_view part : parts)
-      escape_for_terminal(part, [&line](std::string_view piece) { line += piece; });
-    if (sink)
-      return sink(level, line);
-    os::write_harmlessly(os::standard_error,
-                         (level == profiler_log_level::warn ? "phasetrace: warning: " : "phasetrace: ") +
-                             line + '\n');
-  }
-};
+inline raw_log standard_error_log(profiler_log_level least) noexcept {
+  return {sizeof(raw_log), static_cast<std::uint32_t>(least), nullptr, nullptr, nullptr};
+}
+
+/// The parts may hold users' text.
+PHASETRACE_DETAIL_COLD inline void write_log(const raw_log& log, profiler_log_level level,
+                                             text_parts parts) noexcept {
+  if (static_cast<std::uint32_t>(level) < log.least_level)
+    return;
+  if (log.self == nullptr)
+    return say(level == profiler_log_level::warn ? "warning: " : "", parts);
+  text_buffer line;
+  for (const std::string_view part : parts)
+    line.append_escaped(part);
+  log.write(log.self, static_cast<std::uint32_t>(level), to_raw(line.view()));
+}
 
 } // namespace detail
 

@@ -1,12 +1,11 @@
 // The threads that have a trigger, and what each needs to take a sample.
 #pragma once
 
-#include <phasetrace/platform/linux/sample_trigger.hpp>
-#include <phasetrace/platform/posix/memory.hpp>
-#include <phasetrace/runtime/bus/profiling_messages.hpp>
+#include <phasetrace/format/drops.hpp>
+#include <phasetrace/platform/sampling.hpp>
 #include <phasetrace/runtime/sampler/period_schedule.hpp>
-#include <phasetrace/runtime/sampler/settings.hpp>
 #include <phasetrace/runtime/sampler/stack_walker.hpp>
+#include <phasetrace/support/pages.hpp>
 
 #include <atomic>
 #include <cstdint>
@@ -39,6 +38,7 @@ struct sampled_thread {
 
   // The rest belongs to the thread and its signal handler.
   os::address_range stack;
+  os::sample_stack room;
   /// As in `thread_info`, if `serial` is set.
   std::uint32_t index = 0;
   /// How far the handler's CPU time has run ahead of the thread's own.
@@ -47,7 +47,7 @@ struct sampled_thread {
   std::uint32_t idle_signals = 0;
   period_schedule periods;
   stack_walker walker;
-  experimental::native_frame frames[limits::stack_frames];
+  phasetrace_abi_frame frames[limits::stack_frames];
 };
 
 /// Grows to the most threads that were sampled at one time.
@@ -65,7 +65,7 @@ public:
   }
 
   /// One thread at a time. Null when there is no memory.
-  sampled_thread* find_or_add(std::uint32_t process, std::uint32_t thread) noexcept {
+  PHASETRACE_DETAIL_COLD sampled_thread* find_or_add(std::uint32_t process, std::uint32_t thread) noexcept {
     if (sampled_thread* known = find(process, thread))
       return known;
     sampled_thread* taken = first();
@@ -93,19 +93,25 @@ public:
   /// In a forked child.
   void disown_all_but(std::uint32_t process) noexcept {
     for (sampled_thread* each = first(); each != nullptr; each = each->next)
-      if (each->process() != process)
+      if (each->process() != process) {
         each->trigger.disown();
+        each->room.leave_service();
+      }
   }
 
 private:
   sampled_thread* first() const noexcept { return first_.load(std::memory_order_acquire); }
 
   sampled_thread* add() noexcept {
-    auto* added = os::create_in_pages<sampled_thread>(permanent_);
-    if (added != nullptr) {
-      added->next = first();
-      first_.store(added, std::memory_order_release);
+    auto* added = create_in_pages<sampled_thread>(permanent_);
+    if (added == nullptr)
+      return nullptr;
+    if (!added->room.allocate()) {
+      destroy_in_pages(added);
+      return nullptr;
     }
+    added->next = first();
+    first_.store(added, std::memory_order_release);
     return added;
   }
 

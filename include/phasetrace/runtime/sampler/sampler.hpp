@@ -5,39 +5,29 @@
 #pragma once
 
 #include <phasetrace/abi/link.hpp>
-#include <phasetrace/platform/linux/modules.hpp>
-#include <phasetrace/platform/posix/clock.hpp>
+#include <phasetrace/abi/services.hpp>
+#include <phasetrace/platform/system.hpp>
 #include <phasetrace/runtime/sampler/open_captures.hpp>
 #include <phasetrace/runtime/sampler/sampled_threads.hpp>
 #include <phasetrace/runtime/sampler/sampling_plan.hpp>
-#include <phasetrace/support/result.hpp>
+#include <phasetrace/support/console.hpp>
+#include <phasetrace/support/lock.hpp>
 
-#include <algorithm>
 #include <atomic>
-#include <cerrno>
 #include <cstdint>
-#include <string>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Never destroyed. Any thread may use it. Modules share it, as they do the structures of bus/link.hpp.
+/// Never destroyed. Any thread may use it. It lives in the module that has the profiler.
 class sampler {
 public:
   open_captures captures;
   /// The process in which a thread is looking for threads to arm, or 0.
   std::atomic<std::uint32_t> scout_process{0};
 
-  /// Null when there is no memory. The bus must be installed.
+  /// Null when there is no memory. One thread at a time.
   PHASETRACE_DETAIL_PER_MODULE static sampler* of_process() noexcept {
-    atomic_cell<void*>& slot = linked_state()->services[static_cast<std::size_t>(service::sampler)];
-    void* installed = slot.load();
-    if (installed != nullptr)
-      return static_cast<sampler*>(installed);
-    auto* fresh = os::create_in_pages<sampler>();
-    if (fresh == nullptr || (installed = slot.claim(fresh)) == fresh)
-      return fresh;
-    os::destroy_in_pages(fresh);
-    return static_cast<sampler*>(installed);
+    return installed != nullptr ? installed : installed = create_in_pages<sampler>();
   }
 
   /// Null while it is off.
@@ -45,10 +35,9 @@ public:
 
   /// Keeps `next` for good. Triggers of an earlier plan are stopped.
   PHASETRACE_DETAIL_PER_MODULE void follow(sampling_plan& next) noexcept {
-    os::pin_this_module();
-    const os::holding guard{lock_};
-    if (!handler_.was_installed()) {
-      handler_.install(on_signal);
+    const holding guard{lock_};
+    if (latest_plan_ == nullptr) {
+      os::install_sample_handler({find_stack, take_sample});
       os::around_fork(nullptr, nullptr, after_fork);
       has_exit_slot_ = exit_slot_.create(at_thread_exit);
     }
@@ -59,7 +48,7 @@ public:
 
   /// Does nothing if it follows another plan by now.
   void abandon(const sampling_plan& ended) noexcept {
-    const os::holding guard{lock_};
+    const holding guard{lock_};
     if (plan() != &ended)
       return;
     plan_.store(nullptr, std::memory_order_release);
@@ -69,8 +58,11 @@ public:
   bool can_walk_program() const noexcept { return threads_.permanent().program_has_unwind_index(); }
 
   /// Call on `thread`, after its capture was added. If the thread is armed, it costs one system call.
-  status arm_this_thread(const thread_info& thread) {
-    sampled_thread*& own = by_index_[thread.index];
+  PHASETRACE_DETAIL_PER_MODULE bool arm_this_thread(const raw_thread& thread, raw_problem& why) noexcept {
+    open_captures::entry* entry = captures.entry_of(thread);
+    if (entry == nullptr)
+      return fail(why, {"out of memory"});
+    sampled_thread*& own = entry->armed;
     const bool is_armed = own != nullptr && own->serial.load(std::memory_order_relaxed) == thread.serial &&
                           own->trigger.is_running();
     if (!os::this_thread_takes_samples()) {
@@ -78,14 +70,14 @@ public:
         own->trigger.stop();
         os::discard_pending_sample();
       }
-      return failure{"its thread blocks SIGURG, which the sampler needs"};
+      return fail(why, {"its thread blocks SIGURG, which the sampler needs"});
     }
     if (is_armed)
-      return {};
+      return true;
     const os::address_range stack = os::stack_of_this_thread();
-    const os::holding guard{lock_};
+    const holding guard{lock_};
     if ((own = threads_.find_or_add(os::process_id(), thread.id)) == nullptr)
-      return failure{"out of memory"};
+      return fail(why, {"out of memory"});
     if (own->serial.exchange(thread.serial, std::memory_order_relaxed) != thread.serial) {
       own->trigger.stop();
       own->stack = stack;
@@ -93,21 +85,34 @@ public:
       if (has_exit_slot_)
         exit_slot_.set(own);
     }
-    return arm(*own);
+    if (!own->room.enter_service())
+      return fail(why, {"its thread has an alternate signal stack that is too small for a signal"});
+    return arm(*own, why);
+  }
+
+  /// Work that is adopted from a captured phase is sampled too.
+  void on_adoption(const phasetrace_abi_adoption& sent) noexcept {
+    const os::undisturbed host;
+    problem why;
+    if (captures.cover(sent.phase, os::process_id(), os::steady_ns()) &&
+        !arm_this_thread(*sent.head.thread, why) &&
+        !has_warned_of_adoption_.exchange(true, std::memory_order_relaxed))
+      warn({"work that was adopted from \"", from_raw(sent.head.name), "\" is not sampled: ", why.view()});
   }
 
   /// For a thread of this process that may never use the bus.
-  void arm_other_thread(std::uint32_t id) {
+  void arm_other_thread(std::uint32_t id) noexcept {
     const sampled_thread* known = threads_.find(os::process_id(), id);
     if ((known != nullptr && known->trigger.is_running()) || !os::other_thread_takes_samples(id))
       return;
-    const os::holding guard{lock_};
+    const holding guard{lock_};
+    problem ignored;
     if (sampled_thread* found = threads_.find_or_add(os::process_id(), id))
-      arm(*found);
+      arm(*found, ignored);
   }
 
   void disarm_other_threads() noexcept {
-    const os::holding guard{lock_};
+    const holding guard{lock_};
     threads_.disarm_if(os::process_id(), [](const sampled_thread& each) {
       return each.serial.load(std::memory_order_relaxed) == 0;
     });
@@ -122,26 +127,19 @@ private:
   static constexpr std::int64_t most_debt_ns = 20'000'000;
 
   /// Under the lock.
-  status arm(sampled_thread& thread) {
+  PHASETRACE_DETAIL_PER_MODULE bool arm(sampled_thread& thread, raw_problem& why) noexcept {
     if (thread.trigger.is_running() || plan() == nullptr)
-      return {};
-    if (!handler_.is_in_place())
-      return failure{"the program has replaced the sampler's handler for SIGURG"};
+      return true;
+    if (!os::sample_handler_is_in_place())
+      return fail(why, {"the program has replaced the sampler's handler for SIGURG"});
     thread.last_cpu_ns.store(0, std::memory_order_relaxed);
-    if (const int error = plan()->start(thread.trigger, thread.thread()))
-      return failure{"cannot start a CPU timer: " + std::string{os::describe_error(error)}};
-    return {};
-  }
-
-  /// In the module that installed the handlers. Signal-safe.
-  PHASETRACE_DETAIL_PER_MODULE static sampler& installed() noexcept {
-    const shared_state& state = *module_link.load();
-    return *static_cast<sampler*>(state.services[static_cast<std::size_t>(service::sampler)].load());
+    const int error = plan()->start(thread.trigger, thread.thread());
+    return error == 0 || fail(why, {"cannot start a CPU timer: ", os::describe_error(error)});
   }
 
   PHASETRACE_DETAIL_PER_MODULE static void after_fork() noexcept {
     const os::undisturbed host;
-    installed().threads_.disown_all_but(os::process_id());
+    installed->threads_.disown_all_but(os::process_id());
   }
 
   static void at_thread_exit(void* own) noexcept {
@@ -151,37 +149,38 @@ private:
       thread.trigger.stop();
   }
 
-  PHASETRACE_DETAIL_PER_MODULE static void on_signal(int number, siginfo_t* signal, void* context) {
-    sampler& self = installed();
-    if (os::periods_in(*signal) == 0)
-      return self.handler_.pass_on(number, signal, context);
-    const int host_error = errno;
-    const std::uint32_t process = os::process_id();
-    const sampling_plan* current = self.plan();
-    sampled_thread* own = self.threads_.find(process, os::thread_id());
-    if (current != nullptr && own != nullptr)
-      self.consider(*current, *own, *signal, context);
-    errno = host_error;
+  PHASETRACE_DETAIL_PER_MODULE static sampled_thread* this_thread() noexcept {
+    return installed->threads_.find(os::process_id(), os::thread_id());
+  }
+
+  PHASETRACE_DETAIL_PER_MODULE static os::sample_stack* find_stack() noexcept {
+    sampled_thread* own = this_thread();
+    return own != nullptr ? &own->room : nullptr;
+  }
+
+  PHASETRACE_DETAIL_PER_MODULE static void take_sample(const os::interruption& signal) noexcept {
+    const sampling_plan* current = installed->plan();
+    if (sampled_thread* own = current != nullptr ? this_thread() : nullptr)
+      installed->consider(*current, *own, signal);
   }
 
   PHASETRACE_DETAIL_PER_MODULE void consider(const sampling_plan& current, sampled_thread& own,
-                                             const siginfo_t& signal, const void* context) noexcept {
+                                             const os::interruption& signal) noexcept {
     const dispatch_table& bus = *dispatcher_if_linked();
-    experimental::sample_event sample = weigh(current, own, signal);
+    raw_sample sample = weigh(current, own, signal);
     vary_period(current, own);
     sample.phase = bus.current_phase();
     const std::int64_t start_ns = os::steady_ns();
-    own.debt_ns = std::max<std::int64_t>(own.debt_ns - sample.thread_cpu_ns, 0);
+    own.debt_ns = larger<std::int64_t>(own.debt_ns - sample.thread_cpu_ns, 0);
     if (!is_wanted(current, own, sample.phase, start_ns))
       return;
     if (own.debt_ns > most_debt_ns)
-      return bus.publish_from_signal(listener_kind::sample, sample);
-    const stack_walker::outcome walked =
-        own.walker.walk(os::registers_in(context), own.stack, own.frames, current.max_stack);
+      return bus.publish_from_signal(to_raw(listener_kind::sample), &sample.head);
+    const stack_walker::outcome walked = own.walker.walk(signal.at, own.stack, own.frames, current.max_stack);
     sample.frames = own.frames;
     sample.frame_count = walked.frame_count;
     sample.reaches_root = walked.reaches_root;
-    bus.publish_from_signal(listener_kind::sample, sample);
+    bus.publish_from_signal(to_raw(listener_kind::sample), &sample.head);
     // The steady clock is the cheaper, but also counts the time for which the thread was put aside.
     if (os::steady_ns() - start_ns > static_cast<std::int64_t>(current.period_ns / 4) ||
         current.counts_cycles())
@@ -191,17 +190,17 @@ private:
   void vary_period(const sampling_plan& current, sampled_thread& own) noexcept {
     const std::uint64_t period = own.periods.next(
         current.period(), own.last_cpu_ns.load(std::memory_order_relaxed), !current.counts_cycles());
-    if (period == 0 || own.trigger.set_period(period) || !lock_.try_lock())
+    if (period == 0 || own.trigger.set_period(period) || !try_lock(lock_.holder))
       return;
     // Without its descriptor, the event would keep whatever period it had last.
     own.trigger.stop();
     if (plan() == &current)
       current.start(own.trigger, own.thread());
-    lock_.unlock();
+    unlock(lock_.holder);
   }
 
   /// Also disarms a thread that has been idle for long.
-  bool is_wanted(const sampling_plan& current, sampled_thread& own, const open_phase* phase,
+  bool is_wanted(const sampling_plan& current, sampled_thread& own, const raw_phase* phase,
                  std::int64_t now_ns) const noexcept {
     const bool is_covered = captures.cover(phase, own.process(), now_ns) ||
                             (own.serial.load(std::memory_order_relaxed) != 0 &&
@@ -215,11 +214,12 @@ private:
     return current.all_threads ? is_any_open : is_covered;
   }
 
-  static experimental::sample_event weigh(const sampling_plan& current, sampled_thread& own,
-                                          const siginfo_t& signal) noexcept {
-    experimental::sample_event sample;
-    sample.source = os::is_from_timer(signal) ? &current.timer_source : &current.event_source;
-    sample.weight = os::periods_in(signal);
+  static raw_sample weigh(const sampling_plan& current, sampled_thread& own,
+                          const os::interruption& signal) noexcept {
+    raw_sample sample{};
+    sample.head.size = sizeof sample;
+    sample.source = signal.is_from_timer ? &current.timer_source : &current.event_source;
+    sample.weight = signal.periods;
     sample.cpu_ns = static_cast<std::int64_t>(sample.weight * current.period_ns);
     const std::int64_t cpu_ns = os::thread_cpu_ns();
     const std::int64_t last_ns = own.last_cpu_ns.exchange(cpu_ns, std::memory_order_relaxed);
@@ -229,16 +229,16 @@ private:
     return sample;
   }
 
+  PHASETRACE_DETAIL_PER_MODULE static inline sampler* installed = nullptr;
+
   /// Guards arming. The handler never waits for it.
-  os::per_process_lock lock_;
-  os::sample_handler handler_;
+  process_lock lock_;
+  std::atomic<bool> has_warned_of_adoption_{false};
   os::thread_slot exit_slot_;
   bool has_exit_slot_ = false;
   std::atomic<const sampling_plan*> plan_{nullptr};
   const sampling_plan* latest_plan_ = nullptr;
   sampled_threads threads_;
-  /// By thread index; each is touched only by the thread that has that index. Null in fresh pages.
-  sampled_thread* by_index_[limits::threads];
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -1,25 +1,22 @@
 // The sampler's settings for one time that it is enabled, as its signal handler needs them.
 #pragma once
 
-#include <phasetrace/listeners/profiler/backend.hpp>
-#include <phasetrace/platform/linux/sample_trigger.hpp>
-#include <phasetrace/runtime/bus/profiling_messages.hpp>
+#include <phasetrace/platform/sampling.hpp>
+#include <phasetrace/runtime/sampler/backend.hpp>
 
 #include <cstddef>
 #include <cstdint>
-#include <string>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Never changed, moved or freed once it is in use: a handler may be reading it.
 struct sampling_plan {
-  sampling_plan(const profiler_setup& setup, os::trigger_kind kind)
-      : tag{setup.tag}, user{setup.user}, preferred{kind}, period_ns{static_cast<std::uint64_t>(
-                                                               1e9 / setup.settings.rate_hz)},
-        period_cycles{setup.settings.period_cycles}, max_stack{setup.settings.max_stack},
-        all_threads{setup.settings.all_threads}, timer_source{tag, user, "timer", setup.settings.rate_hz},
-        event_source{tag, user, counts_cycles() ? "cycles" : "task-clock",
-                     counts_cycles() ? 0 : setup.settings.rate_hz} {}
+  sampling_plan(const raw_setup& setup, os::trigger_kind kind) noexcept
+      : tag{from_raw(setup.tag)}, user{from_raw(setup.user)}, preferred{kind},
+        period_ns{static_cast<std::uint64_t>(1e9 / setup.settings->rate_hz)},
+        period_cycles{setup.settings->period_cycles}, max_stack{setup.settings->max_stack},
+        all_threads{setup.settings->all_threads != 0}, timer_source{source("timer", setup.settings->rate_hz)},
+        event_source{counts_cycles() ? source("cycles", 0) : source("task-clock", setup.settings->rate_hz)} {}
   sampling_plan(const sampling_plan&) = delete;
   sampling_plan& operator=(const sampling_plan&) = delete;
 
@@ -35,12 +32,16 @@ struct sampling_plan {
     return error != 0 ? trigger.start(os::trigger_kind::timer, period_ns, thread) : 0;
   }
 
-  const std::string tag, user;
+  phasetrace_abi_sample_source source(std::string_view trigger, double requested_hz) const noexcept {
+    return {sizeof(phasetrace_abi_sample_source), to_raw(tag), to_raw(user), to_raw(trigger), requested_hz};
+  }
+
+  const fixed_text<319> tag, user;
   const os::trigger_kind preferred;
   const std::uint64_t period_ns, period_cycles;
   const std::size_t max_stack;
   const bool all_threads;
-  const experimental::sample_source timer_source, event_source;
+  const phasetrace_abi_sample_source timer_source, event_source;
   /// Keeps the earlier ones reachable, for leak checkers.
   const sampling_plan* previous = nullptr;
 };

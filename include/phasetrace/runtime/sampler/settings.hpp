@@ -1,106 +1,68 @@
-// What the profiler captures, and how finely.
+// The profiler's settings in their plain C form: their defaults, their ranges and their variables.
 #pragma once
 
 #include <phasetrace/format/drops.hpp>
-#include <phasetrace/runtime/settings.hpp>
+#include <phasetrace/runtime/recorder/settings.hpp>
+#include <phasetrace/runtime/sampler/backend.hpp>
 #include <phasetrace/support/name_filter.hpp>
-#include <phasetrace/support/result.hpp>
+#include <phasetrace/support/settings.hpp>
 
 #include <cstddef>
 #include <cstdint>
-#include <string>
 
-namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-struct profiler_settings {
-  /// Samples for each second of a thread's CPU time: 1 to 10,000.
-  double rate_hz = 1000;
-  /// If not 0, a sample every so many CPU cycles instead (100,000 or more), where the hardware counts them.
-  std::uint64_t period_cycles = 0;
-  /// A longer stack loses its outer frames.
-  std::size_t max_stack = 500;
-  /// A capture is sampled for no longer than this.
-  double max_seconds = 1800;
-  /// Which phases open a capture: rules of the form `PHASE` or `PHASE@SUBJECT`, with commas between. A `*`
-  /// stands for any text, a rule that starts with `-` excludes, and the last rule that matches decides.
-  std::string filter;
-  /// The chance that a capture is taken: 0 to 1.
-  double fraction = 1;
-  /// Every phase counts as a profiled one.
-  bool all_phases = false;
-  /// While a capture is open, every thread of the process is sampled. A thread of the library's looks for
-  /// them.
-  bool all_threads = false;
-  /// Use CPU timers even where perf events work: for a sandbox that kills a process which asks for those.
-  bool use_timer = false;
-  /// Where samples are recorded if no session is running.
-  std::string directory = "phasetrace-data";
-};
-
-namespace detail {
-
-struct number_range {
-  double least, most;
-  const char* in_words;
-
-  bool holds(double value) const noexcept { return value >= least && value <= most; }
-};
+inline constexpr raw_settings default_profiler_settings{
+    sizeof(raw_settings), 1000, 0, 500, 1800, 1, {}, to_raw(default_sample_folder), 0, 0, 0};
 
 inline constexpr number_range rates{1, 10'000, "a number from 1 to 10000"},
     cycle_periods{1e5, 1e12, "a number from 1e5 to 1e12"},
     stack_lengths{1, limits::stack_frames, "a number from 1 to 10000"},
     capture_lengths{1e-6, 1e9, "a number of seconds from 1e-6 to 1e9"},
     fractions{0, 1, "a number from 0 to 1"};
+
 inline constexpr const char* filters_in_words = "a filter such as codegen,opt*@main,-verify";
 
-inline status check(const profiler_settings& settings) {
-  const auto refuse = [](const char* name, const char* expected) {
-    return failure{std::string{"the profiler's "} + name + " is not " + expected};
+inline bool are_in_range(const raw_settings& settings, raw_problem& why) noexcept {
+  const auto require = [&why](bool holds, const char* name, const char* expected) {
+    return holds || fail(why, {"the profiler's ", name, " is not ", expected});
   };
-  if (!rates.holds(settings.rate_hz))
-    return refuse("rate_hz", rates.in_words);
-  if (settings.period_cycles != 0 && !cycle_periods.holds(static_cast<double>(settings.period_cycles)))
-    return refuse("period_cycles", cycle_periods.in_words);
-  if (!stack_lengths.holds(static_cast<double>(settings.max_stack)))
-    return refuse("max_stack", stack_lengths.in_words);
-  if (!capture_lengths.holds(settings.max_seconds))
-    return refuse("max_seconds", capture_lengths.in_words);
-  if (!fractions.holds(settings.fraction))
-    return refuse("fraction", fractions.in_words);
-  if (!capture_filter::is_valid(settings.filter))
-    return refuse("filter", filters_in_words);
-  return {};
+  return require(rates.holds(settings.rate_hz), "rate_hz", rates.in_words) &&
+         require(settings.period_cycles == 0 ||
+                     cycle_periods.holds(static_cast<double>(settings.period_cycles)),
+                 "period_cycles", cycle_periods.in_words) &&
+         require(stack_lengths.holds(static_cast<double>(settings.max_stack)), "max_stack",
+                 stack_lengths.in_words) &&
+         require(capture_lengths.holds(settings.max_seconds), "max_seconds", capture_lengths.in_words) &&
+         require(fractions.holds(settings.fraction), "fraction", fractions.in_words) &&
+         require(is_valid_filter(from_raw(settings.filter)), "filter", filters_in_words);
 }
 
 template <class Number>
-void read_setting(const char* variable, const number_range& range, Number& value) {
-  if (const auto given = number_setting(variable, range.least, range.most, range.in_words))
-    value = static_cast<Number>(*given);
+void read_setting(const char* variable, const number_range& range, Number& value) noexcept {
+  value = static_cast<Number>(number_setting(variable, range, static_cast<double>(value)));
 }
 
-inline bool wants_all_phases() { return lower_case(text_setting("PHASETRACE_SAMPLE")) == "all"; }
+inline bool wants_all_phases() noexcept { return is_word(text_setting("PHASETRACE_SAMPLE"), "all"); }
 
-} // namespace detail
-
-/// The defaults, changed by PHASETRACE_SAMPLE=all, the PHASETRACE_SAMPLE_* variables and PHASETRACE_DIR.
-inline profiler_settings profiler_settings_from_environment() {
-  profiler_settings settings;
-  detail::read_setting("PHASETRACE_SAMPLE_HZ", detail::rates, settings.rate_hz);
-  detail::read_setting("PHASETRACE_SAMPLE_CYCLES", detail::cycle_periods, settings.period_cycles);
-  detail::read_setting("PHASETRACE_SAMPLE_MAX_STACK", detail::stack_lengths, settings.max_stack);
-  detail::read_setting("PHASETRACE_SAMPLE_MAX_SECONDS", detail::capture_lengths, settings.max_seconds);
-  detail::read_setting("PHASETRACE_SAMPLE_FRACTION", detail::fractions, settings.fraction);
-  if (const std::string_view filter = detail::text_setting("PHASETRACE_SAMPLE_FILTER");
-      detail::capture_filter::is_valid(filter))
-    settings.filter = filter;
+/// The result may borrow `directory`.
+inline raw_settings raw_settings_from_environment(path_text& directory) noexcept {
+  raw_settings settings = default_profiler_settings;
+  read_setting("PHASETRACE_SAMPLE_HZ", rates, settings.rate_hz);
+  read_setting("PHASETRACE_SAMPLE_CYCLES", cycle_periods, settings.period_cycles);
+  read_setting("PHASETRACE_SAMPLE_MAX_STACK", stack_lengths, settings.max_stack);
+  read_setting("PHASETRACE_SAMPLE_MAX_SECONDS", capture_lengths, settings.max_seconds);
+  read_setting("PHASETRACE_SAMPLE_FRACTION", fractions, settings.fraction);
+  if (const std::string_view filter = text_setting("PHASETRACE_SAMPLE_FILTER"); is_valid_filter(filter))
+    settings.filter = to_raw(filter);
   else
-    detail::warn_of_bad_setting("PHASETRACE_SAMPLE_FILTER", detail::filters_in_words);
-  settings.all_phases = detail::wants_all_phases();
-  settings.all_threads = detail::switch_setting("PHASETRACE_SAMPLE_ALL_THREADS");
-  settings.use_timer = detail::switch_setting("PHASETRACE_SAMPLE_TIMER");
-  if (const std::string_view folder = detail::text_setting("PHASETRACE_DIR"); !folder.empty())
-    settings.directory = detail::with_home_expanded(folder);
+    warn_of_bad_setting("PHASETRACE_SAMPLE_FILTER", filters_in_words);
+  settings.all_phases = wants_all_phases();
+  settings.all_threads = switch_setting("PHASETRACE_SAMPLE_ALL_THREADS");
+  settings.use_timer = switch_setting("PHASETRACE_SAMPLE_TIMER");
+  if (const std::string_view folder = path_setting("PHASETRACE_DIR", directory); !folder.empty())
+    settings.directory = to_raw(folder);
   return settings;
 }
 
-}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

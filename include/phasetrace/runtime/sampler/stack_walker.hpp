@@ -4,9 +4,8 @@
 // libunwind take locks that `dlopen` or a JIT's frame registration may be holding.
 #pragma once
 
-#include <phasetrace/platform/linux/code_map.hpp>
-#include <phasetrace/platform/linux/native_stack.hpp>
-#include <phasetrace/runtime/bus/profiling_messages.hpp>
+#include <phasetrace/platform/sampling.hpp>
+#include <phasetrace/runtime/sampler/module_finder.hpp>
 #include <phasetrace/runtime/sampler/unwind_table.hpp>
 
 #include <cstddef>
@@ -25,8 +24,8 @@ public:
   explicit stack_walker(const os::permanent_modules& permanent) noexcept : modules_{permanent} {}
 
   /// Fills `frames`, innermost first. Their modules are valid until the next walk.
-  outcome walk(const os::registers& interrupted, os::address_range own_stack,
-               experimental::native_frame* frames, std::size_t most) noexcept {
+  outcome walk(const os::registers& interrupted, os::address_range own_stack, phasetrace_abi_frame* frames,
+               std::size_t most) noexcept {
     modules_.forget();
     position now{interrupted, os::stack_reader{own_stack, interrupted.values[os::registers::stack]}};
     bool is_certain = true, was_interrupted = true;
@@ -122,7 +121,7 @@ private:
 
   static constexpr unsigned cache_bits = 12;
 
-  os::module_finder modules_;
+  module_finder modules_;
   cached_rule cache_[1U << cache_bits];
 };
 

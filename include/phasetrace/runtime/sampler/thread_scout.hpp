@@ -3,9 +3,8 @@
 // It ends soon after the last capture does, so it never keeps a process alive.
 #pragma once
 
-#include <phasetrace/platform/linux/sample_signal.hpp>
-#include <phasetrace/platform/posix/clock.hpp>
-#include <phasetrace/platform/posix/threads.hpp>
+#include <phasetrace/platform/sampling.hpp>
+#include <phasetrace/platform/system.hpp>
 #include <phasetrace/runtime/sampler/sampler.hpp>
 
 #include <cstdint>
@@ -51,9 +50,10 @@ private:
     return nullptr;
   }
 
-  static void arm_all(sampler& engine) {
-    for (const std::uint32_t thread : os::thread_ids())
-      engine.arm_other_thread(thread);
+  static void arm_all(sampler& engine) noexcept {
+    os::visit_threads(
+        [](void* self, std::uint32_t thread) { static_cast<sampler*>(self)->arm_other_thread(thread); },
+        &engine);
   }
 };
 

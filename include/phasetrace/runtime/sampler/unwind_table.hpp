@@ -1,12 +1,11 @@
 // Looking up an address in a loaded module's .eh_frame, through the sorted index in its .eh_frame_hdr.
 #pragma once
 
-#include <phasetrace/platform/linux/code_map.hpp>
+#include <phasetrace/platform/sampling.hpp>
 #include <phasetrace/runtime/sampler/frame_rule.hpp>
 #include <phasetrace/runtime/sampler/unwind_cursor.hpp>
 #include <phasetrace/support/unwind_index.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -19,7 +18,7 @@ public:
       : range_{loaded.range}, index_{loaded.unwind_index} {}
 
   /// All zeros if the module does not describe this address.
-  frame_rule rule_for(std::uintptr_t address) const noexcept {
+  PHASETRACE_DETAIL_COLD frame_rule rule_for(std::uintptr_t address) const noexcept {
     if (!range_.holds(index_))
       return {};
     // NOLINTNEXTLINE(performance-no-int-to-ptr)

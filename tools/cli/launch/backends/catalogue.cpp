@@ -4,9 +4,10 @@
 #include "launch/os/child.hpp"
 
 #include <phasetrace/analysis/symbols/subprocess.hpp>
-#include <phasetrace/platform/linux/native_stack.hpp>
-#include <phasetrace/runtime/sampler/backend_module.hpp>
-#include <phasetrace/runtime/settings.hpp>
+#include <phasetrace/platform/sampling.hpp>
+#include <phasetrace/runtime/sampler/launcher_backend.hpp>
+#include <phasetrace/support/settings.hpp>
+#include <phasetrace/support/strings.hpp>
 
 namespace phasetrace::cli {
 namespace {
@@ -33,7 +34,7 @@ status prepare_driver(const backend_entry& entry, const backend_request& request
       rules ? rules->check(request.launch_words, request.region_words) : failure{rules.error()};
   if (status accepted = options ? ready.driver->accept(*options) : failure{options.error()}; !accepted)
     return accepted;
-  const std::string harmless = os::find_program("true");
+  const std::string harmless = detail::find_program("true");
   const status tried = ready.driver->try_out(harmless.empty() ? "/bin/true" : harmless);
   return tried ? tried : failure{"in a trial run, " + tried.error()};
 }
@@ -44,10 +45,11 @@ status prepare_module(const backend_entry& entry, ready_backend& ready) {
   if (os::facts_about(ready.module_path).kind != os::file_kind::regular)
     return failure{"there is no " + ready.module_path + ", which is built only where CMake finds " +
                    std::string{entry.module_needs}};
-  const result<const detail::backend_module*> module = detail::open_backend_module(ready.module_path);
-  if (!module)
-    return failure{module.error()};
-  (*module)->close();
+  detail::problem why;
+  const detail::backend_module* opened = detail::open_backend_module(ready.module_path, why);
+  if (opened == nullptr)
+    return failure{std::string{why.view()}};
+  opened->close();
   return {};
 }
 
@@ -69,7 +71,7 @@ result<ready_backend> prepare_backend(const backend_entry& entry, const backend_
 std::string checked_install_folder(const std::string& given) {
   if (given.empty())
     return {};
-  std::string folder = os::resolved_path(detail::with_home_expanded(given));
+  std::string folder = detail::resolved_path(detail::with_home_expanded(given));
   if (os::facts_about(folder).kind != os::file_kind::folder)
     throw bad_input{"--install-dir: " + folder + " is not a folder"};
   return folder;

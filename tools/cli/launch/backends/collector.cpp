@@ -1,6 +1,6 @@
 #include "collector.hpp"
 
-#include <phasetrace/platform/posix/clock.hpp>
+#include <phasetrace/platform/system.hpp>
 
 namespace phasetrace::cli {
 

@@ -4,7 +4,7 @@
 
 #include "driver.hpp"
 
-#include <phasetrace/platform/posix/file.hpp>
+#include <phasetrace/platform/files.hpp>
 #include <phasetrace/support/parse.hpp>
 
 namespace phasetrace::cli {

@@ -1,8 +1,9 @@
 // Nsight Systems: the command runs in a named session, which is started and stopped for each collection.
 #include "driver.hpp"
 
-#include <phasetrace/platform/posix/process.hpp>
+#include <phasetrace/platform/system.hpp>
 #include <phasetrace/support/parse.hpp>
+#include <phasetrace/support/random_id.hpp>
 
 namespace phasetrace::cli {
 namespace {
@@ -89,7 +90,7 @@ public:
 
   result<std::vector<std::string>> launch(const std::string& stem) override {
     stem_ = stem;
-    session_ = "phasetrace-" + os::random_id(16);
+    session_ = std::string{"phasetrace-"} + detail::random_id(16).c_str();
     std::vector<std::string> words{nsys_.path(), "launch", "--session-new=" + session_, "--wait=primary",
                                    "--trace=" + traced_};
     // Resolving them downloads symbols.

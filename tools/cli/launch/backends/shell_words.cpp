@@ -1,6 +1,7 @@
 #include "shell_words.hpp"
 
-#include <phasetrace/runtime/settings.hpp>
+#include <phasetrace/support/settings.hpp>
+#include <phasetrace/support/strings.hpp>
 
 namespace phasetrace::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "tool.hpp"
 
 #include <phasetrace/analysis/symbols/subprocess.hpp>
-#include <phasetrace/support/shell.hpp>
+#include <phasetrace/support/strings.hpp>
 #include <phasetrace/support/utf8.hpp>
 
 #include <fmt/format.h>
@@ -24,14 +24,16 @@ constexpr const char* tool_subfolders[] = {"", "/bin", "/target-linux-x64", "/ho
 
 std::string find_in_installation(const std::string& name, const std::string& folder) {
   for (const char* subfolder : tool_subfolders)
-    if (std::string path = os::find_program(fmt::format("{}{}/{}", folder, subfolder, name)); !path.empty())
+    if (std::string path = detail::find_program(fmt::format("{}{}/{}", folder, subfolder, name));
+        !path.empty())
       return path;
   return {};
 }
 
-result<os::tool_outcome> run_with(const std::string& path, std::vector<std::string> arguments, int patience) {
+result<detail::tool_outcome> run_with(const std::string& path, std::vector<std::string> arguments,
+                                      int patience) {
   arguments.insert(arguments.begin(), path);
-  return os::run_tool(std::move(arguments), "", patience);
+  return detail::run_tool(std::move(arguments), "", patience);
 }
 
 } // namespace
@@ -66,10 +68,10 @@ std::string as_one_line(std::string_view printed) {
 
 std::string find_tool(const std::string& name, const std::string& folder) {
   if (folder.empty())
-    return os::find_program(name);
+    return detail::find_program(name);
   // It may hold one installation for each version, and the newest sorts last.
-  std::vector<os::folder_entry> entries;
-  os::list_folder(folder, entries);
+  std::vector<detail::folder_entry> entries;
+  detail::list_folder(folder, entries);
   std::sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) { return a.name > b.name; });
   std::string path = find_in_installation(name, folder);
   for (auto each = entries.begin(); path.empty() && each != entries.end(); ++each)
@@ -100,7 +102,7 @@ result<outside_tool> outside_tool::open(const std::string& name, const std::stri
 std::string outside_tool::title() const { return fmt::format("{} {}", name_, fmt::join(version_, ".")); }
 
 result<std::string> outside_tool::run(const std::vector<std::string>& arguments) const {
-  const result<os::tool_outcome> ended = run_with(path_, arguments, patience_seconds_);
+  const result<detail::tool_outcome> ended = run_with(path_, arguments, patience_seconds_);
   if (ended && ended->succeeded)
     return ended->output;
   const std::string said = ended ? as_one_line(ended->errors + '\n' + ended->output) : ended.error();
@@ -109,7 +111,7 @@ result<std::string> outside_tool::run(const std::vector<std::string>& arguments)
 }
 
 result<std::string> outside_tool::help(const std::vector<std::string>& arguments) const {
-  const result<os::tool_outcome> ended = run_with(path_, arguments, patience_seconds_);
+  const result<detail::tool_outcome> ended = run_with(path_, arguments, patience_seconds_);
   if (!ended)
     return failure{ended.error()};
   return ended->output + ended->errors;
@@ -118,15 +120,15 @@ result<std::string> outside_tool::help(const std::vector<std::string>& arguments
 std::string outside_tool::command_to_open(const std::string& report, const std::string& viewer,
                                           const std::string& verb) const {
   const auto parent_of = [](const std::string& path) { return path.substr(0, path.rfind('/')); };
-  const std::string own_folder = parent_of(os::resolved_path(path_));
+  const std::string own_folder = parent_of(detail::resolved_path(path_));
   std::string found;
   for (const std::string& folder : {own_folder, parent_of(own_folder), folder_})
     if (found.empty() && !viewer.empty() && !folder.empty())
       found = find_in_installation(viewer, folder);
   if (found.empty() && !viewer.empty())
-    found = os::find_program(viewer);
+    found = detail::find_program(viewer);
   const std::string program = found.empty() ? path_ : found, name{detail::file_name_of(program)};
-  return detail::shell_quoted(os::find_program(name) == program ? name : program) + ' ' +
+  return detail::shell_quoted(detail::find_program(name) == program ? name : program) + ' ' +
          (found.empty() ? verb + ' ' : "") + detail::shell_quoted(report);
 }
 

@@ -2,8 +2,9 @@
 
 #include "commands/command_line.hpp"
 
-#include <phasetrace/platform/posix/process.hpp>
+#include <phasetrace/platform/system.hpp>
 #include <phasetrace/support/parse.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <sstream>
 
@@ -34,7 +35,7 @@ llvm_hook::llvm_hook() {
 }
 
 std::set<std::string> llvm_hook::warnings() const {
-  std::istringstream lines{os::read_whole_file(log_, std::size_t{64} << 20U)};
+  std::istringstream lines{detail::read_whole_file(log_, std::size_t{64} << 20U)};
   std::set<std::string> distinct;
   for (std::string line; std::getline(lines, line);)
     distinct.insert(line);

@@ -4,7 +4,7 @@
 
 #include <phasetrace/analysis/report/table/terminal.hpp>
 #include <phasetrace/support/parse.hpp>
-#include <phasetrace/support/shell.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <algorithm>
 #include <cstdint>

@@ -1,7 +1,8 @@
 #include "child.hpp"
 
-#include <phasetrace/platform/posix/process.hpp>
+#include <phasetrace/platform/system.hpp>
 #include <phasetrace/support/parse.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <algorithm>
 #include <cstring>
@@ -17,15 +18,15 @@ using clock = std::chrono::steady_clock;
 
 /// A process whose main thread has ended shows as a zombie while its other threads run.
 bool has_threads_left(const std::string& process) {
-  std::vector<os::folder_entry> threads;
-  os::list_folder("/proc/" + process + "/task", threads);
+  std::vector<detail::folder_entry> threads;
+  detail::list_folder("/proc/" + process + "/task", threads);
   return threads.size() > 1;
 }
 
 /// Nothing if the process is not running.
 std::optional<pid_t> parent_of_running(const std::string& process) {
   // "PID (NAME) STATE PARENT ...", where the name may hold anything.
-  const std::string facts = os::read_whole_file("/proc/" + process + "/stat", 4096);
+  const std::string facts = detail::read_whole_file("/proc/" + process + "/stat", 4096);
   const std::size_t name_end = facts.rfind(") ");
   if (name_end == std::string::npos || facts.size() <= name_end + 4 ||
       (facts[name_end + 2] == 'Z' && !has_threads_left(process)))
@@ -35,10 +36,10 @@ std::optional<pid_t> parent_of_running(const std::string& process) {
 
 /// Those that are still running, less the `spared` and theirs.
 std::vector<pid_t> descendants(const std::vector<pid_t>& spared) {
-  std::vector<os::folder_entry> entries;
-  os::list_folder("/proc", entries);
+  std::vector<detail::folder_entry> entries;
+  detail::list_folder("/proc", entries);
   std::multimap<pid_t, pid_t> children;
-  for (const os::folder_entry& entry : entries)
+  for (const detail::folder_entry& entry : entries)
     if (const auto parent = detail::is_digit(entry.name[0]) ? parent_of_running(entry.name) : std::nullopt)
       children.emplace(*parent, std::stoi(entry.name));
   std::vector<pid_t> found{getpid()};
@@ -56,9 +57,9 @@ bool can_create_files_in(const std::string& folder) { return access(folder.c_str
 
 /// Symbolic links are removed, and not followed.
 void remove_folder(const std::string& path) {
-  std::vector<os::folder_entry> entries;
-  os::list_folder(path, entries);
-  for (const os::folder_entry& entry : entries)
+  std::vector<detail::folder_entry> entries;
+  detail::list_folder(path, entries);
+  for (const detail::folder_entry& entry : entries)
     entry.is_folder ? remove_folder(path + '/' + entry.name) : os::remove_file(path + '/' + entry.name);
   rmdir(path.c_str());
 }
@@ -152,7 +153,11 @@ std::map<pid_t, std::vector<std::string>> child_process::innermost_commands() co
   // Parents come before their children.
   for (const pid_t each : descendants(inherited_)) {
     commands.erase(parent_of_running(std::to_string(each)).value_or(0));
-    commands[each] = os::command_line(std::size_t{128} * 1024, std::to_string(each));
+    const std::string joined =
+        detail::read_whole_file("/proc/" + std::to_string(each) + "/cmdline", std::size_t{128} * 1024);
+    std::vector<std::string>& words = commands[each];
+    for (std::string_view rest = joined; !rest.empty();)
+      words.emplace_back(detail::take_item(rest, '\0'));
   }
   return commands;
 }
@@ -193,9 +198,15 @@ void create_writable_folder(const std::string& folder, const std::string& compla
                              std::string{os::describe_error(error != 0 ? error : errno)}};
 }
 
+std::string own_executable() {
+  detail::path_text path;
+  os::find_own_executable(path);
+  return path.c_str();
+}
+
 std::string path_of_module(const std::string& name) {
-  const std::string executable = os::own_executable();
-  return os::resolved_path(executable.substr(0, executable.rfind('/')) + "/../lib/phasetrace/" + name);
+  const std::string executable = own_executable();
+  return detail::resolved_path(executable.substr(0, executable.rfind('/')) + "/../lib/phasetrace/" + name);
 }
 
 scratch_folder::scratch_folder() {

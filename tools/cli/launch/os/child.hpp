@@ -76,6 +76,9 @@ std::string describe_signal(int signal);
 void set_environment(const char* name, const std::string& value);
 /// With its parents. If that fails, it throws a message that starts with `complaint`.
 void create_writable_folder(const std::string& folder, const std::string& complaint);
+/// Empty if it is unknown.
+std::string own_executable();
+
 /// Of a file that is installed with this program, in lib/phasetrace. It may be missing.
 std::string path_of_module(const std::string& name);
 

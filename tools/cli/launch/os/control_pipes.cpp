@@ -1,7 +1,7 @@
 #include "control_pipes.hpp"
 
-#include <phasetrace/platform/linux/local_socket.hpp>
-#include <phasetrace/platform/posix/console.hpp>
+#include <phasetrace/platform/launcher.hpp>
+#include <phasetrace/support/console.hpp>
 
 namespace phasetrace::cli {
 

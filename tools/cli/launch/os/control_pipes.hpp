@@ -1,7 +1,7 @@
 // A pair of FIFOs on which a tool takes commands, and acknowledges them.
 #pragma once
 
-#include <phasetrace/platform/posix/file.hpp>
+#include <phasetrace/platform/files.hpp>
 #include <phasetrace/support/result.hpp>
 
 #include <string>

@@ -1,6 +1,6 @@
 #include "questions.hpp"
 
-#include <phasetrace/platform/linux/local_socket.hpp>
+#include <phasetrace/platform/launcher.hpp>
 
 #include <system_error>
 
@@ -29,7 +29,9 @@ std::optional<question> question_socket::next(std::chrono::nanoseconds patience)
     return std::nullopt;
   asked.process = peer.pid;
   // It follows the connection at once, unless the process was stopped in between.
-  asked.text = os::receive_packet(asked.line, os::steady_ns() + 5'000'000'000);
+  os::packet text;
+  os::receive_packet(asked.line, os::steady_ns() + 5'000'000'000, text);
+  asked.text = text.view();
   return asked.text.empty() ? std::nullopt : std::optional{std::move(asked)};
 }
 

@@ -1,7 +1,7 @@
 // The command's end of the socket on which compilers ask for captures.
 #pragma once
 
-#include <phasetrace/platform/posix/file.hpp>
+#include <phasetrace/platform/files.hpp>
 
 #include <chrono>
 #include <optional>

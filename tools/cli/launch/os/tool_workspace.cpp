@@ -2,9 +2,10 @@
 // streams; "=" and the user's TMPDIR, or nothing; and the command's words.
 #include "tool_workspace.hpp"
 
-#include <phasetrace/platform/posix/console.hpp>
-#include <phasetrace/platform/posix/process.hpp>
+#include <phasetrace/platform/system.hpp>
+#include <phasetrace/support/console.hpp>
 #include <phasetrace/support/parse.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <stdexcept>
 #include <sys/wait.h>
@@ -35,12 +36,12 @@ void set_temporary_folder(const std::optional<std::string>& folder) {
 
 /// Those that were started with this entry in their environment.
 std::vector<pid_t> processes_with(const std::string& entry) {
-  std::vector<os::folder_entry> entries;
-  os::list_folder("/proc", entries);
+  std::vector<detail::folder_entry> entries;
+  detail::list_folder("/proc", entries);
   std::vector<pid_t> found;
-  for (const os::folder_entry& each : entries)
+  for (const detail::folder_entry& each : entries)
     if (detail::is_digit(each.name[0]) &&
-        ('\0' + os::read_whole_file("/proc/" + each.name + "/environ", largest_workspace_file))
+        ('\0' + detail::read_whole_file("/proc/" + each.name + "/environ", largest_workspace_file))
                 .find('\0' + entry + '\0') != std::string::npos)
       found.push_back(std::stoi(each.name));
   return found;
@@ -49,7 +50,7 @@ std::vector<pid_t> processes_with(const std::string& entry) {
 } // namespace
 
 int enter_command(const std::string& folder) {
-  const std::string bytes = os::read_whole_file(folder + "/command", largest_workspace_file);
+  const std::string bytes = detail::read_whole_file(folder + "/command", largest_workspace_file);
   std::vector<char*> fields;
   for (std::string_view rest = bytes; !rest.empty();)
     fields.push_back(const_cast<char*>(detail::take_item(rest, '\0').data()));
@@ -98,7 +99,7 @@ std::vector<std::string> tool_workspace::stand_in_for(const std::vector<std::str
   replace_file(path() + "/command", bytes);
   os::remove_file(path() + "/entered");
   log_ = replace_file(path() + "/log", "");
-  return {os::own_executable(), std::string{enter_command_option}, path()};
+  return {own_executable(), std::string{enter_command_option}, path()};
 }
 
 void tool_workspace::redirect_streams() const {
@@ -111,16 +112,16 @@ void tool_workspace::redirect_streams() const {
 }
 
 std::optional<pid_t> tool_workspace::entered_by() const {
-  const std::string id = os::read_whole_file(path() + "/entered", 16);
+  const std::string id = detail::read_whole_file(path() + "/entered", 16);
   return id.empty() ? std::nullopt : std::optional{std::stoi(id)};
 }
 
 int tool_workspace::start_error() const {
-  return std::stoi('0' + os::read_whole_file(path() + "/start-error", 8));
+  return std::stoi('0' + detail::read_whole_file(path() + "/start-error", 8));
 }
 
 std::string tool_workspace::log() const {
-  return os::read_whole_file(path() + "/log", largest_workspace_file);
+  return detail::read_whole_file(path() + "/log", largest_workspace_file);
 }
 
 void tool_workspace::end_helpers() const {

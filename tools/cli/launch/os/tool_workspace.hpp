@@ -10,7 +10,7 @@
 
 #include "child.hpp"
 
-#include <phasetrace/platform/posix/file.hpp>
+#include <phasetrace/platform/files.hpp>
 
 #include <array>
 #include <optional>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <phasetrace/support/attribute.hpp>
+#include <phasetrace/support/figures.hpp>
 #include <phasetrace/support/utf8.hpp>
 
 #include <fmt/format.h>
@@ -101,22 +102,7 @@ inline std::string fitted(std::string_view text, std::size_t width) {
   return std::string{head} + "..." + shown.substr(tail);
 }
 
-/// To three digits, in the unit that suits it.
-inline std::string format_time(std::int64_t ns) {
-  if (ns < 0 && ns != INT64_MIN)
-    return '-' + format_time(-ns);
-  if (ns < 1000)
-    return fmt::format("{} ns", ns);
-  double value = static_cast<double>(ns) / 1e3;
-  std::string_view unit = "us";
-  for (const std::string_view larger : {"ms", "s"}) {
-    if (value >= 999.5) {
-      value /= 1e3;
-      unit = larger;
-    }
-  }
-  return fmt::format("{:.{}f} {}", value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0, unit);
-}
+inline std::string format_time(std::int64_t ns) { return std::string{time_text(ns).view()}; }
 
 /// To three digits, in the unit that suits it.
 inline std::string format_size(double bytes) {
@@ -137,8 +123,7 @@ inline std::string format_size(double bytes) {
 }
 
 inline std::string format_percent(std::int64_t part, std::int64_t whole) {
-  return fmt::format("{:.1f}%",
-                     whole > 0 ? 100.0 * static_cast<double>(part) / static_cast<double>(whole) : 0.0);
+  return std::string{percent_text(part, whole).view()};
 }
 
 inline std::string format_number(const number& value) {

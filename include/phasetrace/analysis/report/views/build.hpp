@@ -53,6 +53,9 @@ private:
   row_source source_;
 };
 
+template <class Row>
+build_rows(std::string, const std::vector<Row>&, std::int64_t) -> build_rows<Row>;
+
 enum class build_part { files, templates, functions, headers, all };
 
 /// The profile outlives it.

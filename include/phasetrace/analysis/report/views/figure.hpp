@@ -6,6 +6,7 @@
 #include <phasetrace/support/finite.hpp>
 #include <phasetrace/support/parse.hpp>
 #include <phasetrace/support/result.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <cmath>
 #include <cstddef>
@@ -38,6 +39,8 @@ struct figure {
   cell_reader read_self = {};
   /// Whether a rate is per second of self time.
   bool is_self = false;
+  /// Whether the session measured it, as it does CPU time.
+  bool is_measured = false;
 };
 
 /// A figure as the user asked for it.

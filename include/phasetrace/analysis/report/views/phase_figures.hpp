@@ -39,9 +39,9 @@ inline cell metric_cell(const std::vector<metric>& metrics, std::string_view nam
 }
 
 inline std::string meaning_of(const metric& example) {
-  if (is_measured_around(example.name, example.role))
-    return example.name == cpu_time_metric ? "CPU time, with inner phases"
-                                           : "growth of peak memory, with inner phases";
+  if (example.measured != measure::none)
+    return example.measured == measure::cpu_time ? "CPU time, with inner phases"
+                                                 : "growth of peak memory, with inner phases";
   return example.role == attribute_role::summed_metric ? "a metric, with inner phases"
          : example.role == attribute_role::own_metric  ? "a metric of the phase alone"
                                                        : "a property: the last value";
@@ -54,6 +54,7 @@ inline void add_users_figures(const profile& all, const measured_row_reader& row
       figure& made = found[each.name];
       if (made.meaning.empty() || each.role != attribute_role::property)
         made.meaning = meaning_of(each);
+      made.is_measured |= each.measured != measure::none;
       if (each.role != attribute_role::property)
         made.whole = made.whole.value_or(0) + each.self.as_double();
     }
@@ -91,7 +92,7 @@ inline figure_set phase_figures(const profile& all, const measured_row_reader& r
 inline std::vector<std::string> with_resources(std::vector<std::string> columns, const figure_set& set,
                                                std::string_view form) {
   for (const figure& each : set.figures)
-    if (each.whole && is_measured_around(each.name, attribute_role::own_metric))
+    if (each.whole && each.is_measured)
       columns.push_back(each.name + std::string{form});
   return columns;
 }

@@ -7,6 +7,7 @@
 #include <phasetrace/analysis/report/views/figure.hpp>
 #include <phasetrace/analysis/report/views/options.hpp>
 #include <phasetrace/support/finite.hpp>
+#include <phasetrace/support/strings.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -76,7 +76,7 @@ private:
     mark(node.adopted_ns != 0 ? adopted_mark : "");
     mark(marks_of(node));
     for (const metric& each : node.metrics)
-      if (options_.metrics.empty() && !is_measured_around(each.name, each.role))
+      if (options_.metrics.empty() && each.measured == measure::none)
         mark(fmt::format("{}={}", each.name, format_cell(each.value, quantity_named(each.name))));
     return row;
   }

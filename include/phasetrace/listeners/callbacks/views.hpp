@@ -1,0 +1,206 @@
+// Showing the bus's plain C messages to this module's listeners as the public C++ types.
+//
+// Those hold std::string_view, which each C++ library lays out in its own way. So every module has its own
+// copies, made when a listener or `current_phase` needs them.
+#pragma once
+
+#include <phasetrace/abi/link.hpp>
+#include <phasetrace/listeners/callbacks/call_event.hpp>
+#include <phasetrace/listeners/callbacks/messages.hpp>
+#include <phasetrace/listeners/callbacks/phase_messages.hpp>
+#include <phasetrace/runtime/bus/per_thread.hpp>
+#include <phasetrace/support/pages.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <new>
+
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
+
+/// What one thread's listeners are shown. Never freed.
+class thread_views {
+public:
+  thread_info thread;
+
+  /// Null when there is no memory. Call on `sender`.
+  PHASETRACE_DETAIL_PER_MODULE static thread_views* of(const raw_thread& sender) noexcept {
+    static per_thread<thread_views> all;
+    thread_views* own = all.find(sender);
+    if (PHASETRACE_DETAIL_UNLIKELY(own == nullptr) && (own = all.take(sender)) != nullptr)
+      own->thread = info_of(sender);
+    return own;
+  }
+
+  /// It stays at its address until the phase ends, and so do its parents. Null when there is no memory.
+  finished_phase* show(const raw_phase& phase, const raw_thread& sender) noexcept {
+    level* own = &first_;
+    for (std::uint32_t adoptions = sender.adoptions; adoptions != 0 && own != nullptr; --adoptions)
+      own = own->next != nullptr ? own->next
+                                 : own->next = static_cast<level*>(os::allocate_pages(sizeof(level)));
+    return own != nullptr ? &update(*own, phase, sender) : nullptr;
+  }
+
+  static thread_info info_of(const raw_thread& raw) noexcept { return {raw.id, raw.index, raw.serial, {}}; }
+
+private:
+  struct phase_view {
+    finished_phase phase;
+    /// For a phase of an adopted context.
+    thread_info origin;
+    std::uint64_t revision;
+    /// Null until a phase here has had some.
+    attribute* attributes;
+  };
+
+  /// An adopted context brings phases of its own at the depths of the thread's, so each has a level. Zeroed.
+  struct level {
+    level* next;
+    alignas(phase_view) char bytes[(limits::depth + 2) * sizeof(phase_view)];
+
+    phase_view& at(std::uint32_t depth) noexcept {
+      return static_cast<phase_view*>(static_cast<void*>(bytes))[depth];
+    }
+  };
+
+  static bool is_current(const phase_view& view, const raw_phase& raw, const raw_thread& sender) noexcept {
+    return view.phase.id == raw.id && view.revision == sender.revision;
+  }
+
+  PHASETRACE_DETAIL_HOT finished_phase& update(level& own, const raw_phase& raw,
+                                               const raw_thread& sender) noexcept {
+    phase_view& view = own.at(raw.depth);
+    if (!is_current(view, raw, sender))
+      fill(own, raw, sender);
+    return view.phase;
+  }
+
+  PHASETRACE_DETAIL_OUT_OF_LINE void fill(level& own, const raw_phase& raw,
+                                          const raw_thread& sender) noexcept {
+    phase_view& view = own.at(raw.depth);
+    finished_phase& shown = view.phase;
+    shown.parent = raw.parent != nullptr ? &update(own, *raw.parent, sender) : nullptr;
+    shown.name = from_raw(raw.head.name);
+    shown.attributes =
+        raw.head.attributes.count != 0 ? copy(raw.head.attributes, view.attributes) : attribute_list{};
+    shown.thread = raw.head.thread == &sender ? &thread : &(view.origin = info_of(*raw.head.thread));
+    shown.subject = from_raw(raw.subject);
+    shown.size = raw.subject_size;
+    shown.depth = raw.depth;
+    shown.name_id = raw.name_id;
+    shown.adopted = raw.adopted != 0;
+    shown.start_ticks = raw.start_ticks;
+    shown.clock = tick_clock{dispatcher_if_linked()->clock};
+    os::compiler_fence();
+    view.revision = sender.revision;
+    shown.id = raw.id;
+  }
+
+  static attribute_list copy(const raw_attributes& raw, attribute*& room) noexcept {
+    if (room == nullptr)
+      room = static_cast<attribute*>(os::allocate_pages(limits::phase_attributes * sizeof(attribute)));
+    std::size_t count = 0;
+    for (; room != nullptr && count < raw.count && count < limits::phase_attributes; ++count)
+      room[count] = from_raw(attribute_at(raw, count));
+    return {room, count};
+  }
+
+  level first_;
+};
+
+/// A message's attributes. Those that this module sent are shown as they are.
+class attribute_views {
+public:
+  explicit attribute_views(const raw_attributes& raw) noexcept
+      : many_{is_own(raw) || raw.count <= few ? 0 : raw.count},
+        list_{is_own(raw) ? attribute_list{static_cast<const attribute*>(raw.items), raw.count} : copy(raw)} {
+  }
+
+  attribute_list list() const noexcept { return list_; }
+
+private:
+  static constexpr std::size_t few = 8;
+
+  PHASETRACE_DETAIL_PER_MODULE static bool is_own(const raw_attributes& raw) noexcept {
+    return raw.count == 0 || raw.read == read_own_attribute;
+  }
+
+  PHASETRACE_DETAIL_OUT_OF_LINE attribute_list copy(const raw_attributes& raw) noexcept {
+    attribute* room =
+        many_.data() != nullptr ? many_.data() : static_cast<attribute*>(static_cast<void*>(few_));
+    const std::size_t count = many_.data() != nullptr || raw.count < few ? raw.count : few;
+    for (std::size_t at = 0; at < count; ++at)
+      new (room + at) attribute{from_raw(attribute_at(raw, at))};
+    return {room, count};
+  }
+
+  alignas(attribute) char few_[few * sizeof(attribute)];
+  const page_array<attribute> many_;
+  const attribute_list list_;
+};
+
+// The members that each type adds to `event`.
+
+inline void fill_in(event& /*shown*/, const raw_message& /*sent*/) noexcept {}
+
+inline void fill_in(duration_event& shown, const raw_message& sent) noexcept {
+  shown.duration_ns = whole<raw_reading>(sent).value.as.integer;
+}
+
+inline void fill_in(time_span_event& shown, const raw_message& sent) noexcept {
+  shown.start_ns = whole<raw_reading>(sent).start_ns;
+  shown.end_ns = shown.start_ns + whole<raw_reading>(sent).value.as.integer;
+}
+
+inline void fill_in(scalar_event& shown, const raw_message& sent) noexcept {
+  shown.value = from_raw(whole<raw_reading>(sent).value).as_number();
+}
+
+inline void fill_in(drop_event& shown, const raw_message& sent) noexcept {
+  shown.reason = static_cast<drop_reason>(whole<raw_reading>(sent).value.as.integer);
+}
+
+inline void fill_in(call_event& shown, const raw_message& sent) noexcept {
+  const raw_call& call = *(shown.source = &whole<raw_call>(sent));
+  shown.step = static_cast<call_step>(call.step);
+  shown.depth = call.depth;
+  shown.categories = from_raw(call.categories);
+  shown.elapsed_ns = call.elapsed_ns;
+}
+
+/// Calls `use(const Message&)`, or counts a loss when there is no memory.
+template <class Message, class Use>
+PHASETRACE_DETAIL_HOT inline void with_view(const raw_message& sent, Use use) noexcept {
+  if constexpr (!std::is_base_of_v<event, Message>) {
+    use(whole<Message>(sent));
+  } else {
+    thread_views* own = thread_views::of(*sent.thread);
+    if constexpr (std::is_base_of_v<open_phase, Message>) {
+      const raw_phase& phase = whole<raw_phase>(sent);
+      if (finished_phase* shown = own != nullptr ? own->show(phase, *sent.thread) : nullptr) {
+        shown->end_ticks = phase.end_ticks;
+        shown->by_exception = phase.by_exception != 0;
+        return use(*shown);
+      }
+    } else if (own != nullptr) {
+      const attribute_views attributes{sent.attributes};
+      Message shown;
+      shown.name = from_raw(sent.name);
+      shown.attributes = attributes.list();
+      shown.thread = &own->thread;
+      fill_in(shown, sent);
+      return use(shown);
+    }
+    if constexpr (!std::is_same_v<Message, drop_event>)
+      count_drop(drop_reason::no_memory);
+  }
+}
+
+/// The calling thread's innermost phase. Null if there is none.
+PHASETRACE_DETAIL_PER_MODULE inline const open_phase* view_of_current_phase() noexcept {
+  const dispatch_table* bus = dispatcher_if_any();
+  const raw_phase* phase = bus != nullptr ? bus->current_phase() : nullptr;
+  thread_views* own = phase != nullptr ? thread_views::of(*bus->current_thread()) : nullptr;
+  return own != nullptr ? own->show(*phase, *bus->current_thread()) : nullptr;
+}
+
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

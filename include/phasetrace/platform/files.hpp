@@ -1,0 +1,128 @@
+// Files and folders. Functions that can fail return 0 or an errno value. None throws.
+#pragma once
+
+#include <phasetrace/platform/system.hpp>
+#include <phasetrace/support/fixed_text.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
+
+/// A parameter that takes a C string, or anything with `c_str()`.
+struct path_view {
+  path_view(const char* given) noexcept : text{given} {}
+  template <class Text, class = decltype(&Text::c_str)>
+  path_view(const Text& given) noexcept : text{given.c_str()} {}
+
+  const char* text;
+};
+
+enum class file_kind { missing, regular, folder, other };
+
+/// Together these tell one file from every other, whatever it is called.
+using file_identity = std::pair<std::uint64_t, std::uint64_t>;
+
+struct file_facts {
+  file_kind kind = file_kind::missing;
+  std::uint64_t size = 0;
+  file_identity identity;
+  /// Why it counts as missing.
+  int error = 0;
+  /// Seconds since the Unix epoch.
+  std::int64_t changed_at = 0;
+  unsigned permissions = 0;
+};
+
+/// Follows symbolic links. Signal-safe.
+file_facts facts_about(path_view path) noexcept;
+file_facts facts_about(int descriptor) noexcept;
+
+/// Bytes of a file, or of no file, in memory that stays valid after the descriptor is closed.
+struct mapping {
+  void* pages = nullptr;
+  std::size_t size = 0;
+  /// The first byte that was asked for.
+  char* data = nullptr;
+};
+
+class file {
+public:
+  /// Does not wait for the other end, should the path be a pipe.
+  static file open_to_read(path_view path) noexcept;
+  static file open_to_update(path_view path) noexcept;
+  /// Fails if the path leads to another file by now.
+  static file reopen(path_view path, const file_identity& identity) noexcept;
+  static file open_to_append(path_view path) noexcept;
+  /// Fails if anything has that name, a symbolic link included.
+  static file create(path_view path, unsigned permissions) noexcept;
+  /// It vanishes with its descriptor, unless `give_name` is called. Not every file system has such files.
+  static file create_unnamed(path_view folder, unsigned permissions) noexcept;
+  /// Empty, with no name, and gone when it is closed.
+  static file in_memory() noexcept;
+  /// Takes charge of what a system call has just returned: a descriptor, or -1.
+  static file holding(int descriptor) noexcept;
+
+  file() noexcept = default;
+  file(file&& other) noexcept : descriptor_{std::exchange(other.descriptor_, -1)}, error_{other.error_} {}
+  file& operator=(file&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    error_ = other.error_;
+    return *this;
+  }
+  ~file() { close_now(); }
+
+  /// Why it could not be opened, or 0.
+  int error() const noexcept { return error_; }
+  int descriptor() const noexcept { return descriptor_; }
+  file_facts facts() const noexcept { return facts_about(descriptor_); }
+
+  /// Some file systems report a failed write only here.
+  int close_now() noexcept;
+  int give_name(path_view path) const noexcept;
+  void set_permissions(unsigned permissions) const noexcept;
+
+  /// Returns the number of bytes read, which is less than `size` at the end of the file or on an error.
+  std::size_t read_at(std::uint64_t offset, void* into, std::size_t size) const noexcept;
+  /// Past the process's file-size limit it fails, where the system would raise a fatal signal.
+  int write_at(std::uint64_t offset, const void* bytes, std::size_t size) const noexcept;
+  /// Writes zeros, so that a full disk is an error now and not a SIGBUS when the range is used through a map.
+  int reserve(std::uint64_t offset, std::size_t size) const noexcept;
+  /// Stores through it reach the file even if the process is killed. On failure its data is null, and `errno`
+  /// says why.
+  mapping map(std::uint64_t offset, std::size_t size) const noexcept;
+
+  /// Locks the file until the returned mapping is gone, which the kernel sees to at exit, death or `exec`.
+  /// The lock needs no open descriptor and is not passed to forked children, provided that nothing else is
+  /// mapped through this object. Its data is null where that cannot be done.
+  mapping lock_for_life() const noexcept;
+  bool is_locked() const noexcept;
+
+private:
+  static file open_with(path_view path, int flags, unsigned permissions) noexcept;
+
+  int descriptor_ = -1;
+  int error_ = EBADF;
+};
+
+void remove_file(path_view path) noexcept;
+int rename_over(path_view from, path_view to) noexcept;
+/// Fails if anything is called `to`.
+int rename_to_new(path_view from, path_view to) noexcept;
+/// Creates the folder and its missing parents.
+int create_folders(std::string_view path) noexcept;
+/// Empty if it is unknown. Signal-safe on Linux.
+void find_working_folder(path_text& path) noexcept;
+/// A relative path gets the working folder before it, if that is known. Signal-safe on Linux.
+void make_absolute(std::string_view path, path_text& absolute) noexcept;
+/// Follows symbolic links. False if that fails.
+bool resolve_path(path_view path, path_text& resolved) noexcept;
+
+/// Calls `visit(data, name, is_folder)` for each entry. A symbolic link to a folder is no folder.
+int visit_folder(path_view path, void (*visit)(void*, std::string_view, bool), void* data);
+
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os
+
+#include <phasetrace/platform/posix/files.hpp>

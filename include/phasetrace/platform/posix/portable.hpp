@@ -1,0 +1,74 @@
+// The portable mode's forms of what linux/system.hpp does with Linux's own calls.
+#pragma once
+
+#include <phasetrace/platform/posix/console.hpp>
+#include <phasetrace/platform/posix/process.hpp>
+#include <phasetrace/support/hash.hpp>
+
+#include <cstdlib>
+#include <cstring>
+#include <dlfcn.h>
+#include <sys/resource.h>
+
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
+
+inline std::uint64_t read_counter() noexcept { return static_cast<std::uint64_t>(steady_ns()); }
+inline bool counter_is_trusted() noexcept { return false; }
+
+/// The system's figure as it is, so it may be that of the program which started this one.
+inline std::int64_t peak_memory_meter::bytes() noexcept {
+#ifdef __APPLE__
+  constexpr std::int64_t unit = 1;
+#else
+  constexpr std::int64_t unit = 1024;
+#endif
+  rusage used{};
+  getrusage(RUSAGE_SELF, &used);
+  return used.ru_maxrss * unit;
+}
+
+/// Threads count up from the process's id, in the order in which they first ask.
+inline std::uint32_t thread_id() noexcept {
+  static std::uint32_t threads = 0;
+  static thread_local const std::uint32_t order = __atomic_fetch_add(&threads, 1, __ATOMIC_RELAXED);
+  return process_id() + order;
+}
+
+inline thread_name name_of_this_thread() noexcept { return {}; }
+inline address_range stack_of_this_thread() noexcept { return {}; }
+inline bool prepare_to_fence_all_threads() noexcept { return false; }
+inline bool fence_all_threads() noexcept { return false; }
+inline void at_exit_with_status(void (* /*note*/)(int, void*)) noexcept {}
+
+inline void pin_module_holding(const void* address) noexcept {
+  Dl_info found{};
+  // It may fail for the program itself, which needs no pin. The host must not find that error later.
+  if (dladdr(address, &found) != 0 &&
+      dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr)
+    dlerror();
+}
+
+inline std::string_view environment_variable(const char* name) noexcept {
+  const char* value = getuid() == geteuid() && getgid() == getegid() ? std::getenv(name) : nullptr;
+  return value != nullptr ? value : "";
+}
+
+// POSIX gives a library no way to find these two.
+inline std::string_view read_command_line(char* /*into*/, std::size_t /*size*/) noexcept { return {}; }
+inline void find_own_executable(path_text& path) noexcept { path.clear(); }
+
+inline std::uint64_t random_bits() noexcept {
+  char bits[sizeof(std::uint64_t)];
+  return read_small_file("/dev/urandom", bits, sizeof bits).size() == sizeof bits
+             ? load_bytes<std::uint64_t>(bits)
+             : hash_pair(static_cast<std::uint64_t>(wall_ns()), thread_id());
+}
+
+inline void discard_pending(const sigset_t& raised, int number) noexcept {
+  if (sigset_t pending; sigpending(&pending) == 0 && sigismember(&pending, number) == 1)
+    sigwait(&raised, &number);
+}
+
+inline std::string_view describe_error(int error) noexcept { return std::strerror(error); }
+
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

@@ -1,0 +1,167 @@
+// What the sampler needs of the system: interrupting threads, and reading their stacks and modules. Linux
+// only.
+#pragma once
+
+#include <phasetrace/abi/samples.h>
+#include <phasetrace/platform/files.hpp>
+#include <phasetrace/platform/system.hpp>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
+
+#ifdef __x86_64__
+inline constexpr bool can_walk_stacks = true;
+#else
+inline constexpr bool can_walk_stacks = false;
+#endif
+
+// Threads.
+
+bool thread_exists(std::uint32_t id) noexcept;
+/// Calls `visit(data, id)` for each of the process's threads.
+void visit_threads(void (*visit)(void*, std::uint32_t), void* data) noexcept;
+/// Starts a detached thread that blocks every signal, so that none of the host's is delivered to it.
+bool start_quiet_thread(void* (*run)(void*), void* argument) noexcept;
+
+// Triggers.
+
+enum class trigger_kind : std::uint8_t {
+  /// Perf events that count only in user mode. So they need no privilege, and never interrupt a system call.
+  task_clock,
+  cycles,
+  /// The thread's CPU timer. It fires only at the kernel's tick, and says how many periods have passed.
+  timer,
+};
+
+/// What interrupts a thread for a sample. Neither kind runs in a forked child, or outlasts `exec`. One thread
+/// at a time starts it; the rest may be called from any thread. Signal-safe.
+class sample_trigger {
+public:
+  bool is_running() const noexcept { return page_.load() != nullptr || timer_.load() >= 0; }
+  /// It must not be running. `thread` is any of this process's. `period` is in nanoseconds or cycles.
+  int start(trigger_kind kind, std::uint64_t period, std::uint32_t thread) noexcept;
+  /// The time until the next signal, and between those after it. It does nothing for a timer, or for an event
+  /// that could keep no descriptor. False if the host has closed that descriptor since.
+  bool set_period(std::uint64_t period) const noexcept;
+  void stop() noexcept;
+  /// In a forked child, where stopping the event would stop the parent's.
+  void disown() noexcept;
+
+private:
+  bool is_our_event(int descriptor) const noexcept;
+  int start_event(trigger_kind kind, std::uint64_t period, std::uint32_t thread) noexcept;
+  int start_timer(std::uint64_t period_ns, std::uint32_t thread) noexcept;
+
+  std::atomic<void*> page_{nullptr};
+  std::atomic<int> descriptor_{-1}, timer_{-1};
+  std::atomic<std::uint64_t> event_id_{0};
+};
+
+// The signal.
+
+/// By their DWARF numbers on x86-64.
+struct registers {
+  static constexpr unsigned base = 3, frame = 6, stack = 7, program_counter = 16, count = 17;
+
+  std::uintptr_t values[count];
+};
+
+struct interruption {
+  /// How many periods it stands for.
+  std::uint64_t periods;
+  bool is_from_timer;
+  registers at;
+};
+
+/// The stack on which one thread's samples are taken, so that they need no room on the host's. Never freed.
+class sample_stack {
+public:
+  /// False when there is no memory.
+  bool allocate() noexcept;
+  /// Call on its thread, before the trigger starts. False if the host has given the thread an alternate stack
+  /// on which no signal fits.
+  bool enter_service() noexcept;
+  /// Call on its thread, before another thread may take it over.
+  void leave_service() const noexcept;
+
+private:
+  friend class sample_handler;
+  address_range range_;
+  std::uint32_t signals_on_host_stack_ = 0;
+};
+
+struct sample_hooks {
+  /// The calling thread's stack, or null if it is not sampled. It must use very little stack itself.
+  sample_stack* (*find_stack)() noexcept;
+  void (*take_sample)(const interruption&) noexcept;
+};
+
+/// Call once. The handler stays, since a signal may be on its way at any time.
+PHASETRACE_DETAIL_PER_MODULE void install_sample_handler(const sample_hooks& hooks) noexcept;
+PHASETRACE_DETAIL_PER_MODULE bool sample_handler_is_in_place() noexcept;
+
+// A thread that blocks the signal is left alone: it may wait for any signal, and would take ours for its own.
+bool this_thread_takes_samples() noexcept;
+/// False also while it sleeps.
+bool other_thread_takes_samples(std::uint32_t thread) noexcept;
+/// Takes back a trigger's signal that is waiting for this thread to unblock it.
+void discard_pending_sample() noexcept;
+
+// Stacks and modules.
+
+/// Reads words of the calling thread's stack, at addresses that may be garbage. Signal-safe, but changes
+/// `errno`.
+class stack_reader {
+public:
+  /// A function may keep data this far below its stack pointer.
+  static constexpr std::uintptr_t red_zone = 128;
+
+  /// The stack pointer lies outside `own_stack` in a fiber, and on an alternate signal stack.
+  stack_reader(address_range own_stack, std::uintptr_t stack_pointer) noexcept
+      : own_stack_{own_stack}, in_use_{own_stack.holds(stack_pointer)
+                                           ? address_range{stack_pointer - red_zone, own_stack.end}
+                                           : address_range{}} {}
+
+  bool read(std::uintptr_t address, std::uintptr_t& word) noexcept;
+
+private:
+  bool is_readable_elsewhere(std::uintptr_t address) noexcept;
+
+  const address_range own_stack_, in_use_;
+  std::uintptr_t readable_page_ = 0;
+};
+
+struct code_module : phasetrace_abi_module {
+  address_range range;
+  /// Its .eh_frame_hdr section, or 0.
+  std::uintptr_t unwind_index = 0;
+};
+
+/// The modules that were loaded with the program, and so are never unloaded. Never changed after it is made.
+class permanent_modules {
+public:
+  permanent_modules() noexcept;
+
+  const code_module* find(std::uintptr_t address) const noexcept;
+  /// Describes any other module that holds `address`. False if there is none, or the loader cannot be asked
+  /// without a lock. Signal-safe.
+  bool ask_loader(std::uintptr_t address, code_module& found) const noexcept;
+  /// g++ leaves it out of a static link.
+  bool program_has_unwind_index() const noexcept { return modules_[0].unwind_index != 0; }
+
+private:
+  path_text program_;
+  const void* loader_ = nullptr;
+  std::size_t count_ = 0;
+  code_module modules_[256];
+};
+
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os
+
+#include <phasetrace/platform/linux/code_map.hpp>
+#include <phasetrace/platform/linux/native_stack.hpp>
+#include <phasetrace/platform/linux/sample_signal.hpp>
+#include <phasetrace/platform/linux/sample_trigger.hpp>

@@ -1,0 +1,47 @@
+// The library's own listeners, which take messages in their plain C form.
+#pragma once
+
+#include <phasetrace/abi/link.hpp>
+#include <phasetrace/abi/receive.hpp>
+
+#include <string_view>
+#include <type_traits>
+
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
+
+/// Builds what `subscribe` takes. The bus holds an `Object`, and the
+/// messages go to its member `Part`, or to the object itself.
+template <class Object, auto Part = nullptr>
+class raw_subscriber {
+public:
+  raw_subscriber(Object& object, std::string_view label, void (*destroy)(void*) noexcept) noexcept {
+    spec.size = sizeof spec;
+    spec.object = &object;
+    spec.destroy = destroy;
+    spec.label = to_raw(label);
+  }
+
+  /// `Member` takes the kind's message.
+  template <auto Member>
+  void take(listener_kind kind) noexcept {
+    spec.declared_kinds |= bit_of(kind);
+    spec.deliver[to_raw(kind)] = deliver<Member>;
+  }
+
+  raw_listener spec{};
+
+private:
+  template <class Listener, class Message>
+  static const Message& message_for(void (Listener::*member)(const Message&) noexcept);
+
+  template <auto Member>
+  static void deliver(void* object, const raw_message* sent) noexcept {
+    const auto& message = whole<std::decay_t<decltype(message_for(Member))>>(*sent);
+    if constexpr (std::is_null_pointer_v<decltype(Part)>)
+      (static_cast<Object*>(object)->*Member)(message);
+    else
+      ((static_cast<Object*>(object)->*Part).*Member)(message);
+  }
+};
+
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

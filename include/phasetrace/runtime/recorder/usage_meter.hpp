@@ -1,0 +1,89 @@
+// Measuring the CPU time and the memory of one thread's phases.
+#pragma once
+
+#include <phasetrace/abi/receive.hpp>
+#include <phasetrace/format/measures.hpp>
+#include <phasetrace/platform/system.hpp>
+#include <phasetrace/runtime/bus/phase_stack.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
+
+/// The figures reach the lane as metrics of the phase.
+class usage_meter {
+public:
+  /// For each new thread.
+  void restart(bool wants_cpu_time, bool wants_memory) noexcept {
+    wants_cpu_time_ = wants_cpu_time;
+    wants_memory_ = wants_memory;
+    peak_ = {};
+    open_count_ = 0;
+  }
+
+  // The CPU clock is read last here and first at the end, so that a phase is charged little of our own work.
+  template <class Record>
+  void begin(const raw_phase& phase, Record record) noexcept {
+    const std::int64_t peak_bytes = host_peak();
+    record();
+    discount_growth_since(peak_bytes);
+    if (open_count_ != stack_capacity)
+      open_[open_count_++] = {phase.id, wants_cpu_time_ ? os::thread_cpu_ns() : 0, peak_bytes};
+  }
+
+  template <class Record>
+  void end(const raw_phase& phase, Record record) noexcept {
+    const reading* start = pop(phase.id);
+    if (start == nullptr)
+      return record(phase);
+    const std::int64_t cpu_ns = wants_cpu_time_ ? os::thread_cpu_ns() : 0, peak_bytes = host_peak();
+    std::size_t count = 0;
+    for (; count < phase.head.attributes.count && count < limits::phase_attributes; ++count)
+      attributes_[count] = attribute_at(phase.head.attributes, count);
+    if (wants_cpu_time_)
+      attributes_[count++] = growth(measure::cpu_time, cpu_time_metric, cpu_ns - start->cpu_ns);
+    if (wants_memory_)
+      attributes_[count++] = growth(measure::memory, memory_metric, peak_bytes - start->peak_bytes);
+    raw_phase measured = phase;
+    measured.head.attributes = {count, attributes_, read_raw_attribute};
+    record(measured);
+    discount_growth_since(peak_bytes);
+  }
+
+private:
+  struct reading {
+    std::uint64_t phase_id;
+    std::int64_t cpu_ns, peak_bytes;
+  };
+
+  /// Null if the phase began while the session was inactive. What is open above it ends with it.
+  const reading* pop(std::uint64_t phase_id) noexcept {
+    for (std::size_t at = open_count_; at-- != 0;)
+      if (open_[at].phase_id == phase_id)
+        return &open_[open_count_ = at];
+    return nullptr;
+  }
+
+  static raw_attribute growth(measure which, std::string_view name, std::int64_t amount) noexcept {
+    return {to_raw(name), to_raw_value(amount > 0 ? amount : 0),
+            static_cast<std::uint8_t>(attribute_role::own_metric), static_cast<std::uint8_t>(which)};
+  }
+
+  std::int64_t host_peak() noexcept { return wants_memory_ ? peak_.bytes() - discounted_bytes_ : 0; }
+
+  /// The recording's pages are resident too. With many subjects they would rival the compiler's own.
+  void discount_growth_since(std::int64_t peak_bytes) noexcept {
+    discounted_bytes_ += host_peak() - peak_bytes;
+  }
+
+  bool wants_cpu_time_ = false, wants_memory_ = false;
+  os::peak_memory_meter peak_;
+  /// How far the peak rose while this thread was writing the recording.
+  std::int64_t discounted_bytes_ = 0;
+  std::size_t open_count_ = 0;
+  raw_attribute attributes_[limits::phase_attributes + 2];
+  reading open_[stack_capacity];
+};
+
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -1,0 +1,59 @@
+// Each public header starts with this and ends with header_end.hpp, so both are included many times. Between
+// them, macros with common names are hidden.
+
+// LLVM's own libraries make this an error. Ours is a plain function that runs at load, with no object to
+// destroy.
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wglobal-constructors"
+#endif
+
+// <windows.h>
+#pragma push_macro("min")
+#undef min
+#pragma push_macro("max")
+#undef max
+#pragma push_macro("near")
+#undef near
+#pragma push_macro("far")
+#undef far
+#pragma push_macro("small")
+#undef small
+#pragma push_macro("interface")
+#undef interface
+
+// Qt
+#pragma push_macro("signals")
+#undef signals
+#pragma push_macro("slots")
+#undef slots
+#pragma push_macro("emit")
+#undef emit
+#pragma push_macro("foreach")
+#undef foreach
+#pragma push_macro("forever")
+#undef forever
+
+// Apple's and Unreal's assertions
+#pragma push_macro("check")
+#undef check
+#pragma push_macro("verify")
+#undef verify
+#pragma push_macro("require")
+#undef require
+#pragma push_macro("ensure")
+#undef ensure
+
+// Perl
+#pragma push_macro("warn")
+#undef warn
+#pragma push_macro("die")
+#undef die
+
+// curses
+#pragma push_macro("clear")
+#undef clear
+#pragma push_macro("erase")
+#undef erase
+#pragma push_macro("move")
+#undef move

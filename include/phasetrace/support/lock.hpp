@@ -1,0 +1,44 @@
+// The library's one kind of lock.
+#pragma once
+
+#include <phasetrace/platform/system.hpp>
+
+#include <cstdint>
+
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
+
+/// It needs no construction at run time and no destruction, so it works during start-up and exit. It holds
+/// the id of the process that took it, so a forked child finds it free.
+struct process_lock {
+  std::uint32_t holder = 0;
+};
+
+/// Signal-safe.
+inline bool try_lock(std::uint32_t& holder) noexcept {
+  const std::uint32_t self = os::process_id();
+  return os::exchange(holder, self) != self;
+}
+
+PHASETRACE_DETAIL_OUT_OF_LINE inline void lock(std::uint32_t& holder) noexcept {
+  for (unsigned attempt = 0; !try_lock(holder); ++attempt)
+    os::back_off(attempt);
+}
+
+inline void unlock(std::uint32_t& holder) noexcept { os::store(holder, 0U); }
+
+/// Holds a lock to the end of its scope. Signals wait meanwhile: a handler that took the lock again, or
+/// jumped out, would leave it held for good.
+class holding {
+public:
+  explicit holding(std::uint32_t& holder) noexcept : holder_{holder} { lock(holder_); }
+  explicit holding(process_lock& taken) noexcept : holding{taken.holder} {}
+  ~holding() { unlock(holder_); }
+  holding(const holding&) = delete;
+  holding& operator=(const holding&) = delete;
+
+private:
+  const os::signals_held signals_;
+  std::uint32_t& holder_;
+};
+
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail
