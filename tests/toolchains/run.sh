@@ -7,7 +7,8 @@ cd "$(dirname "$0")/../.."
 source tests/support/cases.sh
 
 declare -ra all_cases=(gcc_17 gcc_20 clang14_17 clang14_20 clang19_17 clang19_20 libcxx gcc_bare clang_bare gcc_lto
-  clang_lto static aarch64 portable other_systems newer_libraries newer_suites llvm19)
+  clang_lto static aarch64 portable strict_gcc strict_newest_gcc strict_clang14 strict_clang22 mixed_libraries release_1_0
+  other_systems newer_libraries newer_suites llvm19)
 choose_cases "$@"
 declare -r kept=$build/toolchains
 declare -r newer=$kept/newer libcxx=$kept/libcxx/usr/lib/llvm-19
@@ -26,12 +27,14 @@ install_what_is_needed() {
   ! is_chosen clang_lto || tools/scripts/install-packages.sh lld-19
   ! is_chosen aarch64 || tools/scripts/install-packages.sh g++-12-aarch64-linux-gnu qemu-aarch64=qemu-user
   ! is_chosen llvm19 || tools/scripts/install-packages.sh llvm-19-dev catch2
+  ! is_chosen strict_clang22 || tools/scripts/install-packages.sh clang-22
+  ! is_chosen strict_newest_gcc || from_conda_forge "$kept/newest-gcc" gxx_impl_linux-64=16 sysroot_linux-64=2.34
   ! is_chosen other_systems || from_conda_forge "$kept/zig" zig=0.15
   if is_chosen newer_libraries || is_chosen newer_suites || is_chosen other_systems; then
     from_conda_forge "$newer" fmt=12 spdlog=1.17 catch2=3
   fi
   # Unpacked, because installing it would remove libunwind-dev.
-  if is_chosen libcxx && [[ ! -d $libcxx ]]; then
+  if { is_chosen libcxx || is_chosen mixed_libraries; } && [[ ! -d $libcxx ]]; then
     tools/scripts/unpack-packages.sh "$kept/libcxx" libc++-19-dev libc++1-19 libc++abi-19-dev libc++abi1-19 libunwind-19
   fi
 }
@@ -100,13 +103,86 @@ case_clang_bare() { tour clang++-19 -std=c++17 -fno-exceptions -fno-rtti; }
 case_gcc_lto() { tour g++-12 -std=c++17 -O2 -flto=1; }
 case_clang_lto() { tour clang++-19 -std=c++17 -O2 -flto=thin -fuse-ld=lld -Wl,--gc-sections; }
 
+declare -ra with_libcxx=(-nostdinc++ -isystem "$libcxx/include/c++/v1" -nostdlib++ -L"$libcxx/lib"
+  -Wl,--disable-new-dtags,-rpath,"$libcxx/lib" -lc++ -lc++abi)
+
 case_libcxx() {
   use_header_only_libraries
-  tour clang++-19 -std=c++20 -nostdinc++ -isystem "$libcxx/include/c++/v1" -nostdlib++ -L"$libcxx/lib" \
-    -Wl,--disable-new-dtags,-rpath,"$libcxx/lib" -lc++ -lc++abi
+  tour clang++-19 -std=c++20 "${with_libcxx[@]}"
   ldd tour >needed.txt
   grep -F libc++.so needed.txt
   ! grep -F libstdc++ needed.txt || fail "libstdc++ was linked"
+}
+
+# compile_strictly COMPILER FLAG...: with the warnings that compilers' own builds turn on.
+compile_strictly() {
+  use_header_only_libraries
+  local -ra flags=("${strict[@]}" "${libraries[@]}" -Wsign-conversion -Wold-style-cast -Wcast-qual -Wcast-align -Wundef
+    -Wdouble-promotion -Wformat=2 -Wzero-as-null-pointer-constant -Wnon-virtual-dtor -Woverloaded-virtual -Wsuggest-override
+    -Wmissing-declarations -Wextra-semi -Wimplicit-fallthrough -Wredundant-decls -Wctad-maybe-unsupported)
+  "$@" "${flags[@]}" -fsyntax-only "$checkout"/tests/toolchains/{neighbours,tour}.cpp
+  # Some warnings come only from the optimiser.
+  "$@" "${flags[@]}" -O2 -c "$checkout/tools/packaging/autostart.cpp"
+}
+
+declare -ra gcc_warnings=(-Wuseless-cast -Wduplicated-cond -Wduplicated-branches -Wlogical-op)
+declare -ra clang_warnings=(-Wcovered-switch-default -Wstring-conversion -Wglobal-constructors -Wextra-semi-stmt)
+case_strict_gcc() { compile_strictly g++-12 -std=gnu++17 "${gcc_warnings[@]}"; }
+case_strict_newest_gcc() { compile_strictly "$kept"/newest-gcc/bin/*-g++ -std=c++23 "${gcc_warnings[@]}"; }
+case_strict_clang14() { compile_strictly clang++-14 -std=c++17 "${clang_warnings[@]}"; }
+case_strict_clang22() { compile_strictly clang++-22 -std=c++20 "${clang_warnings[@]}"; }
+
+# The host exports all its symbols and nothing is optimised, so the loader binds whatever has the same name.
+build_mixing_host() {
+  use_header_only_libraries
+  g++-12 -std=c++17 "${strict[@]}" "${libraries[@]}" -DHOST -rdynamic "$checkout/tests/toolchains/mixed_plugin.cpp" \
+    "$checkout/tools/packaging/autostart.cpp" -o host
+}
+
+# build_plugin NAME COMPILER FLAG...
+build_plugin() { "${@:2}" -std=c++17 "${libraries[@]}" -shared -fPIC "$checkout/tests/toolchains/mixed_plugin.cpp" -o "$1.so"; }
+
+case_mixed_libraries() {
+  gcc-12 -std=c99 -pedantic-errors -Wall -Werror -I"$checkout/include" -c "$checkout/tests/toolchains/abi.c"
+  build_mixing_host
+  # fmt's and spdlog's names do not tell the C++ libraries apart, so the plugins keep those to themselves.
+  echo '{ local: *3fmt*; *6spdlog*; };' >others.map
+  build_plugin libcxx clang++-19 -I"$checkout/include" "${with_libcxx[@]}" -Wl,--version-script=others.map
+  build_plugin old_strings g++-12 -I"$checkout/include" -D_GLIBCXX_USE_CXX11_ABI=0 -Wl,--version-script=others.map
+  local order
+  for order in "./libcxx.so ./old_strings.so" "./old_strings.so ./libcxx.so"; do
+    rm -rf prof
+    PHASETRACE_DIR=prof ./host $order >heard.txt 2>&1
+    diff - heard.txt <<'END'
+outer hears hello from outer in outer
+outer hears twice -> 42
+outer captures work on outer
+outer hears work under outer with outer
+outer hears hello from inner in inner
+inner hears hello from inner in inner
+outer hears twice -> 42
+inner hears twice -> 42
+outer captures work on inner
+outer hears work under inner with inner
+inner hears work under inner with inner
+inner: active 0
+outer: active 0
+host: active 0, captures 2
+END
+    "$command" report prof --json >report.json
+    holds report.json '.tree | row("host").children | row("outer").children | row("inner").children | row("work").metrics.inner == 1'
+  done
+}
+
+case_release_1_0() {
+  git -C "$checkout" archive 01fd878 include | tar -x
+  build_mixing_host
+  build_plugin released g++-12 -Iinclude
+  PHASETRACE_DIR=prof ./host ./released.so ./released.so >heard.txt 2>warnings.txt
+  same "the number of warnings" "$(grep -c "each version has its own bus" warnings.txt) of $(wc -l <warnings.txt)" "1 of 1"
+  same "the last lines" "$(tail -n 3 heard.txt | xargs)" "inner: active 1 outer: active 1 host: active 0, captures 0"
+  "$command" report prof --json >report.json
+  holds report.json '[.phases[].name] == ["host"]'
 }
 
 case_static() {

@@ -270,3 +270,40 @@ TEST_CASE("open phases are printed innermost first, as text") {
   CHECK(test::stderr_of([] { pt::print_open_phases(); }) ==
         "phasetrace: 0.007 s in GVN on \\x1b[2Jfoo\nphasetrace: 41.007 s in compile\n");
 }
+
+TEST_CASE("a subject keeps a copy of a temporary whose text lies inside it, and borrows any other") {
+  struct inline_text {
+    char text[8];
+    const char* data() const { return text; }
+    std::size_t size() const { return 4; }
+  } name{"main"};
+  const pt::subject of_temporary{static_cast<inline_text&&>(name), 3},
+      of_array{static_cast<char(&&)[8]>(name.text)}, of_variable{name},
+      of_view{std::string_view{name.text, 4}};
+  name.text[0] = 'g';
+  CHECK(of_temporary.text() == "main");
+  CHECK(of_array.text() == "main");
+  CHECK(of_variable.text() == "gain");
+  CHECK(of_view.text() == "gain");
+}
+
+TEST_CASE(
+    "an open phase stays at its address, with its parents and attributes, under an adopted context too") {
+  const pt::subscription tracking = pt::track_phases();
+  const pt::context elsewhere = [] {
+    const pt::phase first{"queue"}, second{"submit"};
+    return pt::current_context();
+  }();
+  pt::phase outer{"outer"};
+  const pt::phase middle{"middle", "f"};
+  const pt::open_phase* const held = pt::current_phase();
+  {
+    const pt::adopted_context here{elsewhere};
+    const pt::phase inner{"inner"};
+    CHECK(pt::current_phase()->parent->name == "submit");
+    CHECK((held->name == "middle" && held->subject == "f" && held->parent->name == "outer"));
+  }
+  outer.add("folded", 2);
+  CHECK(pt::current_phase() == held);
+  CHECK(held->parent->attributes.find("folded")->as_integer() == 2);
+}

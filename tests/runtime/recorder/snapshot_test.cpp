@@ -4,6 +4,7 @@
 #include <atomic>
 #include <map>
 #include <random>
+#include <set>
 #include <thread>
 
 using test::fake_clock, test::named;
@@ -156,4 +157,32 @@ TEST_CASE("a range's overhead is that of its own phases") {
   { const pt::phase guard{"late"}; }
   const std::int64_t late_ns = session.snapshot(since_last).processes.at(0).overhead_ns;
   CHECK((late_ns > 0 && late_ns <= early_ns / 1000 + 1));
+}
+
+TEST_CASE("a property that changes its type is never read as the bits of the other type") {
+  const pt::session session;
+  std::atomic<bool> is_done{false};
+  std::thread writer{[&is_done] {
+    for (bool is_whole = true; !is_done; is_whole = !is_whole)
+      pt::phase{"pass"}.set("ratio", is_whole ? pt::attribute_value{1} : pt::attribute_value{0.5});
+  }};
+  std::set<double> seen;
+  for (int taken = 0; taken < 3000 || seen.size() < 2; ++taken)
+    for (const pt::phase_row& row : session.snapshot().phases)
+      for (const pt::metric& each : row.metrics)
+        seen.insert(each.value.as_double());
+  is_done = true;
+  writer.join();
+  CHECK(seen == std::set<double>{0.5, 1});
+}
+
+TEST_CASE("a metric of integers and doubles adds up, also past 63 bits") {
+  const pt::session session;
+  for (const pt::number amount : {pt::number{1}, pt::number{0.5}, pt::number{2}})
+    pt::phase{"mixed"}.add("cost", amount);
+  for (int i = 0; i < 3; ++i)
+    pt::phase{"large"}.add("cost", std::int64_t{1} << 62U);
+  const pt::profile all = session.snapshot();
+  CHECK(test::named(all.phases, "mixed").metrics.at(0).value.as_double() == 3.5);
+  CHECK(test::named(all.phases, "large").metrics.at(0).value.as_double() == 0x3p62);
 }

@@ -10,7 +10,8 @@ phasetrace_suite(sampler sampler_test.cpp)
 
 # An ordinary optimised build, with no frame pointers.
 add_library(sampled-plugin MODULE hosts/plugin.cpp)
-add_executable(sampled-host hosts/main.cpp hosts/manners.cpp hosts/stacks.cpp hosts/stress.cpp hosts/workloads.cpp)
+add_executable(sampled-host hosts/main.cpp hosts/manners.cpp hosts/small_stacks.cpp hosts/stacks.cpp hosts/stress.cpp
+                            hosts/workloads.cpp)
 target_link_libraries(sampled-host PRIVATE test-autostart)
 foreach(target sampled-host sampled-plugin)
   target_compile_options(${target} PRIVATE -O2 -fomit-frame-pointer)

@@ -328,3 +328,23 @@ TEST_CASE_METHOD(sampled, "at 5 kHz it survives malloc, throw, dlopen, fork and 
         }) > 0);
 }
 #endif
+
+#ifndef SANITIZED // A sanitizer needs more stack than these have.
+TEST_CASE_METHOD(sampled, "a sample needs no room on the host's stacks") {
+  const strings host_arguments = GENERATE(strings{"small-alternate", "8192"},
+                                          strings{"late-alternate", "8192"}, strings{"small-fiber", "512"});
+  const std::string trigger = GENERATE("PHASETRACE_SAMPLE_TIMER=0", "PHASETRACE_SAMPLE_TIMER=1");
+  INFO(host_arguments[0] + ' ' + trigger);
+  const pt::profile all = run_quietly(host_arguments, {trigger});
+  CHECK(samples_in_phase(all, "compile") > 60);
+  if (host_arguments[0] == "small-fiber")
+    CHECK(samples_under(all, "spin") > 60);
+}
+
+TEST_CASE_METHOD(sampled,
+                 "a thread whose alternate stack cannot take a signal is not sampled, with a warning") {
+  const test::outcome ended = run({"small-alternate", "4096"});
+  CHECK(ended.status == 0);
+  CHECK_CONTAINS(ended.err, "too small for a signal");
+}
+#endif

@@ -1,7 +1,8 @@
 # Each scenario is a small host program, named for its hazard. The suite runs it and reads what it left.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-phasetrace_suite(scenarios death_test.cpp hosts_test.cpp resources_test.cpp sessions_test.cpp)
+phasetrace_suite(scenarios death_test.cpp exit_report_test.cpp harm_test.cpp hosts_test.cpp resources_test.cpp
+                 sessions_test.cpp)
 target_compile_definitions(test-scenarios PRIVATE SCENARIO_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 
 function(scenario name)
@@ -11,10 +12,14 @@ function(scenario name)
   add_dependencies(test-scenarios scenario-${name})
 endfunction()
 
-foreach(name deep_recursion ending exec_chain fork_handlers forking kill_anywhere lifetimes long_jump many_names
-             own_sessions plugins scarce_resources start_and_exit steady_state threads throwing_subject)
+foreach(name deep_recursion ending exec_chain fork_handlers fork_subscriptions forking kill_anywhere lifetimes long_jump
+             many_names own_sessions plugins reporting sandboxed scarce_resources signal_handlers start_and_exit
+             steady_state threads throwing_subject)
   scenario(${name})
 endforeach()
+if(NOT PHASETRACE_SANITIZE)
+  scenario(failing_allocator)
+endif()
 
 # One source, built in each mode. The plainest come first, so that the linker meets their bodies first.
 foreach(mode "disabled;-DPHASETRACE_DISABLE" "bare;-fno-exceptions;-fno-rtti;-DNDEBUG" "full")

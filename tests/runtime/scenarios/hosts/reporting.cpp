@@ -1,0 +1,40 @@
+// Recursion, subjects, adopted work, a note, a loss and a phase that is open at exit: all that the report
+// shows.
+#include <phasetrace/events.hpp>
+#include <phasetrace/phase.hpp>
+
+#include <chrono>
+#include <cstdlib>
+#include <thread>
+
+namespace pt = phasetrace;
+
+namespace {
+
+void wait_for(int milliseconds) { std::this_thread::sleep_for(std::chrono::milliseconds{milliseconds}); }
+
+void fold(int depth) {
+  PHASETRACE_PHASE("fold", depth % 2 == 0 ? "_Z3foov" : "bar\x1b[31m");
+  wait_for(2 + depth);
+  if (depth != 0)
+    fold(depth - 1);
+}
+
+} // namespace
+
+int main(int argc, char** /*argv*/) {
+  PHASETRACE_PHASE("compile", "a.c");
+  fold(3);
+  // With an argument, there is work to sample.
+  for (int i = 0; argc > 1 && i < 200'000'000; ++i)
+    asm volatile("");
+  std::thread{[from = pt::current_context()] {
+    const pt::adopted_context here{from};
+    PHASETRACE_PHASE("emit");
+    fold(0);
+    wait_for(7);
+  }}.join();
+  pt::record_note("the linker is not instrumented");
+  pt::record_duration("link", -1);
+  std::exit(0);
+}
