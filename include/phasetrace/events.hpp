@@ -1,8 +1,9 @@
 // Recording events, durations, time spans and scalars on the bus.
 //
 // Each call delivers at once, on the calling thread, to the listeners in their order of subscription. Any
-// thread may call; see the manual for signal handlers. Text is borrowed for the call. With nobody listening a
-// call costs two loads and a branch, besides its arguments: guard expensive ones with `is_listening`.
+// thread may call. A signal handler that has interrupted the library has its message dropped. Text is
+// borrowed for the call. With nobody listening a call costs two loads and a branch, besides its arguments:
+// guard expensive ones with `is_listening`.
 #pragma once
 
 #include <phasetrace/support/header_begin.hpp>
