@@ -54,7 +54,7 @@ typedef struct phasetrace_abi_thread {
   /// How many adopted contexts it has open.
   uint32_t adoptions;
   uint64_t serial;
-  /// Changes when one of its open phases does, or it adopts a context.
+  /// Changes when one of its open phases does, or it adopts a context. Never 0.
   uint64_t revision;
 } phasetrace_abi_thread;
 

@@ -23,21 +23,22 @@ public:
   thread_info thread;
 
   /// Null when there is no memory. Call on `sender`.
-  PHASETRACE_DETAIL_PER_MODULE static thread_views* of(const raw_thread& sender) noexcept {
+  PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_HOT static thread_views*
+  of(const raw_thread& sender) noexcept {
     static per_thread<thread_views> all;
     thread_views* own = all.find(sender);
-    if (PHASETRACE_DETAIL_UNLIKELY(own == nullptr) && (own = all.take(sender)) != nullptr)
-      own->thread = info_of(sender);
-    return own;
+    return PHASETRACE_DETAIL_UNLIKELY(own == nullptr) ? take(all, sender) : own;
   }
 
   /// It stays at its address until the phase ends, and so do its parents. Null when there is no memory.
-  finished_phase* show(const raw_phase& phase, const raw_thread& sender) noexcept {
-    level* own = &first_;
-    for (std::uint32_t adoptions = sender.adoptions; adoptions != 0 && own != nullptr; --adoptions)
-      own = own->next != nullptr ? own->next
-                                 : own->next = static_cast<level*>(os::allocate_pages(sizeof(level)));
-    return own != nullptr ? &update(*own, phase, sender) : nullptr;
+  PHASETRACE_DETAIL_HOT finished_phase* show(const raw_phase& phase, const raw_thread& sender) noexcept {
+    level* own = PHASETRACE_DETAIL_UNLIKELY(sender.adoptions != 0) ? level_at(sender.adoptions) : &first_;
+    if (PHASETRACE_DETAIL_UNLIKELY(own == nullptr))
+      return nullptr;
+    phase_view* view = &own->at(phase.depth);
+    if (!is_current(*view, phase, sender))
+      fill(view, phase, sender);
+    return &view->phase;
   }
 
   static thread_info info_of(const raw_thread& raw) noexcept { return {raw.id, raw.index, raw.serial, {}}; }
@@ -66,33 +67,54 @@ private:
     return view.phase.id == raw.id && view.revision == sender.revision;
   }
 
-  PHASETRACE_DETAIL_HOT finished_phase& update(level& own, const raw_phase& raw,
-                                               const raw_thread& sender) noexcept {
-    phase_view& view = own.at(raw.depth);
-    if (!is_current(view, raw, sender))
-      fill(own, raw, sender);
-    return view.phase;
+  PHASETRACE_DETAIL_COLD static thread_views* take(per_thread<thread_views>& all,
+                                                   const raw_thread& sender) noexcept {
+    thread_views* own = all.take(sender);
+    if (own != nullptr)
+      own->thread = info_of(sender);
+    return own;
   }
 
-  PHASETRACE_DETAIL_OUT_OF_LINE void fill(level& own, const raw_phase& raw,
-                                          const raw_thread& sender) noexcept {
-    phase_view& view = own.at(raw.depth);
-    finished_phase& shown = view.phase;
-    shown.parent = raw.parent != nullptr ? &update(own, *raw.parent, sender) : nullptr;
+  PHASETRACE_DETAIL_OUT_OF_LINE level* level_at(std::uint32_t adoptions) noexcept {
+    level* own = &first_;
+    for (; adoptions != 0 && own != nullptr; --adoptions)
+      own = own->next != nullptr ? own->next
+                                 : own->next = static_cast<level*>(os::allocate_pages(sizeof(level)));
+    return own;
+  }
+
+  /// The parent's view lies just before it.
+  PHASETRACE_DETAIL_HOT void fill(phase_view* view, const raw_phase& raw, const raw_thread& sender) noexcept {
+    if (PHASETRACE_DETAIL_UNLIKELY(view->revision != sender.revision || raw.head.attributes.count != 0 ||
+                                   !view->phase.attributes.empty() ||
+                                   (raw.parent != nullptr && view[-1].phase.id != raw.parent->id)))
+      fill_place(view, raw, sender);
+    finished_phase& shown = view->phase;
     shown.name = from_raw(raw.head.name);
-    shown.attributes =
-        raw.head.attributes.count != 0 ? copy(raw.head.attributes, view.attributes) : attribute_list{};
-    shown.thread = raw.head.thread == &sender ? &thread : &(view.origin = info_of(*raw.head.thread));
     shown.subject = from_raw(raw.subject);
     shown.size = raw.subject_size;
-    shown.depth = raw.depth;
     shown.name_id = raw.name_id;
-    shown.adopted = raw.adopted != 0;
     shown.start_ticks = raw.start_ticks;
+    os::compiler_fence();
+    shown.id = raw.id;
+  }
+
+  /// The rest, which mostly holds from one phase at this depth to the next.
+  PHASETRACE_DETAIL_OUT_OF_LINE void fill_place(phase_view* view, const raw_phase& raw,
+                                                const raw_thread& sender) noexcept {
+    finished_phase& shown = view->phase;
+    shown.id = 0;
+    if (raw.parent != nullptr && !is_current(view[-1], *raw.parent, sender))
+      fill(view - 1, *raw.parent, sender);
+    shown.parent = raw.parent != nullptr ? &view[-1].phase : nullptr;
+    shown.attributes =
+        raw.head.attributes.count != 0 ? copy(raw.head.attributes, view->attributes) : attribute_list{};
+    shown.thread = raw.head.thread == &sender ? &thread : &(view->origin = info_of(*raw.head.thread));
+    shown.depth = raw.depth;
+    shown.adopted = raw.adopted != 0;
     shown.clock = tick_clock{dispatcher_if_linked()->clock};
     os::compiler_fence();
-    view.revision = sender.revision;
-    shown.id = raw.id;
+    view->revision = sender.revision;
   }
 
   static attribute_list copy(const raw_attributes& raw, attribute*& room) noexcept {
@@ -177,8 +199,10 @@ PHASETRACE_DETAIL_HOT inline void with_view(const raw_message& sent, Use use) no
     if constexpr (std::is_base_of_v<open_phase, Message>) {
       const raw_phase& phase = whole<raw_phase>(sent);
       if (finished_phase* shown = own != nullptr ? own->show(phase, *sent.thread) : nullptr) {
-        shown->end_ticks = phase.end_ticks;
-        shown->by_exception = phase.by_exception != 0;
+        if constexpr (std::is_same_v<Message, finished_phase>) {
+          shown->end_ticks = phase.end_ticks;
+          shown->by_exception = phase.by_exception != 0;
+        }
         return use(*shown);
       }
     } else if (own != nullptr) {

@@ -63,17 +63,25 @@ public:
     drop(&thread, drop_reason::jumped_out);
   }
 
+  // `publish`, `begin` and `end` are for a thread's outermost entry. Their general forms are for any.
+
   PHASETRACE_DETAIL_HOT void publish(thread_state& thread, listener_kind kind,
                                      raw_message& message) noexcept {
+    const listener* sole = listeners.enter_sole(thread, kind);
+    if (PHASETRACE_DETAIL_UNLIKELY(sole == nullptr))
+      return publish_in_general(thread, kind, message);
     message.thread = &thread.info;
-    if (const listener* sole = listeners.enter_sole(thread, kind)) {
-      registry::call(*sole, thread.slots[0], kind, message);
-      registry::leave_sole(thread);
-    } else if (thread.nesting() < limits::nesting) {
+    registry::call(*sole, thread.slots[0], kind, message);
+    registry::leave_sole(thread);
+  }
+
+  PHASETRACE_DETAIL_OUT_OF_LINE void publish_in_general(thread_state& thread, listener_kind kind,
+                                                        raw_message& message) noexcept {
+    message.thread = &thread.info;
+    if (thread.nesting() < limits::nesting)
       listeners.deliver(thread, kind, message, UINT64_MAX);
-    } else {
+    else
       drop(&thread, drop_reason::nested_too_deep);
-    }
   }
 
   /// `thread` is null if the calling thread could not be given a state.
@@ -104,7 +112,9 @@ public:
     return name != nullptr ? *name : *other_;
   }
 
-  PHASETRACE_DETAIL_COLD const interned_name& name_for(thread_state& thread, phase_site* site) noexcept {
+  const interned_name& name_for(thread_state& thread, phase_site* site) noexcept {
+    if (const interned_name* known = known_name(site))
+      return *known;
     const interned_name& name = name_for(thread, from_raw(site->name));
     // Release ordering passes the name's text on to threads that never looked it up.
     os::store(site->known, &name != other_ ? &name : nullptr);
@@ -141,6 +151,34 @@ public:
       registry::call(*sole, thread.slots[0], listener_kind::phase_end, frame.phase.head);
     registry::leave_sole(thread);
     pop(thread, frame);
+  }
+
+  PHASETRACE_DETAIL_OUT_OF_LINE phase_token begin_in_general(thread_state& thread, const interned_name& name,
+                                                             const raw_subject* about) noexcept {
+    phase_stack& stack = thread.phases;
+    if (thread.nesting() >= limits::nesting) {
+      drop(&thread, drop_reason::nested_too_deep);
+      return 0;
+    }
+    if (stack.depth() >= limits::depth || stack.is_full())
+      drop(&thread, drop_reason::depth_limit);
+    else if (about != nullptr && !stack.has_room_for(about->text))
+      drop(&thread, drop_reason::text_cut);
+    // Looked at again, since the listeners for those drops may have begun phases of their own.
+    if (stack.depth() > limits::depth || stack.is_full())
+      return 0;
+    if (stack.depth() == limits::depth)
+      return open(thread, *other_, nullptr);
+    if (about == nullptr)
+      return open(thread, name, nullptr);
+    raw_subject kept{to_raw(utf8_prefix(from_raw(about->text), limits::subject_size)), about->size};
+    kept.text.size = stack.has_room_for(kept.text) ? kept.text.size : 0;
+    return open(thread, name, &kept);
+  }
+
+  PHASETRACE_DETAIL_OUT_OF_LINE void end_in_general(thread_state& thread, phase_token token) noexcept {
+    if (uncover(thread, token))
+      close_top(thread);
   }
 
   void annotate(thread_state& thread, phase_token token, const raw_attribute& added) noexcept {
@@ -205,29 +243,6 @@ private:
     return utf8_prefix(text, limit);
   }
 
-  PHASETRACE_DETAIL_OUT_OF_LINE phase_token begin_in_general(thread_state& thread, const interned_name& name,
-                                                             const raw_subject* about) noexcept {
-    phase_stack& stack = thread.phases;
-    if (thread.nesting() >= limits::nesting) {
-      drop(&thread, drop_reason::nested_too_deep);
-      return 0;
-    }
-    if (stack.depth() >= limits::depth || stack.is_full())
-      drop(&thread, drop_reason::depth_limit);
-    else if (about != nullptr && !stack.has_room_for(about->text))
-      drop(&thread, drop_reason::text_cut);
-    // Looked at again, since the listeners for those drops may have begun phases of their own.
-    if (stack.depth() > limits::depth || stack.is_full())
-      return 0;
-    if (stack.depth() == limits::depth)
-      return open(thread, *other_, nullptr);
-    if (about == nullptr)
-      return open(thread, name, nullptr);
-    raw_subject kept{to_raw(utf8_prefix(from_raw(about->text), limits::subject_size)), about->size};
-    kept.text.size = stack.has_room_for(kept.text) ? kept.text.size : 0;
-    return open(thread, name, &kept);
-  }
-
   phase_token open(thread_state& thread, const interned_name& name, const raw_subject* about) noexcept {
     note_if_nested(thread);
     thread.phases.prepare_next();
@@ -242,11 +257,6 @@ private:
     listeners.deliver(thread, listener_kind::phase_begin, frame.phase.head, frame.newest_listener);
     frame.token = frame.phase.id | (frame.exceptions_at_begin >= 0 ? phase_frame::ends_specially : 0);
     return frame.phase.id;
-  }
-
-  PHASETRACE_DETAIL_OUT_OF_LINE void end_in_general(thread_state& thread, phase_token token) noexcept {
-    if (uncover(thread, token))
-      close_top(thread);
   }
 
   /// Closes whatever is open above the token's frame. False if that frame cannot be ended.

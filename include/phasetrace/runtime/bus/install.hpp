@@ -114,9 +114,9 @@ private:
   /// Returns `work(thread)`, with the thread marked as inside the bus meanwhile: see entry.hpp. Returns zero
   /// if the call is dropped.
   template <class Work>
-  PHASETRACE_DETAIL_HOT static auto inside(std::uintptr_t here, Work work) noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE static auto inside(std::uintptr_t here, Work work) noexcept {
     opening open{current, nullptr};
-    if (!PHASETRACE_DETAIL_UNLIKELY(open.thread == nullptr || open.thread->slots[0].entered_at != 0))
+    if (is_outside(open.thread))
       open.slot = open.thread->slots;
     else if ((open = open_in_general(here)).thread == nullptr)
       return decltype(work(*open.thread))();
@@ -124,10 +124,19 @@ private:
     return work(*open.thread);
   }
 
+  /// The hot entries handle this case inline, and leave the rest to `inside`.
+  PHASETRACE_DETAIL_HOT static bool is_outside(const thread_state* thread) noexcept {
+    return !PHASETRACE_DETAIL_UNLIKELY(thread == nullptr || thread->slots[0].entered_at != 0);
+  }
+
   static void publish(std::uint32_t kind, raw_message* message) noexcept {
-    inside(PHASETRACE_DETAIL_CALLER_STACK(), [=](thread_state& thread) PHASETRACE_DETAIL_HOT {
-      bus.publish(thread, static_cast<listener_kind>(kind), *message);
-    });
+    thread_state* outermost = current;
+    if (!is_outside(outermost))
+      return inside(PHASETRACE_DETAIL_CALLER_STACK(), [=](thread_state& thread) {
+        bus.publish_in_general(thread, static_cast<listener_kind>(kind), *message);
+      });
+    const entered_scope entered{outermost->slots[0], PHASETRACE_DETAIL_CALLER_STACK()};
+    bus.publish(*outermost, static_cast<listener_kind>(kind), *message);
   }
 
   /// A thread that has no state cannot be given one here, so it borrows one for the call.
@@ -150,13 +159,22 @@ private:
   }
 
   template <class Name>
+  PHASETRACE_DETAIL_OUT_OF_LINE static phase_token look_up_and_begin(std::uintptr_t here, Name name,
+                                                                     const raw_subject* about) noexcept {
+    return inside(here, [=](thread_state& thread) {
+      return bus.begin_in_general(thread, bus.name_for(thread, name), about);
+    });
+  }
+
+  template <class Name>
   PHASETRACE_DETAIL_HOT static phase_token begin(std::uintptr_t here, Name name,
                                                  const raw_subject* about) noexcept {
-    return inside(here, [=](thread_state& thread) PHASETRACE_DETAIL_HOT {
-      const interned_name* known = bus.known_name(name);
-      return bus.begin(
-          thread, PHASETRACE_DETAIL_UNLIKELY(known == nullptr) ? bus.name_for(thread, name) : *known, about);
-    });
+    thread_state* outermost = current;
+    const interned_name* known = is_outside(outermost) ? bus.known_name(name) : nullptr;
+    if (PHASETRACE_DETAIL_UNLIKELY(known == nullptr))
+      return look_up_and_begin(here, name, about);
+    const entered_scope entered{outermost->slots[0], here};
+    return bus.begin(*outermost, *known, about);
   }
 
   static phase_token begin_bare(phase_site* site) noexcept {
@@ -171,8 +189,12 @@ private:
   }
 
   static void end(phase_token token) noexcept {
-    inside(PHASETRACE_DETAIL_CALLER_STACK(),
-           [=](thread_state& thread) PHASETRACE_DETAIL_HOT { bus.end(thread, token); });
+    thread_state* outermost = current;
+    if (!is_outside(outermost))
+      return inside(PHASETRACE_DETAIL_CALLER_STACK(),
+                    [=](thread_state& thread) { bus.end_in_general(thread, token); });
+    const entered_scope entered{outermost->slots[0], PHASETRACE_DETAIL_CALLER_STACK()};
+    bus.end(*outermost, token);
   }
 
   static void annotate(phase_token token, const raw_attribute* added) noexcept {

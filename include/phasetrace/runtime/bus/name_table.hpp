@@ -34,7 +34,7 @@ public:
   }
 
   /// Null when the table is full.
-  PHASETRACE_DETAIL_COLD const interned_name* intern(std::string_view text) noexcept {
+  const interned_name* intern(std::string_view text) noexcept {
     const interned_name* fresh = nullptr;
     for (std::size_t slot = hash_bytes(text);; ++slot) {
       // Acquire and release carry a name's text to the threads that find it.

@@ -78,7 +78,7 @@ public:
   PHASETRACE_DETAIL_HOT const listener* enter_sole(thread_state& thread, listener_kind kind) const noexcept {
     const std::atomic<const listener*>& current = sole_[static_cast<std::size_t>(kind)];
     const listener* sole = current.load(std::memory_order_relaxed);
-    if (PHASETRACE_DETAIL_UNLIKELY(sole == nullptr || thread.is_in_callback()))
+    if (PHASETRACE_DETAIL_UNLIKELY(sole == nullptr))
       return nullptr;
     thread.slots[0].calling.store(sole, std::memory_order_release);
     // A compiler barrier is enough here, because the thread that unsubscribes issues `membarrier`. Without

@@ -66,7 +66,7 @@ inline constexpr std::size_t delivery_slot_count = limits::nesting + 2;
 
 /// Never freed: when its thread ends, the next new thread takes it over.
 struct thread_state {
-  raw_thread info{sizeof info, 0, 0, 0, 0, 0};
+  raw_thread info{sizeof info, 0, 0, 0, 0, 1};
   /// One more for an entry that can deliver nothing, and one that is never entered.
   delivery_slot slots[delivery_slot_count + 2];
   /// A signal may come while any of the others is half written.
