@@ -19,7 +19,8 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
-/// The innermost open phase, valid until it ends; follow `parent` for the others. Null if there is none.
+/// The innermost open phase, valid until it ends; follow `parent` for the others. Null if there is none. The
+/// attributes are those added so far: call it again for later ones.
 inline const open_phase* current_phase() noexcept { return detail::view_of_current_phase(); }
 
 /// How many phases are open.

@@ -110,7 +110,7 @@ BENCHMARK_CAPTURE(with_phasetrace, , false)->Name("sampled at 1 kHz")->Iteration
 BENCHMARK_CAPTURE(with_phasetrace, , true)->Name("sampled by the timer")->Iterations(iterations);
 
 const bool has_perf =
-    !detail::find_program("perf").empty() &&
+    !pt::detail::find_program("perf").empty() &&
     benchmark::RegisterBenchmark("perf record --call-graph dwarf", with_perf)->Iterations(iterations) !=
         nullptr;
 

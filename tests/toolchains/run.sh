@@ -7,7 +7,7 @@ cd "$(dirname "$0")/../.."
 source tests/support/cases.sh
 
 declare -ra all_cases=(gcc_17 gcc_20 clang14_17 clang14_20 clang19_17 clang19_20 libcxx gcc_bare clang_bare gcc_lto
-  clang_lto static aarch64 portable strict_gcc strict_newest_gcc strict_clang14 strict_clang22 mixed_libraries release_1_0
+  clang_lto static aarch64 portable strict_gcc strict_newest_gcc strict_clang14 strict_clang22 mixed_libraries idle_library release_1_0
   other_systems newer_libraries newer_suites llvm19)
 choose_cases "$@"
 declare -r kept=$build/toolchains
@@ -172,6 +172,16 @@ END
     "$command" report prof --json >report.json
     holds report.json '.tree | row("host").children | row("outer").children | row("inner").children | row("work").metrics.inner == 1'
   done
+}
+
+# The loader binds the second library's inline functions to the first's copies, and the first never runs.
+case_idle_library() {
+  use_header_only_libraries
+  build_plugin idle g++-12 -I"$checkout/include" -Dplugin_main=never_called
+  build_plugin busy g++-12 -I"$checkout/include"
+  echo 'extern "C" void plugin_main(const char*, void (*)()); int main() { plugin_main("busy", [] {}); }' >main.cpp
+  g++-12 main.cpp -Wl,--no-as-needed ./idle.so ./busy.so -o host
+  same "what the library hears" "$(./host | grep -c '^busy hears')" 3
 }
 
 case_release_1_0() {

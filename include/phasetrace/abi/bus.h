@@ -52,7 +52,8 @@ typedef struct phasetrace_abi_bus {
 
   /// Returns the listener's id, or 0 when there is no memory.
   uint64_t (*subscribe)(const struct phasetrace_abi_listener* listener) PHASETRACE_DETAIL_NOEXCEPT;
-  void (*unsubscribe)(uint64_t id) PHASETRACE_DETAIL_NOEXCEPT;
+  /// Waits this long for the listener to return on other threads. If it has not, a later change destroys it.
+  void (*unsubscribe)(uint64_t id, int64_t patience_ns) PHASETRACE_DETAIL_NOEXCEPT;
   void (*clear_callbacks)(void) PHASETRACE_DETAIL_NOEXCEPT;
   /// `visit` runs under the bus's lock.
   void (*list_listeners)(void (*visit)(void* data, uint64_t id,

@@ -32,7 +32,7 @@ PHASETRACE_DETAIL_PER_MODULE inline shared_state* module_link = &unlinked_state;
 
 /// Null only when there is no memory.
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_RUNS_ONCE inline shared_state* link_module() noexcept {
-  auto* candidate = static_cast<shared_state*>(os::allocate(sizeof(shared_state)));
+  auto* candidate = static_cast<shared_state*>(os::allocate_shared(sizeof(shared_state)));
   if (candidate == nullptr)
     return nullptr;
   candidate->size = sizeof(shared_state);
@@ -40,7 +40,7 @@ PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_RUNS_ONCE inline shared_state* li
   auto* elected = static_cast<shared_state*>(os::elect_shared_pointer(candidate));
   shared_state* linked = os::claim(module_link, elected, &unlinked_state);
   if (linked != candidate && elected != candidate)
-    os::deallocate(candidate);
+    os::free_shared(candidate, sizeof(shared_state));
   return linked;
 }
 
@@ -87,7 +87,9 @@ PHASETRACE_DETAIL_PER_MODULE inline const dispatch_table* dispatcher_if_any() no
   return state != nullptr ? os::load(state->bus) : nullptr;
 }
 
-/// Also null until this module's first use of the bus. Signal-safe.
+/// Also null until this module's first use of the bus. Signal-safe. The loader may bind a function that is
+/// not per module to another module's copy, so such a function calls this only after calling `listening`
+/// itself.
 PHASETRACE_DETAIL_PER_MODULE inline const dispatch_table* dispatcher_if_linked() noexcept {
   return os::load(state_so_far().bus);
 }

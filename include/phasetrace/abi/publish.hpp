@@ -11,7 +11,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 /// Call only after `listening` has been true.
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_HOT inline void publish(listener_kind kind,
                                                                        raw_message& message) noexcept {
-  dispatcher_if_linked()->publish(to_raw(kind), &message);
+  dispatcher_if_any()->publish(to_raw(kind), &message);
 }
 
 /// A scalar, a duration or a time span.

@@ -81,8 +81,9 @@ class sample_stack {
 public:
   /// False when there is no memory.
   bool allocate() noexcept;
-  /// Call on its thread, before the trigger starts. False if the host has given the thread an alternate stack
-  /// on which no signal fits.
+  /// Call on its thread, at each capture. False if the host has given the thread an alternate stack on which
+  /// no signal
+  /// fits, or which no handler uses and so may be stale.
   bool enter_service() noexcept;
   /// Call on its thread, before another thread may take it over.
   void leave_service() const noexcept;
@@ -90,6 +91,8 @@ public:
 private:
   friend class sample_handler;
   address_range range_;
+  /// The host's alternate stack, once it has been found usable.
+  const void* host_stack_ = nullptr;
   std::uint32_t signals_on_host_stack_ = 0;
 };
 

@@ -16,7 +16,13 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_RUNS_ONCE inline void*
 elect_shared_pointer(void* candidate) noexcept;
 
+/// Zeroed, or null. On Linux it does not come from the host's allocator, which may have a phase in it.
+PHASETRACE_DETAIL_RUNS_ONCE void* allocate_shared(std::size_t size) noexcept;
+PHASETRACE_DETAIL_RUNS_ONCE void free_shared(void* memory, std::size_t size) noexcept;
+
 #ifndef PHASETRACE_DETAIL_LINUX
+inline void* allocate_shared(std::size_t size) noexcept { return allocate(size); }
+inline void free_shared(void* memory, std::size_t /*size*/) noexcept { deallocate(memory); }
 inline void* elect_shared_pointer(void* candidate) noexcept { return candidate; }
 #endif
 

@@ -13,42 +13,22 @@
 #undef min
 #pragma push_macro("max")
 #undef max
-#pragma push_macro("near")
-#undef near
-#pragma push_macro("far")
-#undef far
-#pragma push_macro("small")
-#undef small
-#pragma push_macro("interface")
-#undef interface
 
 // Qt
 #pragma push_macro("signals")
 #undef signals
 #pragma push_macro("slots")
 #undef slots
-#pragma push_macro("emit")
-#undef emit
-#pragma push_macro("foreach")
-#undef foreach
-#pragma push_macro("forever")
-#undef forever
 
 // Apple's and Unreal's assertions
 #pragma push_macro("check")
 #undef check
-#pragma push_macro("verify")
-#undef verify
 #pragma push_macro("require")
 #undef require
-#pragma push_macro("ensure")
-#undef ensure
 
 // Perl
 #pragma push_macro("warn")
 #undef warn
-#pragma push_macro("die")
-#undef die
 
 // curses
 #pragma push_macro("clear")

@@ -307,3 +307,27 @@ TEST_CASE(
   CHECK(pt::current_phase() == held);
   CHECK(held->parent->attributes.find("folded")->as_integer() == 2);
 }
+
+TEST_CASE("listeners are told of a phase that its thread leaves open, and can ask where they are") {
+  struct both_kinds {
+    std::string& heard;
+    void on_phase_end(const pt::finished_phase& /*ended*/) const { heard += pt::current_phase()->name; }
+    void on_duration(const pt::duration_event& sent) const { heard.append(" ").append(sent.name); }
+  };
+  std::string heard;
+  const pt::subscription listening = pt::subscribe(both_kinds{heard});
+  alignas(pt::movable_phase) char never_destroyed[sizeof(pt::movable_phase)];
+  std::thread{[&] { new (never_destroyed) pt::movable_phase{"left"}; }}.join();
+  CHECK(heard == "left left");
+}
+
+TEST_CASE("the attributes of a phase that is held stay readable when one is replaced") {
+  const pt::subscription tracking = pt::track_phases();
+  pt::phase guard{"pass"};
+  guard.set("first", "a long value");
+  guard.set("second", "kept");
+  const pt::open_phase* const held = pt::current_phase();
+  guard.set("first", "z");
+  CHECK(held->attributes.find("second")->as_text() == "kept");
+  CHECK(pt::current_phase()->attributes.find("first")->as_text() == "z");
+}

@@ -342,8 +342,9 @@ TEST_CASE_METHOD(sampled, "a sample needs no room on the host's stacks") {
 }
 
 TEST_CASE_METHOD(sampled,
-                 "a thread whose alternate stack cannot take a signal is not sampled, with a warning") {
-  const test::outcome ended = run({"small-alternate", "4096"});
+                 "a thread whose alternate stack is too small or stale is not sampled, with a warning") {
+  const test::outcome ended =
+      run(GENERATE(strings{"small-alternate", "4096"}, strings{"stale-alternate", "65536"}));
   CHECK(ended.status == 0);
   CHECK_CONTAINS(ended.err, "too small for a signal");
 }

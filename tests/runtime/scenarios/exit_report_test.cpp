@@ -40,7 +40,7 @@ TEST_CASE_METHOD(test::scenario, "the report at exit has the figures of phasetra
   CHECK_CONTAINS(own, "foo()  (fold)");
 
   std::vector<std::string> own_tree = rows_under(own, "call tree"),
-                           tree = rows_under(*pt::format_view(all, "tree", options), "call tree");
+                           tree = rows_under(*pt::format_view(all, "tree"), "call tree");
   std::sort(own_tree.begin(), own_tree.end());
   std::sort(tree.begin(), tree.end());
   CHECK(own_tree == tree);

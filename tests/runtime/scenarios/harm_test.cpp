@@ -88,6 +88,19 @@ TEST_CASE_METHOD(test::scenario,
   CHECK(test::shape(test::named(all.tree, "afterwards").children) == "after*1000");
 }
 
+TEST_CASE_METHOD(test::scenario, "it also goes on when all its later phases are deeper on the stack") {
+  for (int attempt = 0; attempt < 5; ++attempt)
+    run_quietly(signalled("deeper", false));
+  CHECK(test::count_of(profile(), "after") == 5000);
+}
+
+TEST_CASE_METHOD(test::scenario,
+                 "a thread that jumps out of the library and never returns does not hold up the exit") {
+  environment.insert(environment.end(), {"PHASETRACE_SAMPLE=1", "PHASETRACE_SAMPLE_LOG=off"});
+  run_quietly(signalled("park", false));
+  CHECK(profile().processes.at(0).state == pt::process_state::finished);
+}
+
 TEST_CASE_METHOD(test::scenario, "a phase in a handler that interrupts the library is dropped and counted") {
   const bool is_listening = GENERATE(false, true);
   std::uint64_t steps = 0, handlers = 0;

@@ -143,7 +143,7 @@ public:
   }
 
 private:
-  static tick_clock clock() noexcept { return tick_clock{dispatcher_if_linked()->clock}; }
+  static tick_clock clock() noexcept { return tick_clock{dispatcher_if_any()->clock}; }
 
   raw_call message_;
   trace_position outer_{};

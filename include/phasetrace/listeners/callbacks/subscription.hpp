@@ -45,7 +45,7 @@ public:
   void reset() noexcept {
     const std::uint64_t id = std::exchange(id_, 0);
     if (const detail::dispatch_table* bus = id != 0 ? detail::dispatcher_if_any() : nullptr)
-      bus->unsubscribe(id);
+      bus->unsubscribe(id, INT64_MAX);
   }
 
   /// Keeps the listener for good, or until `clear_listeners`.

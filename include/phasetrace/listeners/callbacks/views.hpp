@@ -44,13 +44,19 @@ public:
   static thread_info info_of(const raw_thread& raw) noexcept { return {raw.id, raw.index, raw.serial, {}}; }
 
 private:
+  /// The bus moves its own copy of the text when a property is replaced.
+  struct attribute_room {
+    attribute entries[limits::phase_attributes];
+    char text[limits::phase_attribute_text];
+  };
+
   struct phase_view {
     finished_phase phase;
     /// For a phase of an adopted context.
     thread_info origin;
     std::uint64_t revision;
     /// Null until a phase here has had some.
-    attribute* attributes;
+    attribute_room* attributes;
   };
 
   /// An adopted context brings phases of its own at the depths of the thread's, so each has a level. Zeroed.
@@ -112,18 +118,28 @@ private:
     shown.thread = raw.head.thread == &sender ? &thread : &(view->origin = info_of(*raw.head.thread));
     shown.depth = raw.depth;
     shown.adopted = raw.adopted != 0;
-    shown.clock = tick_clock{dispatcher_if_linked()->clock};
+    shown.clock = tick_clock{dispatcher_if_any()->clock};
     os::compiler_fence();
     view->revision = sender.revision;
   }
 
-  static attribute_list copy(const raw_attributes& raw, attribute*& room) noexcept {
-    if (room == nullptr)
-      room = static_cast<attribute*>(os::allocate_pages(limits::phase_attributes * sizeof(attribute)));
-    std::size_t count = 0;
-    for (; room != nullptr && count < raw.count && count < limits::phase_attributes; ++count)
-      room[count] = from_raw(attribute_at(raw, count));
-    return {room, count};
+  static attribute_list copy(const raw_attributes& raw, attribute_room*& room) noexcept {
+    if (room == nullptr && (room = static_cast<attribute_room*>(os::allocate_pages(sizeof *room))) == nullptr)
+      return {};
+    std::size_t count = 0, used = 0;
+    const auto keep = [&](std::string_view text) {
+      char* kept = room->text + used;
+      const std::size_t size = text.copy(kept, sizeof room->text - used);
+      used += size;
+      return std::string_view{kept, size};
+    };
+    for (; count < raw.count && count < limits::phase_attributes; ++count) {
+      const attribute each = from_raw(attribute_at(raw, count));
+      room->entries[count] = {keep(each.key),
+                              each.value.type() == value_type::text ? keep(each.value.as_text()) : each.value,
+                              each.role};
+    }
+    return {room->entries, count};
   }
 
   level first_;

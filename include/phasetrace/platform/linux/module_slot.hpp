@@ -3,7 +3,8 @@
 // An inline variable is duplicated by hidden visibility, RTLD_LOCAL, version scripts and -Bsymbolic. So each
 // module carries an ELF note that gives the place of a pointer-sized slot, and the loader lists the notes.
 //
-// The hot headers include this file, so it declares the little it needs of <unistd.h> itself.
+// The hot headers include this file, so it declares the little it needs of <unistd.h> and <sys/mman.h>
+// itself.
 #pragma once
 
 #include <phasetrace/platform/linux/loader.hpp>
@@ -15,6 +16,21 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 long write_descriptor(int descriptor, const void* bytes, std::size_t size) __asm__("write");
+
+void* map_pages(void* start, std::size_t size, int access, int flags, int descriptor,
+                long offset) __asm__("mmap");
+int unmap_pages(void* start, std::size_t size) __asm__("munmap");
+
+inline void* allocate_shared(std::size_t size) noexcept {
+#ifdef __mips__
+  constexpr int read_and_write = 3, private_and_anonymous = 0x802;
+#else
+  constexpr int read_and_write = 3, private_and_anonymous = 0x22;
+#endif
+  void* pages = map_pages(nullptr, size, read_and_write, private_and_anonymous, -1, 0);
+  return reinterpret_cast<std::intptr_t>(pages) != -1 ? pages : nullptr;
+}
+inline void free_shared(void* memory, std::size_t size) noexcept { unmap_pages(memory, size); }
 
 struct slot_note {
   std::uint32_t name_size, data_size, version;

@@ -46,24 +46,30 @@ inline stack_t as_alternate_stack(address_range range) noexcept {
   return {reinterpret_cast<void*>(range.start), 0, range.end - range.start};
 }
 
-/// Adds our signal to the mask of each handler that runs on an alternate stack.
-inline void shield_host_handlers() noexcept {
+/// Adds our signal to the mask of each handler that runs on an alternate stack. False if there is none.
+inline bool shield_host_handlers() noexcept {
+  bool has_any = false;
   for (int number = 1; number <= last_signal; ++number) {
     struct sigaction action {
     }, replaced{};
     if (number == sample_signal || sigaction(number, nullptr, &action) != 0 || !has_handler(action) ||
-        (action.sa_flags & SA_ONSTACK) == 0 || sigismember(&action.sa_mask, sample_signal) == 1)
+        (action.sa_flags & SA_ONSTACK) == 0)
+      continue;
+    has_any = true;
+    if (sigismember(&action.sa_mask, sample_signal) == 1)
       continue;
     sigaddset(&action.sa_mask, sample_signal);
     // Another thread may have changed the handler meanwhile.
     if (sigaction(number, &action, &replaced) == 0 && replaced.sa_handler != action.sa_handler)
       sigaction(number, &replaced, nullptr);
   }
+  return has_any;
 }
 
-/// It is large because the host's handlers that ask for an alternate stack now run on it too.
+/// It is as large as a thread's usual stack, because the host's handlers that ask for an alternate stack now
+/// run on it too.
 inline bool sample_stack::allocate() noexcept {
-  constexpr std::size_t size = std::size_t{1} << 20U, guard_size = 4096;
+  constexpr std::size_t size = std::size_t{8} << 20U, guard_size = 4096;
   if (void* pages = range_.end == 0 ? allocate_pages(size) : nullptr) {
     mprotect(pages, guard_size, PROT_NONE);
     range_ = {reinterpret_cast<std::uintptr_t>(pages) + guard_size,
@@ -79,9 +85,10 @@ inline bool sample_stack::enter_service() noexcept {
   stack_t found{};
   if (sigaltstack(nullptr, &found) != 0 || (found.ss_flags & SS_DISABLE) != 0)
     return sigaltstack(&own, nullptr) == 0;
-  if (found.ss_sp != own.ss_sp)
-    shield_host_handlers();
-  return found.ss_size >= least_size;
+  if (found.ss_sp == own.ss_sp || found.ss_sp == host_stack_)
+    return true;
+  host_stack_ = found.ss_size >= least_size && shield_host_handlers() ? found.ss_sp : nullptr;
+  return host_stack_ != nullptr;
 }
 
 inline void sample_stack::leave_service() const noexcept {
@@ -172,13 +179,27 @@ inline bool this_thread_takes_samples() noexcept {
   return pthread_sigmask(SIG_BLOCK, nullptr, &blocked) == 0 && sigismember(&blocked, sample_signal) == 0;
 }
 
-/// Inside `sigwait`, the signals that a thread waits for are shown as not blocked. So it must be running.
+/// In the kernel's encoding.
+inline clockid_t cpu_clock_of(std::uint32_t thread) noexcept {
+  return static_cast<clockid_t>(~thread << 3U | 6U);
+}
+
+/// Inside `sigwait`, the signals that a thread waits for are shown as not blocked, and that lasts after it
+/// wakes until it gets a core. So it must be seen twice, and have run in between.
 inline bool other_thread_takes_samples(std::uint32_t thread) noexcept {
+  constexpr std::int64_t interval_ns = 300'000;
   const short_text path{"/proc/self/task/", decimal(thread), "/status"};
-  char status[8192];
-  status[read_small_file(path.c_str(), status, sizeof status - 1).size()] = '\0';
-  return std::strstr(status, "\nState:\tR") != nullptr &&
-         (status_field(status, "\nSigBlk:", 16) >> (sample_signal - 1U) & 1U) == 0;
+  const auto seems_to = [&path] {
+    char status[8192];
+    status[read_small_file(path.c_str(), status, sizeof status - 1).size()] = '\0';
+    return std::strstr(status, "\nState:\tR") != nullptr &&
+           (status_field(status, "\nSigBlk:", 16) >> (sample_signal - 1U) & 1U) == 0;
+  };
+  if (!seems_to())
+    return false;
+  const std::int64_t cpu_ns = read_clock(cpu_clock_of(thread));
+  sleep_for(interval_ns);
+  return read_clock(cpu_clock_of(thread)) - cpu_ns > interval_ns / 4 && seems_to();
 }
 
 inline void discard_pending_sample() noexcept {

@@ -127,9 +127,9 @@ inline int sample_trigger::start_timer(std::uint64_t period_ns, std::uint32_t th
   wanted.sigev_signo = sample_signal;
   wanted.sigev_value.sival_int = timer_mark;
   wanted._sigev_un._tid = static_cast<pid_t>(thread);
-  const auto clock_of_thread = static_cast<clockid_t>(~thread << 3U | 6U); // The kernel's encoding.
+
   int timer = 0;
-  if (syscall(SYS_timer_create, clock_of_thread, &wanted, &timer) != 0)
+  if (syscall(SYS_timer_create, cpu_clock_of(thread), &wanted, &timer) != 0)
     return errno;
   const timespec period{static_cast<time_t>(period_ns / 1'000'000'000),
                         static_cast<long>(period_ns % 1'000'000'000)};

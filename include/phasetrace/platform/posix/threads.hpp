@@ -106,17 +106,23 @@ inline bool has_handler(const struct sigaction& action) noexcept {
   return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
 }
 
-/// A signal is blocked while its handler runs, unless the handler has SA_NODEFER.
+/// A signal is blocked while its handler runs, unless the handler has SA_NODEFER. Crash handlers have that,
+/// so they are told apart: the library causes no fault, and one that resets itself is not running while it is
+/// still installed. System V's `signal` also resets, but its handlers reinstall themselves, and never have
+/// SA_ONSTACK.
 inline bool may_be_in_signal_handler() noexcept {
   const undisturbed host;
   sigset_t blocked;
   pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  const sigset_t not_faults = all_signals_but_faults();
   for (int number = 1; number <= last_signal; ++number) {
     struct sigaction action {};
-    if (sigaction(number, nullptr, &action) != 0)
+    if (sigismember(&not_faults, number) != 1 || sigaction(number, nullptr, &action) != 0)
       continue;
     const auto flags = static_cast<unsigned>(action.sa_flags);
-    if ((has_handler(action) || (flags & SA_RESETHAND) != 0) &&
+    const bool has_not_fired =
+        has_handler(action) && (flags & SA_RESETHAND) != 0 && (flags & SA_ONSTACK) != 0;
+    if (!has_not_fired && (has_handler(action) || (flags & SA_RESETHAND) != 0) &&
         (sigismember(&blocked, number) == 1 || (flags & SA_NODEFER) != 0))
       return true;
   }

@@ -62,7 +62,8 @@ private:
       return out_.put({"\nnot shown, since memory ran out: ", title, "\n"});
     if (table.rows.size() == 0)
       return;
-    out_.put({"\n     self       %    total      count  ", title, "\n"});
+    out_.put({order == &totals_row::self_ns ? "\n     self       %    total" : "\n    total       %     self",
+              "      count  ", title, "\n"});
     std::size_t room = most;
     print_rows(table, order, 0, 0, room);
     if (const std::size_t rest = table.rows.size() - (most - room))
@@ -82,15 +83,15 @@ private:
         return;
       next->is_shown = true;
       --room;
-      print_row(*next, depth);
+      print_row(*next, order, depth);
       print_rows(table, order, static_cast<std::uint32_t>(next - table.rows.begin()) + 1, depth + 1, room);
     }
   }
 
-  void print_row(const totals_row& row, std::size_t depth) noexcept {
-    print_figure(time_text(row.self_ns), 9);
-    print_figure(percent_text(row.self_ns, totals_.thread_ns), 8);
-    print_figure(time_text(row.total_ns), 9);
+  void print_row(const totals_row& row, std::int64_t totals_row::*order, std::size_t depth) noexcept {
+    print_figure(time_text(row.*order), 9);
+    print_figure(percent_text(row.*order, totals_.thread_ns), 8);
+    print_figure(time_text(order == &totals_row::self_ns ? row.total_ns : row.self_ns), 9);
     print_figure(decimal(row.count), 11);
     print_figure({}, 2 + 2 * depth);
     if (!row.subject.empty()) {

@@ -94,7 +94,10 @@ private:
   /// Runs after the thread's `thread_local` destructors. If anything records later still, it joins again.
   PHASETRACE_DETAIL_COLD static void leave(void* /*state*/) noexcept {
     const os::signals_held whole_step;
+    // The system has cleared the slot, and the listeners may ask where the thread is.
+    slot.set(current);
     bus.close_all(*current, PHASETRACE_DETAIL_CALLER_STACK());
+    slot.set(nullptr);
     thread_list::give_back(*current);
     current = nullptr;
   }
@@ -232,19 +235,20 @@ private:
   }
 
   /// `id` is 0 for every callback.
-  PHASETRACE_DETAIL_COLD static void remove(std::uint64_t id, std::uintptr_t here) noexcept {
+  PHASETRACE_DETAIL_COLD static void remove(std::uint64_t id, std::int64_t patience_ns,
+                                            std::uintptr_t here) noexcept {
     const outside_fork paused;
     if (current != nullptr)
       bus.write_off_entries(*current, count_entries(*current, here), here);
     // Two threads that each waited, from inside a callback, for the other's listener would wait for ever.
-    bus.listeners.remove(id, current == nullptr || current->slots[0].entered_at == 0);
+    bus.listeners.remove(id, current == nullptr || current->slots[0].entered_at == 0 ? patience_ns : 0);
   }
 
-  static void unsubscribe(std::uint64_t id) noexcept {
+  static void unsubscribe(std::uint64_t id, std::int64_t patience_ns) noexcept {
     if (id != 0)
-      remove(id, PHASETRACE_DETAIL_CALLER_STACK());
+      remove(id, patience_ns, PHASETRACE_DETAIL_CALLER_STACK());
   }
-  static void clear_callbacks() noexcept { remove(0, PHASETRACE_DETAIL_CALLER_STACK()); }
+  static void clear_callbacks() noexcept { remove(0, INT64_MAX, PHASETRACE_DETAIL_CALLER_STACK()); }
 
   static void list_listeners(void (*visit)(void*, std::uint64_t, const raw_listener*), void* data) noexcept {
     const outside_fork paused;

@@ -9,6 +9,10 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
+/// How long the library waits for one of its own listeners to return. A thread that a signal handler has
+/// taken out of one may never come back to the bus.
+inline constexpr std::int64_t own_listener_patience_ns = 2'000'000'000;
+
 /// Builds what `subscribe` takes. The bus holds an `Object`, and the
 /// messages go to its member `Part`, or to the object itself.
 template <class Object, auto Part = nullptr>

@@ -103,24 +103,31 @@ public:
       return 0;
     }
     std::uint64_t id = 0;
+    bool is_in_all_lists = false;
     {
       const holding guard{lock_};
       id = added->id = newest() + 1;
       append(subscribed_, added);
-      publish_lists(added->kinds);
+      is_in_all_lists = publish_lists(added->kinds);
       newest_.store(id, std::memory_order_release);
+    }
+    // A listener that heard of beginnings and not of ends would go wrong.
+    if (!is_in_all_lists) {
+      remove(id, 0);
+      return 0;
     }
     collect(nullptr);
     return id;
   }
 
-  /// Unsubscribes the listener with this id, or every callback for 0. With `wait`, returns once none of them
-  /// is running, with their objects destroyed. Without, one that is running is destroyed by a later change.
-  PHASETRACE_DETAIL_COLD void remove(std::uint64_t id, bool wait) noexcept {
+  /// Unsubscribes the listener with this id, or every callback for 0. It returns once none of them is
+  /// running, with their objects destroyed. One that still runs after `patience_ns` is destroyed by a later
+  /// change.
+  PHASETRACE_DETAIL_COLD void remove(std::uint64_t id, std::int64_t patience_ns) noexcept {
     const auto chosen = [id](const listener& each) {
       return id != 0 ? each.id == id : each.spec.is_callback != 0;
     };
-    const void* const waiter = wait ? &chosen : nullptr; // Any address that no other thread has.
+    const void* const waiter = patience_ns > 0 ? &chosen : nullptr; // Any address that no other thread has.
     {
       const holding guard{lock_};
       listener* removed = extract_if(subscribed_, chosen);
@@ -134,7 +141,10 @@ public:
       append(departing_, removed);
       heavy_fence();
     }
-    for (unsigned attempt = 0; wait && any_departing_runs(chosen); ++attempt)
+    const std::int64_t start_ns = os::steady_ns();
+    for (unsigned attempt = 0;
+         waiter != nullptr && any_departing_runs(chosen) && os::steady_ns() - start_ns < patience_ns;
+         ++attempt)
       os::back_off(attempt);
     collect(waiter);
   }
@@ -191,12 +201,14 @@ private:
   }
 
   /// Under the lock. A list that once existed is never null again. If there is no memory the old list stays,
-  /// which is safe: delivery skips the listeners that have left.
-  PHASETRACE_DETAIL_COLD void publish_lists(std::uint32_t kinds) noexcept {
+  /// which is safe: delivery skips the listeners that have left. It is then false.
+  PHASETRACE_DETAIL_COLD bool publish_lists(std::uint32_t kinds) noexcept {
+    bool is_whole = true;
     std::uint32_t listening = os::load(*listening_);
     for (std::size_t kind = 0; kind < listener_kind_count; ++kind) {
       const std::uint32_t bit = 1U << kind;
       listener_list* list = (kinds & bit) != 0 ? listener_list::create(subscribed_, kind) : nullptr;
+      is_whole &= list != nullptr || (kinds & bit) == 0;
       if (list == nullptr)
         continue;
       listening = list->size != 0 ? listening | bit : listening & ~bit;
@@ -211,6 +223,7 @@ private:
       detects |= each->spec.detect_exceptions != 0;
     detects_exceptions_.store(detects, std::memory_order_relaxed);
     os::store(*listening_, listening);
+    return is_whole;
   }
 
   PHASETRACE_DETAIL_COLD void publish_sole_listeners() noexcept {
@@ -245,8 +258,9 @@ private:
           list->destroy();
         }
       }
-      idle = extract_if(departing_, [&](const listener& each) {
-        return each.awaited_by != nullptr ? each.awaited_by == waiter : !threads_->is_in_use(&each);
+      idle = extract_if(departing_, [&](listener& each) {
+        each.awaited_by = each.awaited_by != waiter ? each.awaited_by : nullptr;
+        return each.awaited_by == nullptr && !threads_->is_in_use(&each);
       });
     }
     destroy_objects(idle);

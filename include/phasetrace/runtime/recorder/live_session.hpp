@@ -105,7 +105,7 @@ private:
   PHASETRACE_DETAIL_COLD void stop(std::uint64_t listener_id) const noexcept {
     if (listener_id == 0)
       return;
-    dispatcher_if_linked()->unsubscribe(listener_id);
+    dispatcher_if_any()->unsubscribe(listener_id, own_listener_patience_ns);
     if (const recording* own = own_recording())
       own->mark_finished();
   }

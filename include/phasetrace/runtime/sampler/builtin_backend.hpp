@@ -16,7 +16,7 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// For one time that the profiler is enabled.
-class builtin_backend {
+class PHASETRACE_DETAIL_PER_MODULE builtin_backend {
 public:
   /// `log` outlives it.
   explicit builtin_backend(const raw_log& log) noexcept : log_{log} {}
@@ -91,7 +91,7 @@ public:
   PHASETRACE_DETAIL_COLD void shut_down() noexcept {
     if (plan_ != nullptr)
       engine_->abandon(*plan_);
-    dispatcher_if_linked()->unsubscribe(os::exchange<std::uint64_t>(adoptions_, 0));
+    dispatcher_if_linked()->unsubscribe(os::exchange<std::uint64_t>(adoptions_, 0), own_listener_patience_ns);
     if (own_session_ != nullptr)
       own_session_->finalize();
   }

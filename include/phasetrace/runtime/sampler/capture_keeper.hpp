@@ -18,7 +18,7 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Must be created in fresh pages. Any thread may use it.
-class capture_keeper {
+class PHASETRACE_DETAIL_PER_MODULE capture_keeper {
 public:
   /// The arguments outlive it. The back end's `self` is null if it is unavailable.
   capture_keeper(const raw_settings& settings, const raw_backend& backend, const raw_log& log,

@@ -25,7 +25,7 @@ inline void dispose_of(const raw_backend& backend, const raw_log& log) noexcept 
 
 /// Must be created in fresh pages. It is shared with the bus, which may still be calling it if the profiler
 /// is disabled from inside a callback.
-class enabled_profiler {
+class PHASETRACE_DETAIL_PER_MODULE enabled_profiler {
 public:
   /// Takes charge of the back end and the log.
   enabled_profiler(const raw_settings& settings, const raw_backend& backend, const raw_log& log,
@@ -59,8 +59,8 @@ public:
   }
 
   /// Stops the captures that are open, at once unless this thread is inside a callback.
-  void stop() noexcept {
-    dispatcher_if_linked()->unsubscribe(listener_id_);
+  void stop(std::int64_t patience_ns) noexcept {
+    dispatcher_if_linked()->unsubscribe(listener_id_, patience_ns);
     stop_sampler();
   }
 

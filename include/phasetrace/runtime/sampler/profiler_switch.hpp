@@ -65,7 +65,7 @@ private:
                  : 0;
     }
     // One whose back end is unavailable gives way, and does not sum up: its counts go on.
-    end(false);
+    end(false, INT64_MAX);
 
     const dispatch_table* bus = hosted_bus::install();
     enabled = bus != nullptr ? create_in_pages<enabled_profiler>(*settings, *backend, *log, shared) : nullptr;
@@ -85,15 +85,15 @@ private:
     const os::undisturbed host;
     const turn own;
     if (own.is_granted())
-      end(true);
+      end(true, INT64_MAX);
   }
 
-  PHASETRACE_DETAIL_COLD static void end(bool sums_up) noexcept {
+  PHASETRACE_DETAIL_COLD static void end(bool sums_up, std::int64_t patience_ns) noexcept {
     enabled_profiler* ended = std::exchange(enabled, nullptr);
     if (ended == nullptr)
       return;
     os::store(shared.is_running, 0U);
-    ended->stop();
+    ended->stop(patience_ns);
     if (sums_up)
       ended->sum_up();
     ended->release();
@@ -122,7 +122,7 @@ private:
     if (enabled->log().self != nullptr)
       enabled->stop_sampler();
     else if (enabled->uses_sampler())
-      end(true);
+      end(true, own_listener_patience_ns);
     else
       enabled->sum_up();
   }

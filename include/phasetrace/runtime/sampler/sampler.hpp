@@ -19,14 +19,14 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Never destroyed. Any thread may use it. It lives in the module that has the profiler.
-class sampler {
+class PHASETRACE_DETAIL_PER_MODULE sampler {
 public:
   open_captures captures;
   /// The process in which a thread is looking for threads to arm, or 0.
   std::atomic<std::uint32_t> scout_process{0};
 
   /// Null when there is no memory. One thread at a time.
-  PHASETRACE_DETAIL_PER_MODULE static sampler* of_process() noexcept {
+  static sampler* of_process() noexcept {
     return installed != nullptr ? installed : installed = create_in_pages<sampler>();
   }
 
@@ -34,7 +34,7 @@ public:
   const sampling_plan* plan() const noexcept { return plan_.load(std::memory_order_acquire); }
 
   /// Keeps `next` for good. Triggers of an earlier plan are stopped.
-  PHASETRACE_DETAIL_PER_MODULE void follow(sampling_plan& next) noexcept {
+  void follow(sampling_plan& next) noexcept {
     const holding guard{lock_};
     if (latest_plan_ == nullptr) {
       os::install_sample_handler({find_stack, take_sample});
@@ -57,8 +57,8 @@ public:
 
   bool can_walk_program() const noexcept { return threads_.permanent().program_has_unwind_index(); }
 
-  /// Call on `thread`, after its capture was added. If the thread is armed, it costs one system call.
-  PHASETRACE_DETAIL_PER_MODULE bool arm_this_thread(const raw_thread& thread, raw_problem& why) noexcept {
+  /// Call on `thread`, after its capture was added. If the thread is armed, it costs two system calls.
+  bool arm_this_thread(const raw_thread& thread, raw_problem& why) noexcept {
     open_captures::entry* entry = captures.entry_of(thread);
     if (entry == nullptr)
       return fail(why, {"out of memory"});
@@ -73,7 +73,7 @@ public:
       return fail(why, {"its thread blocks SIGURG, which the sampler needs"});
     }
     if (is_armed)
-      return true;
+      return has_room(*own, why);
     const os::address_range stack = os::stack_of_this_thread();
     const holding guard{lock_};
     if ((own = threads_.find_or_add(os::process_id(), thread.id)) == nullptr)
@@ -85,9 +85,7 @@ public:
       if (has_exit_slot_)
         exit_slot_.set(own);
     }
-    if (!own->room.enter_service())
-      return fail(why, {"its thread has an alternate signal stack that is too small for a signal"});
-    return arm(*own, why);
+    return has_room(*own, why) && arm(*own, why);
   }
 
   /// Work that is adopted from a captured phase is sampled too.
@@ -126,8 +124,17 @@ private:
   /// it no time at all.
   static constexpr std::int64_t most_debt_ns = 20'000'000;
 
+  static bool has_room(sampled_thread& own, raw_problem& why) noexcept {
+    if (own.room.enter_service())
+      return true;
+    own.trigger.stop();
+    return fail(
+        why,
+        {"its thread has an alternate signal stack that is too small for a signal, or that no handler uses"});
+  }
+
   /// Under the lock.
-  PHASETRACE_DETAIL_PER_MODULE bool arm(sampled_thread& thread, raw_problem& why) noexcept {
+  bool arm(sampled_thread& thread, raw_problem& why) noexcept {
     if (thread.trigger.is_running() || plan() == nullptr)
       return true;
     if (!os::sample_handler_is_in_place())
@@ -137,7 +144,7 @@ private:
     return error == 0 || fail(why, {"cannot start a CPU timer: ", os::describe_error(error)});
   }
 
-  PHASETRACE_DETAIL_PER_MODULE static void after_fork() noexcept {
+  static void after_fork() noexcept {
     const os::undisturbed host;
     installed->threads_.disown_all_but(os::process_id());
   }
@@ -149,23 +156,22 @@ private:
       thread.trigger.stop();
   }
 
-  PHASETRACE_DETAIL_PER_MODULE static sampled_thread* this_thread() noexcept {
+  static sampled_thread* this_thread() noexcept {
     return installed->threads_.find(os::process_id(), os::thread_id());
   }
 
-  PHASETRACE_DETAIL_PER_MODULE static os::sample_stack* find_stack() noexcept {
+  static os::sample_stack* find_stack() noexcept {
     sampled_thread* own = this_thread();
     return own != nullptr ? &own->room : nullptr;
   }
 
-  PHASETRACE_DETAIL_PER_MODULE static void take_sample(const os::interruption& signal) noexcept {
+  static void take_sample(const os::interruption& signal) noexcept {
     const sampling_plan* current = installed->plan();
     if (sampled_thread* own = current != nullptr ? this_thread() : nullptr)
       installed->consider(*current, *own, signal);
   }
 
-  PHASETRACE_DETAIL_PER_MODULE void consider(const sampling_plan& current, sampled_thread& own,
-                                             const os::interruption& signal) noexcept {
+  void consider(const sampling_plan& current, sampled_thread& own, const os::interruption& signal) noexcept {
     const dispatch_table& bus = *dispatcher_if_linked();
     raw_sample sample = weigh(current, own, signal);
     vary_period(current, own);
@@ -229,7 +235,7 @@ private:
     return sample;
   }
 
-  PHASETRACE_DETAIL_PER_MODULE static inline sampler* installed = nullptr;
+  static inline sampler* installed = nullptr;
 
   /// Guards arming. The handler never waits for it.
   process_lock lock_;

@@ -11,7 +11,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-class thread_scout {
+class PHASETRACE_DETAIL_PER_MODULE thread_scout {
 public:
   /// Call after a capture was added. False if there is none running and none can be started.
   static bool send(sampler& engine) noexcept {

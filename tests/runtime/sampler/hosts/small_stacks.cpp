@@ -4,6 +4,7 @@
 #include <csignal>
 #include <sys/mman.h>
 #include <ucontext.h>
+#include <vector>
 
 namespace {
 
@@ -55,6 +56,15 @@ const bool has_small_stacks = add_mode("small-alternate",
                                          const pt::profiled_phase guard{"compile"};
                                          handle_on_alternate_stack(size);
                                          return spin_in_and_out_of_handler();
+                                       }) &&
+                              add_mode("stale-alternate",
+                                       [](double size) {
+                                         std::vector<char> reused(static_cast<std::size_t>(size), 'x');
+                                         const stack_t alternate{reused.data(), 0, reused.size()};
+                                         sigaltstack(&alternate, nullptr);
+                                         const pt::profiled_phase guard{"compile"};
+                                         burn(20);
+                                         return reused == std::vector<char>(reused.size(), 'x') ? 0 : 1;
                                        }) &&
                               add_mode("small-fiber", [](double size) {
                                 const pt::profiled_phase guard{"compile"};

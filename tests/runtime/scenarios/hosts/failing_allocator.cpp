@@ -4,6 +4,7 @@
 #include <phasetrace/events.hpp>
 #include <phasetrace/open_phases.hpp>
 #include <phasetrace/profiled_phase.hpp>
+#include <phasetrace/runtime/recorder/live_session.hpp>
 #include <phasetrace/trace.hpp>
 
 #include <atomic>
@@ -64,18 +65,21 @@ void* libc_realloc(void* memory, std::size_t size) __asm__("__libc_realloc");
 #pragma GCC visibility push(default)
 extern "C" void* malloc(std::size_t size) noexcept { return must_fail() ? nullptr : libc_malloc(size); }
 extern "C" void* calloc(std::size_t count, std::size_t size) noexcept {
+  // The allocator is instrumented too, and is the first to use the library.
+  pt::record_event("calloc");
   return must_fail() ? nullptr : libc_calloc(count, size);
 }
 extern "C" void* realloc(void* memory, std::size_t size) noexcept {
   return must_fail() ? nullptr : libc_realloc(memory, size);
 }
+// NOLINTBEGIN(performance-no-int-to-ptr)
 extern "C" void* mmap(void* start, std::size_t size, int protection, int flags, int descriptor,
                       off_t offset) noexcept {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return must_fail()
              ? MAP_FAILED
              : reinterpret_cast<void*>(syscall(SYS_mmap, start, size, protection, flags, descriptor, offset));
 }
+// NOLINTEND(performance-no-int-to-ptr)
 #pragma GCC visibility pop
 
 int main() {
@@ -83,6 +87,13 @@ int main() {
   std::setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
   PHASETRACE_PHASE("compile");
   work("optimise");
+  // A session that starts beside other listeners hears of both ends of a phase, or of neither.
+  const auto second = pt::detail::live_session::start({}, pt::detail::live_session::owner::program);
+  for (int i = 0; i < 1500; ++i) {
+    PHASETRACE_PHASE("step");
+  }
+  if (second.started != nullptr)
+    second.started->close();
 
   pt::context parent = pt::current_context();
   const auto help = [](void* from) -> void* {

@@ -1,17 +1,23 @@
-// signal_handlers jump|record [listening]: a timer keeps interrupting work that is nearly all inside the
-// library.
+// signal_handlers jump|deeper|park|record [listening]: a timer keeps interrupting work that is nearly all
+// inside the library.
 //
 //   jump     The handler ends each job with siglongjmp, as a time-out does.
+//   deeper   The same, once, outside any phase, and with crash handlers like LLVM's.
+//   park     Threads are taken out of a listener in that way, and never use the library again.
 //   record   The handler has a phase of its own. It prints how many steps and handlers ran.
 #include <phasetrace/listeners.hpp>
 #include <phasetrace/phase.hpp>
+#include <phasetrace/session.hpp>
 #include <phasetrace/trace.hpp>
 
+#include <atomic>
 #include <csetjmp>
 #include <csignal>
 #include <cstdio>
 #include <string_view>
 #include <sys/time.h>
+#include <thread>
+#include <unistd.h>
 
 namespace pt = phasetrace;
 
@@ -46,6 +52,13 @@ __attribute__((noinline)) void afterwards() {
   }
 }
 
+__attribute__((noinline)) void far_down(int levels) {
+  volatile char room[256];
+  room[0] = 0;
+  levels != 0 ? far_down(levels - 1) : afterwards();
+  room[1] = room[0];
+}
+
 void run_until_jump(long patience_us) {
   static unsigned steps = 0;
   if (sigsetjmp(timed_out, 1) != 0)
@@ -54,11 +67,48 @@ void run_until_jump(long patience_us) {
     step(++steps);
 }
 
+/// The program's session and the profiler both unsubscribe afterwards.
+int park_inside_listener() {
+  const pt::session own;
+  static thread_local sigjmp_buf out;
+  static std::atomic<int> started{0}, parked{0};
+  std::signal(SIGUSR1, [](int) { siglongjmp(out, 1); });
+  for (int count = 1; count <= 40; ++count) {
+    std::thread worker{[] {
+      if (sigsetjmp(out, 1) == 0)
+        for (unsigned steps = 0;; started += ++steps == 100 ? 1 : 0)
+          step(steps);
+      for (++parked;;)
+        pause();
+    }};
+    while (started != count)
+      std::this_thread::yield();
+    pthread_kill(worker.native_handle(), SIGUSR1);
+    while (parked != count)
+      std::this_thread::yield();
+    worker.detach();
+  }
+  return 0;
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
   if (argc > 2)
     pt::on_phase_end([](const pt::finished_phase&) {}).detach();
+  if (std::string_view{argv[1]} == "park")
+    return park_inside_listener();
+  if (std::string_view{argv[1]} == "deeper") {
+    struct sigaction crash {};
+    crash.sa_handler = [](int) { _exit(1); };
+    crash.sa_flags = static_cast<int>(SA_NODEFER | SA_RESETHAND | SA_ONSTACK);
+    for (const int fatal : {SIGSEGV, SIGTERM})
+      sigaction(fatal, &crash, nullptr);
+    std::signal(SIGALRM, [](int) { siglongjmp(timed_out, 1); });
+    run_until_jump(2000);
+    far_down(20);
+    return 0;
+  }
   if (std::string_view{argv[1]} == "jump") {
     std::signal(SIGALRM, [](int) { siglongjmp(timed_out, 1); });
     for (int job = 0; job < 3000; ++job) {
