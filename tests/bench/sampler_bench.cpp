@@ -2,7 +2,7 @@
 #include <phasetrace/analysis/symbols/subprocess.hpp>
 #include <phasetrace/profile.hpp>
 #include <phasetrace/profiler.hpp>
-#include <phasetrace/support/strings.hpp>
+#include <phasetrace/support/random_id.hpp>
 
 #include <benchmark/benchmark.h>
 
@@ -47,7 +47,8 @@ void label_rate(benchmark::State& state, std::uint64_t samples, double seconds) 
 }
 
 std::string scratch_path() {
-  return std::filesystem::temp_directory_path() / ("phasetrace-bench-" + detail::random_id(8));
+  return std::filesystem::temp_directory_path() /
+         (std::string{"phasetrace-bench-"} + pt::detail::random_id(8).c_str());
 }
 
 void with_phasetrace(benchmark::State& state, bool use_timer) {
