@@ -22,6 +22,14 @@ void recorded_scopes(benchmark::State& state, bench::workload work, unsigned gra
   llvm::timeTraceProfilerCleanup();
 }
 
+void compiled(benchmark::State& state) {
+  llvm::timeTraceProfilerInitialize(500, "bench");
+  while (state.KeepRunningBatch(bench::pipeline_size))
+    bench::pipeline<scope>();
+  llvm::timeTraceProfilerCleanup();
+}
+
+BENCHMARK(compiled)->Name("pipeline/LLVM")->Iterations(bench::pipeline_size);
 BENCHMARK(idle_scopes)->Name("off/LLVM");
 BENCHMARK_CAPTURE(recorded_scopes, , one_scope, 500)->Name("tree/one name/LLVM");
 BENCHMARK_CAPTURE(recorded_scopes, , bench::run_time_names<scope>, 500)->Name("tree/names/LLVM");

@@ -3,6 +3,7 @@
 #include "completeness.hpp"
 
 #include <phasetrace/phase.hpp>
+#include <phasetrace/profiler.hpp>
 #include <phasetrace/session.hpp>
 
 #include <cstdio>
@@ -76,6 +77,44 @@ void recorded(benchmark::State& state, bench::workload work, pt::data_mode data,
   std::remove(session.path().c_str());
 }
 
+/// One compile in one session, whose memory and file are new.
+void compiled(benchmark::State& state) {
+  // With nobody listening, which makes its texts.
+  bench::pipeline<pt::phase>();
+  pt::session_options options;
+  options.directory = std::filesystem::temp_directory_path();
+  pt::session session{options};
+  while (state.KeepRunningBatch(bench::pipeline_size))
+    bench::pipeline<pt::phase>();
+  session.finalize();
+  const pt::result<pt::profile> read = pt::read_profile({session.path()});
+  if (!read || read->subjects.size() != bench::pipeline_size)
+    state.SkipWithError("the recording is not complete");
+  std::remove(session.path().c_str());
+}
+
+void recorded_and_heard(benchmark::State& state) {
+  const pt::subscription listening = pt::subscribe(idle_listener{});
+  recorded(state, one_name, pt::data_mode::tree);
+}
+
+void sampled(benchmark::State& state) {
+  pt::session_options options;
+  options.directory = std::filesystem::temp_directory_path();
+  options.data = pt::data_mode::tree;
+  pt::session session{options};
+  pt::profiler_options sampler;
+  sampler.log_level = pt::profiler_log_level::warn;
+  pt::enable_profiler(sampler);
+  const std::uint64_t phases =
+      pt::profile_phase("compile", [&] { return bench::run_batches(state, one_name); });
+  pt::disable_profiler();
+  session.finalize();
+  if (!bench::holds_phases(session.path(), phases + 1, false) || session.snapshot().samples.rows.empty())
+    state.SkipWithError("the recording is not complete");
+  std::remove(session.path().c_str());
+}
+
 constexpr pt::data_mode tree = pt::data_mode::tree, timeline = pt::data_mode::timeline;
 
 BENCHMARK_CAPTURE(unrecorded, , floor_cost)->Name("floor");
@@ -84,6 +123,9 @@ BENCHMARK_CAPTURE(unrecorded, , load_and_branch)->Name("off/a load and a branch"
 BENCHMARK_CAPTURE(unrecorded, , one_name)->Name("off/one name");
 BENCHMARK_CAPTURE(unrecorded, , literal_names)->Name("off/literal names");
 BENCHMARK(heard)->Name("idle listener");
+BENCHMARK(compiled)->Name("pipeline")->Iterations(bench::pipeline_size);
+BENCHMARK(recorded_and_heard)->Name("tree/second listener");
+BENCHMARK(sampled)->Name("tree/sampled");
 BENCHMARK_CAPTURE(recorded, , one_name, tree)->Name("tree/one name");
 BENCHMARK_CAPTURE(recorded, , literal_names, tree)->Name("tree/literal names");
 BENCHMARK_CAPTURE(recorded, , one_name, timeline)->Name("timeline/one name");

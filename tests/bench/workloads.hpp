@@ -53,6 +53,23 @@ void many_subjects() {
   }
 }
 
+/// A compiler's usual case: 20 passes, named at run time, on one function after another. Each function is new
+/// to a tracer that has just started.
+constexpr std::size_t pipeline_functions = 15'000, pipeline_size = 20 * pipeline_functions;
+
+template <class Guard>
+void pipeline() {
+  static const std::vector<std::string> passes = numbered("SomeOptimisationPass", 20, 0);
+  static const std::vector<std::string> functions =
+      numbered("some_namespace::some_class::some_function_", pipeline_functions, 10'000);
+  for (const std::string& function : functions) {
+    for (const std::string& pass : passes) {
+      const Guard guard{pass, function};
+      opaque_work();
+    }
+  }
+}
+
 } // namespace bench
 
 // The body of a workload in which `SCOPE(literal)` opens a phase at each of 300 sites, three deep.

@@ -61,6 +61,8 @@ typedef struct phasetrace_abi_bus {
                          void* data) PHASETRACE_DETAIL_NOEXCEPT;
   /// Whether the listener that this thread is calling has not been unsubscribed meanwhile.
   int (*is_callee_subscribed)(void) PHASETRACE_DETAIL_NOEXCEPT;
+  /// Has each thread ask for its cursor again. It takes no lock.
+  void (*recall_cursors)(void) PHASETRACE_DETAIL_NOEXCEPT;
 
   uint64_t (*drop_count)(uint32_t reason) PHASETRACE_DETAIL_NOEXCEPT;
   int64_t (*wall_ns)(void) PHASETRACE_DETAIL_NOEXCEPT;

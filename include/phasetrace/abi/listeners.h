@@ -39,6 +39,8 @@ typedef struct phasetrace_abi_clock {
   uint64_t ns_per_tick, calibrate_at;
 } phasetrace_abi_clock;
 
+struct phasetrace_abi_cursor;
+
 /// What a subscriber hands to the bus, which then owns `object`.
 typedef struct phasetrace_abi_listener {
   uint32_t size;
@@ -56,5 +58,9 @@ typedef struct phasetrace_abi_listener {
   /// It runs none of the host's code and never uses the bus. So whatever enters the bus meanwhile is a signal
   /// handler, and is dropped. It is told of that drop from inside the handler.
   uint8_t is_leaf;
+  /// Null but for a recorder. Gives the calling thread's cursor, or null to be sent messages. The bus may use
+  /// it in place of any beginning or end, until the listener is unsubscribed or calls `recall_cursors`.
+  struct phasetrace_abi_cursor* (*lend)(void* object, const phasetrace_abi_thread* thread,
+                                        uint32_t version)PHASETRACE_DETAIL_NOEXCEPT;
 } phasetrace_abi_listener;
 // NOLINTEND(modernize-use-using, modernize-redundant-void-arg)

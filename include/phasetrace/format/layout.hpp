@@ -22,7 +22,8 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace disk {
 
 inline constexpr std::string_view magic{"\x89PHASETR", 8};
-inline constexpr std::uint32_t version = 1;
+/// What is written. Every earlier version is read too.
+inline constexpr std::uint32_t version = 2;
 inline constexpr std::string_view extension = ".phasetrace";
 /// Of a program's own session, where the session that the environment started records to the same folder.
 inline constexpr std::string_view own_extension = ".own.phasetrace";
@@ -170,13 +171,37 @@ struct node_record {
   static constexpr std::uint8_t context_start = 4;
 
   record_header header;
-  std::uint32_t parent, name, subject, reserved;
+  std::uint32_t parent, name, subject;
+  std::uint32_t link;  ///< For the writer's own use.
   std::uint64_t count; ///< Of calls that began.
   /// Twice the ticks of the calls that ended, plus one while a call is open. One store both adds a call's
   /// time and closes it, so a kill can neither lose it nor count it twice.
   std::uint64_t time;
-  std::uint64_t instant; ///< When the open call began, or else the last one ended.
-  std::uint64_t size_sum;
+  std::uint64_t instant;  ///< When the open call began, or else the last one ended.
+  std::uint64_t size_sum; ///< In the file only if it is `sized`, or of version 1.
+};
+
+constexpr std::size_t node_size(std::uint32_t flags) noexcept {
+  return offsetof(node_record, size_sum) + (flags & node_record::sized) * sizeof(std::uint64_t);
+}
+
+/// The fixed part of a node that is not written yet.
+struct node_start {
+  std::uint32_t parent, name, subject, flags, link;
+
+  /// With `record_check` worked out in registers: reading back what was stored in other pieces would stall.
+  PHASETRACE_DETAIL_HOT void write(char* to) const noexcept {
+    const auto pair = [](std::uint64_t low, std::uint64_t high) { return high << 32U | low; };
+    const std::uint64_t kind = static_cast<std::uint8_t>(node_record::type) | flags << 8U |
+                               node_size(flags) / 8 << 16U,
+                        second = pair(parent, name), third = pair(subject, link);
+    const std::uint64_t check = hash_pair(
+        second, third ^ hash_pair(pair(kind, parent), pair(name, subject) ^ (node_record::fixed_size - 4)));
+    const auto put = [to](std::size_t at, std::uint64_t word) { std::memcpy(to + at, &word, sizeof word); };
+    put(0, pair(static_cast<std::uint32_t>(check), kind));
+    put(8, second);
+    put(16, third);
+  }
 };
 
 /// Integers are kept apart from doubles, so that they stay exact. The doubles are stored as their bits.

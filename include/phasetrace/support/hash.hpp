@@ -59,6 +59,20 @@ PHASETRACE_DETAIL_HOT inline bool same_bytes(std::string_view text, const char* 
   return text.empty() || (at_ends(std::uint8_t{}) | difference(text.size() / 2, std::uint8_t{})) == 0;
 }
 
+/// As memcpy, with no call for a text of a usual length.
+PHASETRACE_DETAIL_HOT inline void copy_bytes(std::string_view text, char* to) noexcept {
+  const auto at_ends = [&](std::size_t size) {
+    std::memcpy(to, text.data(), size);
+    std::memcpy(to + text.size() - size, text.data() + text.size() - size, size);
+  };
+  if (text.size() - 32 <= 32)
+    at_ends(32);
+  else if (text.size() - 16 <= 16)
+    at_ends(16);
+  else
+    text.copy(to, text.size());
+}
+
 /// Always inlined, for the paths of a phase. Elsewhere, `hash_bytes` gives the same in less code.
 PHASETRACE_DETAIL_HOT inline std::uint64_t quick_hash(std::string_view text) noexcept {
   const char* bytes = text.data();

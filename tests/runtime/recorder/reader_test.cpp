@@ -37,11 +37,11 @@ pt::result<pt::profile> read_bytes(const test::temporary_folder& folder, const s
 TEST_CASE("what is no recording is refused with its name and the cause") {
   const test::temporary_folder folder;
   std::string newer = sample_recording(), damaged = newer;
-  newer[offsetof(disk::file_header, version)] = 2;
+  newer[offsetof(disk::file_header, version)] = 3;
   damaged[offsetof(disk::file_header, process_id)] ^= 1;
   const std::pair<std::string, std::string> cases[] = {{"", "the file is empty"},
                                                        {"int main() {}", "not a phasetrace recording"},
-                                                       {newer, "its format is version 2"},
+                                                       {newer, "its format is version 3"},
                                                        {damaged.substr(0, 100), "the recording is cut short"},
                                                        {damaged, "the recording's header is damaged"}};
   for (const auto& [bytes, cause] : cases)

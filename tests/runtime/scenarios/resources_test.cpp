@@ -49,7 +49,7 @@ TEST_CASE_METHOD(test::scenario, "in the steady state a phase allocates nothing 
     return test::note_skipped("counting system calls needs strace, and no sanitizer");
   SECTION("for totals") {
     CHECK(steady_system_calls(*this, "PHASETRACE_DATA=tree") == 0);
-    CHECK(test::count_of(profile(), "verify") == 30'300);
+    CHECK(test::count_of(profile(), "verify") == 30'600);
   }
   SECTION("for the timeline, only a few to write each page of 64 KB") {
     const std::size_t calls = steady_system_calls(*this, "PHASETRACE_DATA=timeline");

@@ -22,7 +22,7 @@ bool mark_alive(const std::string& path) {
   const os::file file = os::file::open_to_update(path);
   const std::int64_t now_ns = os::wall_ns();
   disk::file_header header{};
-  if (file.read_at(0, &header, sizeof header) != sizeof header || header.version != disk::version ||
+  if (file.read_at(0, &header, sizeof header) != sizeof header || header.version > disk::version ||
       header.check != header.expected_check())
     return false;
   const bool has_lock = (header.flags & disk::file_header::has_lock) != 0;

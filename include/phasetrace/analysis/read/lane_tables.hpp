@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -105,10 +106,11 @@ private:
   /// A record may be longer than this release knows.
   template <class Record>
   static bool decode(std::string_view bytes, Record& record, std::size_t tail_size = 0) noexcept {
-    if (bytes.size() < sizeof record + tail_size)
-      return false;
-    record = load_bytes<Record>(bytes.data());
-    return record.header.check == disk::record_check(bytes.data(), Record::fixed_size + tail_size);
+    std::memcpy(&record, bytes.data(), std::min(bytes.size(), sizeof record));
+    const std::size_t size =
+        Record::type == disk::record_type::node ? disk::node_size(record.header.flags) : sizeof record;
+    return bytes.size() >= size + tail_size &&
+           record.header.check == disk::record_check(bytes.data(), Record::fixed_size + tail_size);
   }
 
   template <class Record, class Check>

@@ -7,10 +7,9 @@
 // what the host has left, which on a fiber or in its own handler can be nothing:
 //
 //   A thread with no alternate stack    gets its `sample_stack` as one.
-//   A thread with one of the host's     keeps it. The kernel delivers the signal there, and the handler moves
-//   to
-//                                       the `sample_stack` at once. So that the host's stack is empty then,
-//                                       the signal is blocked while the host's own handlers run on it.
+//   A thread with one of the host's     keeps it. The kernel delivers the signal there, and the handler
+//                                       moves to the `sample_stack` at once. So that the host's stack is
+//                                       empty then, the signal is blocked while its own handlers run on it.
 #pragma once
 
 #include <phasetrace/platform/linux/native_stack.hpp>

@@ -26,6 +26,16 @@ inline bool counter_is_trusted() noexcept {
   return read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", name,
                          sizeof name) == "tsc\n";
 }
+#elif defined(__aarch64__)
+/// The counter may run at 24 MHz, and a recording needs ticks of about a nanosecond to set its phases apart.
+inline std::uint64_t read_counter() noexcept {
+  std::uint64_t count = 0;
+  __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
+  return count << 5U;
+}
+
+/// The architecture gives it a fixed rate, and the same value on every core.
+inline bool counter_is_trusted() noexcept { return true; }
 #else
 inline std::uint64_t read_counter() noexcept { return static_cast<std::uint64_t>(steady_ns()); }
 inline bool counter_is_trusted() noexcept { return false; }

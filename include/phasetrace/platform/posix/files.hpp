@@ -113,11 +113,16 @@ PHASETRACE_DETAIL_OUT_OF_LINE inline int file::write_at(std::uint64_t offset, co
 }
 
 inline int file::reserve(std::uint64_t offset, std::size_t size) const noexcept {
-  static char zeros[32 * 1024]; // Not const, which would make it take room in every binary.
-  for (std::size_t done = 0; done < size; done += sizeof zeros)
+  // The kernel takes its pages in pieces as large as an aligned write. Not const, which would take room in
+  // every binary.
+  static char zeros[256 * 1024];
+  for (const std::uint64_t end = offset + size; offset < end;) {
+    const std::uint64_t piece = sizeof zeros - offset % sizeof zeros;
     if (const int failed =
-            write_at(offset + done, zeros, size - done < sizeof zeros ? size - done : sizeof zeros))
+            write_at(offset, zeros, static_cast<std::size_t>(piece < end - offset ? piece : end - offset)))
       return failed;
+    offset += piece;
+  }
   return 0;
 }
 

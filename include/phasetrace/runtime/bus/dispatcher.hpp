@@ -95,9 +95,15 @@ public:
     return drops_[static_cast<std::size_t>(reason)].load(std::memory_order_relaxed);
   }
 
-  /// Null if `name_for` has not been asked for it, or had to cut it.
-  PHASETRACE_DETAIL_HOT const interned_name* known_name(std::string_view text) const noexcept {
-    return text.size() <= limits::name_size ? names_->find(text) : nullptr;
+  /// Null if `name_for` has not been asked for it, or had to cut it. A pass's name mostly stays at one
+  /// address, which is quicker to go by than a hash.
+  PHASETRACE_DETAIL_HOT const interned_name* known_name(thread_state& thread,
+                                                        std::string_view text) const noexcept {
+    const interned_name*& guess = thread.recent_names[reinterpret_cast<std::uintptr_t>(text.data()) / 16 %
+                                                      std::size(thread.recent_names)];
+    if (PHASETRACE_DETAIL_UNLIKELY(guess == nullptr || !guess->is(text)))
+      guess = names_->find(text);
+    return guess;
   }
 
   static const interned_name* known_name(const phase_site* site) noexcept {
@@ -121,36 +127,74 @@ public:
     return name;
   }
 
-  PHASETRACE_DETAIL_HOT phase_token begin(thread_state& thread, const interned_name& name,
-                                          const raw_subject* about) noexcept {
+  // These two take the thread's route, or return 0 and false. With `IsPlain` they take only the plain route,
+  // for a phase that was expected and has no extras: all that is left then makes no call.
+
+  template <bool IsPlain>
+  PHASETRACE_DETAIL_HOT phase_token try_begin(thread_state& thread, const interned_name& name,
+                                              const raw_subject* about) noexcept {
     phase_stack& stack = thread.phases;
     if (PHASETRACE_DETAIL_UNLIKELY(!stack.is_next_ready() ||
-                                   (about != nullptr && !stack.has_room_for(about->text))))
-      return begin_in_general(thread, name, about);
-    const listener* sole = listeners.enter_sole(thread, listener_kind::phase_begin);
-    if (PHASETRACE_DETAIL_UNLIKELY(sole == nullptr))
-      return begin_in_general(thread, name, about);
+                                   (about != nullptr && !stack.has_room_for(about->text)) ||
+                                   !enter_route<IsPlain>(thread)))
+      return 0;
+    raw_cursor* cursor = thread.route.cursor;
+    raw_step* step = nullptr;
+    if (about == nullptr && (IsPlain || cursor != nullptr) && expects(*cursor, name.id, stack.top().phase.id))
+      step = *cursor->expected;
+    else if constexpr (IsPlain)
+      return leave_cursor(thread), 0;
     phase_frame& frame = stack.fill_next(name, about);
-    frame.newest_listener = sole->id;
-    stack.push(frame, os::read_counter());
-    registry::call(*sole, thread.slots[0], listener_kind::phase_begin, frame.phase.head);
-    registry::leave_sole(thread);
-    return frame.token = frame.phase.id;
+    const phase_token id = frame.phase.id;
+    frame.newest_listener = thread.route.newest_listener;
+    // Before the clock is read, so that a first visit does not count towards the phase.
+    if (!IsPlain && step == nullptr && cursor != nullptr)
+      step = cursor->find(cursor, &frame.phase);
+    if (about != nullptr)
+      stack.keep_subject(frame, about->text);
+    const std::uint64_t now = read_clock<IsPlain>();
+    stack.push(frame, now);
+    if (IsPlain || step != nullptr)
+      open_step(*cursor, *step, id, advance(*cursor, now), 1);
+    leave_route<IsPlain>(thread, listener_kind::phase_begin, frame);
+    return frame.token = id;
+  }
+
+  template <bool IsPlain>
+  PHASETRACE_DETAIL_HOT bool try_end(thread_state& thread, phase_token token) noexcept {
+    phase_frame& frame = thread.phases.top();
+    if (PHASETRACE_DETAIL_UNLIKELY(frame.token != token ||
+                                   (IsPlain && frame.extras > phase_frame::own_subject) ||
+                                   !enter_route<IsPlain>(thread)))
+      return false;
+    raw_cursor* cursor = thread.route.cursor;
+    if (PHASETRACE_DETAIL_UNLIKELY((IsPlain || cursor != nullptr) && cursor->top->phase_id != token))
+      return thread.slots[0].clear(), false;
+    frame.token = 0;
+    const std::uint64_t now = read_clock<IsPlain>();
+    if constexpr (!IsPlain)
+      frame.phase.end_ticks = now;
+    if (IsPlain || cursor != nullptr)
+      end_top(*cursor, frame.phase, now, !IsPlain || frame.extras != 0);
+    leave_route<IsPlain>(thread, listener_kind::phase_end, frame);
+    if constexpr (IsPlain)
+      thread.phases.pop_plain(frame);
+    else
+      pop(thread, frame);
+    return true;
+  }
+
+  PHASETRACE_DETAIL_HOT phase_token begin(thread_state& thread, const interned_name& name,
+                                          const raw_subject* about) noexcept {
+    if (PHASETRACE_DETAIL_UNLIKELY(thread.route.version != listeners.version()))
+      listeners.plan_route(thread);
+    const phase_token token = try_begin<false>(thread, name, about);
+    return PHASETRACE_DETAIL_UNLIKELY(token == 0) ? begin_in_general(thread, name, about) : token;
   }
 
   PHASETRACE_DETAIL_HOT void end(thread_state& thread, phase_token token) noexcept {
-    phase_frame& frame = thread.phases.top();
-    if (PHASETRACE_DETAIL_UNLIKELY(frame.token != token))
-      return end_in_general(thread, token);
-    const listener* sole = listeners.enter_sole(thread, listener_kind::phase_begin);
-    if (PHASETRACE_DETAIL_UNLIKELY(sole == nullptr))
-      return end_in_general(thread, token);
-    frame.token = 0;
-    frame.phase.end_ticks = os::read_counter();
-    if (!PHASETRACE_DETAIL_UNLIKELY(sole->id > frame.newest_listener))
-      registry::call(*sole, thread.slots[0], listener_kind::phase_end, frame.phase.head);
-    registry::leave_sole(thread);
-    pop(thread, frame);
+    if (PHASETRACE_DETAIL_UNLIKELY(!try_end<false>(thread, token)))
+      end_in_general(thread, token);
   }
 
   PHASETRACE_DETAIL_OUT_OF_LINE phase_token begin_in_general(thread_state& thread, const interned_name& name,
@@ -219,6 +263,41 @@ public:
 private:
   tick_clock clock() noexcept { return tick_clock{&clock_state}; }
 
+  template <bool IsPlain>
+  PHASETRACE_DETAIL_HOT std::uint64_t read_clock() noexcept {
+    return IsPlain ? os::read_counter() : clock().now();
+  }
+
+  /// Announces the route's listeners. False if there is none, or it no longer holds.
+  template <bool IsPlain>
+  PHASETRACE_DETAIL_HOT bool enter_route(thread_state& thread) const noexcept {
+    const phase_route& route = thread.route;
+    thread.slots[0].lender.store(route.lender, std::memory_order_release);
+    if constexpr (!IsPlain)
+      thread.slots[0].calling.store(route.other, std::memory_order_release);
+    if (!PHASETRACE_DETAIL_UNLIKELY(listeners.version() != (IsPlain ? route.plain_version : route.version) ||
+                                    (!IsPlain && !route.exists)))
+      return true;
+    IsPlain ? leave_cursor(thread) : thread.slots[0].clear();
+    return false;
+  }
+
+  PHASETRACE_DETAIL_HOT static void leave_cursor(thread_state& thread) noexcept {
+    thread.slots[0].lender.store(nullptr, std::memory_order_release);
+  }
+
+  /// Tells the other listener, if there is one.
+  template <bool IsPlain>
+  PHASETRACE_DETAIL_HOT static void leave_route(thread_state& thread, listener_kind kind,
+                                                const phase_frame& frame) noexcept {
+    leave_cursor(thread);
+    if (const listener* other = IsPlain ? nullptr : thread.route.other) {
+      if (other->spec.deliver[to_raw(kind)] != nullptr && other->id <= frame.newest_listener)
+        registry::call(*other, thread.slots[0], kind, frame.phase.head);
+      registry::leave_sole(thread);
+    }
+  }
+
   /// Returns the message that tells of it. Signal-safe.
   raw_reading count(const thread_state* thread, drop_reason reason) noexcept {
     const bool is_first = drops_[to_raw(reason)].fetch_add(1, std::memory_order_relaxed) == 0;
@@ -247,6 +326,8 @@ private:
     note_if_nested(thread);
     thread.phases.prepare_next();
     phase_frame& frame = thread.phases.fill_next(name, about);
+    if (about != nullptr)
+      thread.phases.keep_subject(frame, about->text);
     frame.newest_listener = listeners.newest();
     // Asking the runtime costs as much as reading the clock, so it is done only for listeners that want it.
     if (listeners.detects_exceptions()) {

@@ -169,26 +169,54 @@ private:
     });
   }
 
-  template <class Name>
-  PHASETRACE_DETAIL_HOT static phase_token begin(std::uintptr_t here, Name name,
-                                                 const raw_subject* about) noexcept {
-    thread_state* outermost = current;
-    const interned_name* known = is_outside(outermost) ? bus.known_name(name) : nullptr;
-    if (PHASETRACE_DETAIL_UNLIKELY(known == nullptr))
-      return look_up_and_begin(here, name, about);
-    const entered_scope entered{outermost->slots[0], here};
-    return bus.begin(*outermost, *known, about);
-  }
+  // The hot entries only choose a way, and jump to it. So each way saves no more registers than it needs.
 
   static phase_token begin_bare(phase_site* site) noexcept {
-    return begin(PHASETRACE_DETAIL_CALLER_STACK(), site, nullptr);
+    return begin_at(PHASETRACE_DETAIL_CALLER_STACK(), site, nullptr);
   }
-  PHASETRACE_DETAIL_FLAT static phase_token begin_at_site(phase_site* site,
-                                                          const raw_subject* about) noexcept {
-    return begin(PHASETRACE_DETAIL_CALLER_STACK(), site, about);
+  static phase_token begin_at_site(phase_site* site, const raw_subject* about) noexcept {
+    return begin_at(PHASETRACE_DETAIL_CALLER_STACK(), site, about);
   }
-  PHASETRACE_DETAIL_FLAT static phase_token begin_named(raw_text name, const raw_subject* about) noexcept {
-    return begin(PHASETRACE_DETAIL_CALLER_STACK(), from_raw(name), about);
+
+  PHASETRACE_DETAIL_HOT static phase_token begin_at(std::uintptr_t here, phase_site* site,
+                                                    const raw_subject* about) noexcept {
+    thread_state* outermost = current;
+    const interned_name* known = dispatcher::known_name(site);
+    if (!is_outside(outermost) || PHASETRACE_DETAIL_UNLIKELY(known == nullptr))
+      return look_up_and_begin(here, site, about);
+    return begin(*outermost, *known, about, here);
+  }
+
+  static phase_token begin_named(raw_text name, const raw_subject* about) noexcept {
+    thread_state* outermost = current;
+    const interned_name* known = is_outside(outermost) ? bus.known_name(*outermost, from_raw(name)) : nullptr;
+    if (PHASETRACE_DETAIL_UNLIKELY(known == nullptr))
+      return look_up_and_begin(PHASETRACE_DETAIL_CALLER_STACK(), from_raw(name), about);
+    return begin(*outermost, *known, about, PHASETRACE_DETAIL_CALLER_STACK());
+  }
+
+  PHASETRACE_DETAIL_HOT static phase_token begin(thread_state& thread, const interned_name& name,
+                                                 const raw_subject* about, std::uintptr_t here) noexcept {
+    if (PHASETRACE_DETAIL_UNLIKELY(about != nullptr || thread.route.plain_version == 0))
+      return begin_routed(thread, name, about, here);
+    return begin_plain(thread, name, here);
+  }
+
+  PHASETRACE_DETAIL_FLAT static phase_token begin_plain(thread_state& thread, const interned_name& name,
+                                                        std::uintptr_t here) noexcept {
+    {
+      const entered_scope entered{thread.slots[0], here};
+      if (const phase_token token = bus.try_begin<true>(thread, name, nullptr))
+        return token;
+    }
+    return begin_routed(thread, name, nullptr, here);
+  }
+
+  PHASETRACE_DETAIL_FLAT static phase_token begin_routed(thread_state& thread, const interned_name& name,
+                                                         const raw_subject* about,
+                                                         std::uintptr_t here) noexcept {
+    const entered_scope entered{thread.slots[0], here};
+    return bus.begin(thread, name, about);
   }
 
   static void end(phase_token token) noexcept {
@@ -196,8 +224,25 @@ private:
     if (!is_outside(outermost))
       return inside(PHASETRACE_DETAIL_CALLER_STACK(),
                     [=](thread_state& thread) { bus.end_in_general(thread, token); });
-    const entered_scope entered{outermost->slots[0], PHASETRACE_DETAIL_CALLER_STACK()};
-    bus.end(*outermost, token);
+    if (PHASETRACE_DETAIL_UNLIKELY(outermost->route.plain_version == 0))
+      return end_routed(token, *outermost, PHASETRACE_DETAIL_CALLER_STACK());
+    end_plain(token, *outermost, PHASETRACE_DETAIL_CALLER_STACK());
+  }
+
+  PHASETRACE_DETAIL_FLAT static void end_plain(phase_token token, thread_state& thread,
+                                               std::uintptr_t here) noexcept {
+    {
+      const entered_scope entered{thread.slots[0], here};
+      if (bus.try_end<true>(thread, token))
+        return;
+    }
+    end_routed(token, thread, here);
+  }
+
+  PHASETRACE_DETAIL_FLAT static void end_routed(phase_token token, thread_state& thread,
+                                                std::uintptr_t here) noexcept {
+    const entered_scope entered{thread.slots[0], here};
+    bus.end(thread, token);
   }
 
   static void annotate(phase_token token, const raw_attribute* added) noexcept {
@@ -263,6 +308,8 @@ private:
     return callee != nullptr && callee->subscribed.load(std::memory_order_relaxed) ? 1 : 0;
   }
 
+  static void recall_cursors() noexcept { bus.listeners.recall_cursors(); }
+
   static std::uint64_t drop_count(std::uint32_t reason) noexcept {
     return reason < drop_reason_count ? bus.drop_count(static_cast<drop_reason>(reason)) : 0;
   }
@@ -301,6 +348,7 @@ inline const dispatch_table hosted_bus::table{sizeof(dispatch_table),
                                               clear_callbacks,
                                               list_listeners,
                                               is_callee_subscribed,
+                                              recall_cursors,
                                               drop_count,
                                               os::wall_ns,
                                               &bus.clock_state};

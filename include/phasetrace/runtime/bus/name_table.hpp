@@ -15,6 +15,10 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 struct interned_name {
   std::string_view text;
   std::uint32_t id;
+
+  PHASETRACE_DETAIL_HOT bool is(std::string_view other) const noexcept {
+    return text.size() == other.size() && same_bytes(other, text.data());
+  }
 };
 
 /// Any thread may use it, without a lock. It must be created in zeroed memory, most of which it never
@@ -22,14 +26,13 @@ struct interned_name {
 class name_table {
 public:
   /// Null if it has not been interned.
-  PHASETRACE_DETAIL_HOT const interned_name* find(std::string_view text) const noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE const interned_name* find(std::string_view text) const noexcept {
     for (std::size_t slot = quick_hash(text);; ++slot) {
       const std::uint32_t id = slots_[slot % slot_count].load(std::memory_order_acquire);
       if (PHASETRACE_DETAIL_UNLIKELY(id == 0))
         return nullptr;
-      if (const interned_name& held = named_by(id);
-          held.text.size() == text.size() && same_bytes(text, held.text.data()))
-        return &held;
+      if (named_by(id).is(text))
+        return &named_by(id);
     }
   }
 

@@ -88,7 +88,7 @@ public:
     ready_ = frame.phase.depth <= limits::depth ? &frame : top_;
   }
 
-  /// Needs room for the subject, if there is one.
+  /// The frame borrows its subject, which is quicker to read than a fresh copy, until `keep_subject`.
   PHASETRACE_DETAIL_HOT phase_frame& fill_next(const interned_name& name, const raw_subject* about) noexcept {
     phase_frame& frame = top_[1];
     frame.phase.head.name = to_raw(name.text);
@@ -99,12 +99,19 @@ public:
       return frame;
     frame.extras = phase_frame::own_subject;
     frame.phase.subject_size = about->size;
-    if (about->text.size != 0) {
-      frame.text_size = from_raw(about->text).copy(text_ + text_size_, about->text.size);
-      frame.phase.subject = {text_ + text_size_, frame.text_size};
-      text_size_ += frame.text_size;
-    }
+    if (about->text.size != 0)
+      frame.phase.subject = about->text;
     return frame;
+  }
+
+  /// Needs room for it.
+  PHASETRACE_DETAIL_HOT void keep_subject(phase_frame& next, raw_text text) noexcept {
+    if (text.size == 0)
+      return;
+    char* const copy = text_ + text_size_;
+    next.phase.subject.data = copy;
+    text_size_ += next.text_size = text.size;
+    copy_bytes(from_raw(text), copy);
   }
 
   void push(phase_frame& next, std::uint64_t start_ticks) noexcept {
@@ -125,7 +132,8 @@ public:
     frame.innermost = &adopted.phase;
     frame.phase.subject = adopted.phase.subject;
     frame.extras |= phase_frame::other_extras;
-    frame.token = ++last_token_ | phase_frame::ends_specially;
+    frame.phase.id = ++last_token_;
+    frame.token = last_token_ | phase_frame::ends_specially;
     push(frame, 0);
     ++thread_->adoptions;
     ++thread_->revision;

@@ -5,6 +5,7 @@
 // slots. The asymmetric fence between the two steps on each side means that one of them sees the other.
 #pragma once
 
+#include <phasetrace/runtime/bus/cursor.hpp>
 #include <phasetrace/runtime/bus/fence.hpp>
 #include <phasetrace/runtime/bus/listener.hpp>
 #include <phasetrace/runtime/bus/thread_list.hpp>
@@ -14,6 +15,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
@@ -73,8 +75,7 @@ public:
 
   /// The short way for the common case, at a third of the cost: outside any callback, and with one listener
   /// that takes every name. If that holds, this announces the listener and returns it; call it, and then
-  /// `leave_sole`. For phases, ask for `phase_begin`: the answer is the one listener to both their beginnings
-  /// and their ends, and is given only while the clock is the raw counter.
+  /// `leave_sole`.
   PHASETRACE_DETAIL_HOT const listener* enter_sole(thread_state& thread, listener_kind kind) const noexcept {
     const std::atomic<const listener*>& current = sole_[static_cast<std::size_t>(kind)];
     const listener* sole = current.load(std::memory_order_relaxed);
@@ -93,6 +94,41 @@ public:
 
   static void leave_sole(thread_state& thread) noexcept {
     thread.slots[0].calling.store(nullptr, std::memory_order_release);
+  }
+
+  /// Changes with every subscription. A thread announces the listeners of its route, and then checks that
+  /// this has not changed since the route was planned.
+  PHASETRACE_DETAIL_HOT std::uint64_t version() const noexcept {
+    os::compiler_fence();
+    return version_.load(std::memory_order_acquire);
+  }
+
+  void recall_cursors() noexcept { version_.fetch_add(2); }
+
+  /// For a thread's outermost entry.
+  PHASETRACE_DETAIL_COLD void plan_route(thread_state& thread) const noexcept {
+    phase_route route;
+    const std::uint64_t planned = version();
+    thread.route.version = thread.route.plain_version = 0;
+    route.exists = has_route_.load(std::memory_order_acquire);
+    route.lender = lender_.load(std::memory_order_acquire);
+    route.other = beside_lender_.load(std::memory_order_acquire);
+    route.newest_listener = newest_in_route_.load(std::memory_order_acquire);
+    thread.slots[0].lender.store(route.lender, std::memory_order_release);
+    if (planned % 2 != 0 && version() == planned) {
+      if (route.exists && route.lender != nullptr)
+        route.cursor = route.lender->spec.lend(route.lender->spec.object, &thread.info, cursor_version);
+      if (route.cursor == nullptr && route.lender != nullptr) {
+        route.exists &= route.other == nullptr;
+        route.other = std::exchange(route.lender, nullptr);
+      }
+      thread.route = route;
+      os::compiler_fence();
+      thread.route.version = planned;
+      if (route.cursor != nullptr && route.other == nullptr && clock_.uses_counter())
+        thread.route.plain_version = planned;
+    }
+    thread.slots[0].lender.store(nullptr, std::memory_order_release);
   }
 
   /// Returns the new listener's id, or 0 when there is no memory. Owns the spec's object either way.
@@ -226,19 +262,34 @@ private:
     return is_whole;
   }
 
+  bool can_go_short(const listener& each) const noexcept {
+    return each.spec.prefix.size == 0 && each.spec.detect_exceptions == 0 && fence_.is_light_free();
+  }
+
+  /// Under the lock.
   PHASETRACE_DETAIL_COLD void publish_sole_listeners() noexcept {
+    version_.fetch_add(1);
     for (std::size_t kind = 0; kind < listener_kind_count; ++kind) {
-      const std::uint32_t wanted = 1U << kind == bit_of(listener_kind::phase_begin) ? phase_bits : 1U << kind;
       const listener* found = nullptr;
       std::size_t count = 0;
       for (const listener* each = subscribed_; each != nullptr && count < 2; each = each->next)
-        if ((each->kinds & wanted) != 0 && ++count == 1)
+        if (each->spec.deliver[kind] != nullptr && ++count == 1)
           found = each;
-      const bool is_sole = count == 1 && (found->kinds & wanted) == wanted && found->spec.prefix.size == 0 &&
-                           found->spec.detect_exceptions == 0 && fence_.is_light_free() &&
-                           (wanted != phase_bits || clock_.uses_counter());
-      sole_[kind].store(is_sole ? found : nullptr, std::memory_order_release);
+      sole_[kind].store(count == 1 && can_go_short(*found) ? found : nullptr, std::memory_order_release);
     }
+    const listener *lender = nullptr, *other = nullptr;
+    bool has_route = true;
+    for (const listener* each = subscribed_; each != nullptr; each = each->next) {
+      if ((each->kinds & phase_bits) == 0)
+        continue;
+      const listener*& place = each->spec.lend != nullptr && lender == nullptr ? lender : other;
+      has_route &= std::exchange(place, each) == nullptr && can_go_short(*each);
+      newest_in_route_.store(each->id, std::memory_order_release);
+    }
+    has_route_.store(has_route, std::memory_order_release);
+    lender_.store(lender, std::memory_order_release);
+    beside_lender_.store(other, std::memory_order_release);
+    version_.fetch_add(1);
   }
 
   /// Frees the lists and listeners that no thread uses any more.
@@ -277,11 +328,17 @@ private:
   }
 
   // Read by every delivery.
+  /// Even while the route is being changed.
+  std::atomic<std::uint64_t> version_{1};
   std::atomic<listener_list*> lists_[listener_kind_count] = {};
   std::atomic<const listener*> sole_[listener_kind_count] = {};
   std::atomic<std::uint64_t> newest_{0};
   std::atomic<bool> detects_exceptions_{false};
   asymmetric_fence fence_;
+
+  std::atomic<bool> has_route_{false};
+  std::atomic<const listener*> lender_{nullptr}, beside_lender_{nullptr};
+  std::atomic<std::uint64_t> newest_in_route_{0};
 
   const thread_list* threads_ = nullptr;
   tick_clock clock_;

@@ -15,10 +15,12 @@ struct listener;
 struct listener_list;
 
 /// One level of entry into the bus, and of delivery. Its thread writes it. Threads that unsubscribe read the
-/// first two members, to learn what is in use.
+/// first three members, to learn what is in use.
 struct delivery_slot {
   std::atomic<const listener_list*> list{nullptr};
   std::atomic<const listener*> calling{nullptr};
+  /// The recorder whose records it is writing to.
+  std::atomic<const listener*> lender{nullptr};
   /// The caller's place on the stack; 0 while there is no entry at this level.
   std::uintptr_t entered_at = 0;
   /// The host's code may be running, and may enter the bus again.
@@ -27,6 +29,7 @@ struct delivery_slot {
   void clear() noexcept {
     // Release: whoever sees these may free what this thread was using.
     calling.store(nullptr, std::memory_order_release);
+    lender.store(nullptr, std::memory_order_release);
     list.store(nullptr, std::memory_order_release);
   }
 };
@@ -64,9 +67,25 @@ PHASETRACE_DETAIL_HOT inline void call_out(delivery_slot& slot, Run run) noexcep
 /// Ends and drops are delivered even at the nesting limit, so there are slots beyond it.
 inline constexpr std::size_t delivery_slot_count = limits::nesting + 2;
 
+/// The short way for one thread's phases, where at most a recorder and one other listener hear of them.
+struct phase_route {
+  /// The registry's version for which this holds. It is never 0.
+  std::uint64_t version = 0;
+  /// The same if there is a cursor, no other listener, and the clock is the raw counter. Otherwise 0.
+  std::uint64_t plain_version = 0;
+  /// False if phases must go through the lists.
+  bool exists = false;
+  /// These two are null together.
+  const listener* lender = nullptr;
+  phasetrace_abi_cursor* cursor = nullptr;
+  const listener* other = nullptr;
+  std::uint64_t newest_listener = 0;
+};
+
 /// Never freed: when its thread ends, the next new thread takes it over.
 struct thread_state {
   raw_thread info{sizeof info, 0, 0, 0, 0, 1};
+  phase_route route;
   /// One more for an entry that can deliver nothing, and one that is never entered.
   delivery_slot slots[delivery_slot_count + 2];
   /// A signal may come while any of the others is half written.
@@ -76,6 +95,7 @@ struct thread_state {
   thread_state* next = nullptr;
   os::address_range stack;
   bool knows_stack = false;
+  const interned_name* recent_names[256];
   phase_stack phases;
 
   bool is_in_callback() const noexcept { return slots[0].is_calling_out; }
@@ -111,7 +131,8 @@ public:
   bool is_in_use(const void* list_or_listener) const noexcept {
     const auto holds = [list_or_listener](const delivery_slot& slot) {
       return slot.list.load(std::memory_order_acquire) == list_or_listener ||
-             slot.calling.load(std::memory_order_acquire) == list_or_listener;
+             slot.calling.load(std::memory_order_acquire) == list_or_listener ||
+             slot.lender.load(std::memory_order_acquire) == list_or_listener;
     };
     for (const thread_state* state = first(); state != nullptr; state = state->next) {
       for (const delivery_slot& slot : state->slots)
@@ -143,6 +164,7 @@ private:
   void identify(thread_state& state) noexcept {
     state.info.id = os::thread_id();
     state.knows_stack = false;
+    state.route = {};
     state.info.serial = last_serial_.fetch_add(1, std::memory_order_relaxed) + 1;
   }
 

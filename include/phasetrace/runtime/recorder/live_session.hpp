@@ -86,6 +86,9 @@ private:
     } else {
       listener.take<&recorder::on_phase_begin>(listener_kind::phase_begin);
       listener.take<&recorder::on_phase_end>(listener_kind::phase_end);
+      listener.spec.lend = [](void* self, const raw_thread* thread, std::uint32_t version) noexcept {
+        return version == cursor_version ? from(self).recorder_.lend(*thread) : nullptr;
+      };
     }
     listener.take<&recorder::on_event>(listener_kind::event);
     listener.take<&recorder::on_reading<listener_kind::duration>>(listener_kind::duration);

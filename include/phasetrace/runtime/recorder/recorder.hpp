@@ -58,18 +58,24 @@ public:
   }
 
   // Relaxed: a phase that begins on another thread at the same moment may fall on either side.
-  void set_active(bool active) noexcept { active_.store(active, std::memory_order_relaxed); }
+  void set_active(bool active) noexcept {
+    if (active_.exchange(active, std::memory_order_relaxed) != active)
+      dispatcher_if_any()->recall_cursors();
+  }
   bool is_active() const noexcept { return active_.load(std::memory_order_relaxed); }
 
-  PHASETRACE_DETAIL_HOT void on_phase_begin(const raw_phase& phase) noexcept {
-    lane* own = lanes_.find(*phase.head.thread);
-    if (PHASETRACE_DETAIL_UNLIKELY(own == nullptr || !is_active()))
-      return begin_in_general(phase);
-    own->begin(phase);
+  /// Null while it is inactive.
+  raw_cursor* lend(const raw_thread& thread) noexcept { return lane_for(thread); }
+
+  void on_phase_begin(const raw_phase& phase) noexcept {
+    if (lane* own = lane_for(*phase.head.thread)) {
+      own->target().include(phase);
+      own->begin(phase);
+    }
   }
 
   /// Also when inactive, and never in a new lane: an end matters only where its beginning was recorded.
-  PHASETRACE_DETAIL_HOT void on_phase_end(const raw_phase& phase) noexcept {
+  void on_phase_end(const raw_phase& phase) noexcept {
     if (lane* own = lanes_.find(*phase.head.thread))
       own->end(phase);
   }
@@ -79,17 +85,17 @@ public:
 
   void on_measured_begin(const raw_phase& phase) noexcept {
     if (usage_meter* meter = is_active() ? meter_for(*phase.head.thread) : nullptr)
-      return meter->begin(phase, [&] { begin_in_general(phase); });
-    begin_in_general(phase);
+      return meter->begin(phase, [&] { on_phase_begin(phase); });
+    on_phase_begin(phase);
   }
 
   void on_measured_end(const raw_phase& phase) noexcept {
     lane* own = lanes_.find(*phase.head.thread);
     usage_meter* meter = meters_.find(*phase.head.thread);
     if (own != nullptr && meter != nullptr)
-      meter->end(phase, [own](const raw_phase& measured) { own->end_in_general(measured); });
+      meter->end(phase, [own](const raw_phase& measured) { own->end(measured); });
     else if (own != nullptr)
-      own->end_in_general(phase);
+      own->end(phase);
   }
 
   void on_event(const raw_message& sent) noexcept {
@@ -124,13 +130,6 @@ public:
   }
 
 private:
-  PHASETRACE_DETAIL_OUT_OF_LINE void begin_in_general(const raw_phase& phase) noexcept {
-    if (lane* own = lane_for(*phase.head.thread)) {
-      own->target().include(phase);
-      own->begin(phase);
-    }
-  }
-
   lane* lane_for(const raw_thread& thread) noexcept {
     if (!is_active())
       return nullptr;

@@ -16,11 +16,20 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 /// What is given up first when the tables reach their limit. The values are quarters of that limit.
 enum class need : std::uint8_t { detail = 4, structure = 5, overflow = 6 };
 
+/// What a lane keeps in memory for each of its texts.
+struct text_entry {
+  std::uint32_t key;
+  /// With this text as its subject: the node that was added or found last.
+  std::uint32_t latest_node_number;
+  disk::node_record* latest_node;
+  const disk::text_record* record;
+
+  std::uint32_t hash() const noexcept { return key; }
+};
+
 /// Used by one thread at a time.
 class table_writer {
 public:
-  using text_reference = record_reference<disk::text_record>;
-
   table_writer(recording& target, std::uint32_t lane, table_budget& budget) noexcept
       : recording_{target}, budget_{budget}, lane_{lane} {}
 
@@ -32,63 +41,86 @@ public:
            budget_.limit / 4;
   }
 
-  /// Adds `record` and enters it in `index`. Null if there is no room.
-  template <class Record>
-  record_reference<Record> add(record_index<Record>& index, record_key key, const Record& record,
-                               need importance, std::string_view tail = {}) noexcept {
-    const record_reference<Record> added = add_for(index, record, importance, tail);
-    if (added.record != nullptr)
-      index.insert(key, added);
-    return added;
+  /// Call before `append`. False if the record would be past the limit, or the file cannot grow.
+  PHASETRACE_DETAIL_HOT bool make_room(std::size_t size, need importance) noexcept {
+    return !PHASETRACE_DETAIL_UNLIKELY(!has_budget_for(importance)) &&
+           (!PHASETRACE_DETAIL_UNLIKELY(size > static_cast<std::size_t>(end_ - next_)) || add_chunk(size));
   }
 
-  /// Adds `record`, having made room in `index` for the caller to enter it. Null if there is no room.
-  template <class Index, class Record>
-  record_reference<Record> add_for(Index& index, const Record& record, need importance,
-                                   std::string_view tail = {}) noexcept {
-    if (!has_budget_for(importance))
+  const char* next_place() const noexcept { return next_; }
+
+  template <class Record>
+  std::uint32_t next_number() noexcept {
+    return counts_.of(Record::type) + (Record::type == disk::record_type::text ? disk::first_text : 1);
+  }
+
+  template <class Record>
+  record_reference<Record> append(Record record, std::string_view tail = {}) noexcept {
+    const std::size_t size = disk::round_up(sizeof record + tail.size(), 8);
+    record.header.type = Record::type;
+    record.header.words = static_cast<std::uint16_t>(size / 8);
+    std::memcpy(next_, &record, sizeof record);
+    tail.copy(next_ + sizeof record, tail.size());
+    reinterpret_cast<Record*>(next_)->header.check =
+        disk::record_check(next_, Record::fixed_size + tail.size());
+    return publish<Record>(size);
+  }
+
+  /// Only the fixed part is written: the rest of a chunk is zeros.
+  PHASETRACE_DETAIL_HOT record_reference<disk::node_record> append(disk::node_start node) noexcept {
+    node.write(next_);
+    return publish<disk::node_record>(disk::node_size(node.flags));
+  }
+
+  /// Adds `record` and enters it in `index`. Null if there is no room.
+  template <class Record, class Content = Record>
+  record_reference<Record> add(record_index<Record>& index, record_key key, const Content& record,
+                               need importance) noexcept {
+    if (!make_room_in(index, sizeof(Record), importance))
       return {};
-    if (!index.make_room()) {
-      recording_.store.fail_without_memory();
-      return {};
-    }
-    Record* added = thread_ != &unwritten_thread_ || start() ? append(record, tail) : nullptr;
-    constexpr std::uint32_t before_first = Record::type == disk::record_type::text ? disk::first_text - 1 : 0;
-    return {added, added != nullptr ? before_first + counts_.of(Record::type) : 0};
+    const record_reference<Record> added = append(record);
+    index.insert(key, added);
+    return added;
   }
 
   /// After a signal handler has jumped out of `add`. A record that no index knows is harmless: another is
   /// added in its place, and readers add them up. But it has taken a number.
   void repair() noexcept {
     counts_ = counts_before_chunk_;
-    used_ = chunk_ != nullptr ? chunk_->used() : 0;
-    for (std::size_t at = 0; at < used_;) {
-      const auto header = load_bytes<disk::record_header>(chunk_->payload() + at);
-      ++counts_.of(header.type);
-      at += std::size_t{header.words} * 8;
+    const std::size_t used = chunk_ != nullptr ? chunk_->used() : 0;
+    for (next_ = chunk_ != nullptr ? chunk_->payload() : nullptr; used != 0 && this->used() < used;) {
+      const auto header = load_bytes<disk::record_header>(next_);
+      if (++counts_.of(header.type) > texts_.size() && header.type == disk::record_type::text)
+        texts_.insert({0, 0, nullptr, reinterpret_cast<const disk::text_record*>(next_)});
+      next_ += std::size_t{header.words} * 8;
     }
+    if (next_ != nullptr)
+      std::memset(next_, 0, smaller(static_cast<std::size_t>(end_ - next_), 2 * limits::subject_size));
   }
 
   /// The number of a text, which is added if it is new. `other_text` if there is no room for it.
   PHASETRACE_DETAIL_OUT_OF_LINE std::uint32_t text_number(std::string_view text, need importance) noexcept {
-    return text.empty() ? disk::no_text : number_of(find_or_add_text(text, hash_bytes(text), importance));
+    if (text.empty())
+      return disk::no_text;
+    const auto key = static_cast<std::uint32_t>(quick_hash(text));
+    const std::uint32_t known = find_text(text, key);
+    return PHASETRACE_DETAIL_UNLIKELY(known == disk::other_text) ? add_text(text, key, importance) : known;
   }
 
   /// `other_text` if the text has not been added.
   std::uint32_t known_text_number(std::string_view text) const noexcept {
-    return text.empty() ? disk::no_text : number_of(find_text(text, hash_bytes(text)));
+    return text.empty() ? disk::no_text : find_text(text, static_cast<std::uint32_t>(hash_bytes(text)));
   }
 
-  /// For a text that is not empty, and its `hash_bytes`. Null if there is no room for it.
-  text_reference find_or_add_text(std::string_view text, std::uint64_t hash, need importance) noexcept {
-    const text_reference found = find_text(text, hash);
-    return found.record != nullptr ? found : add_text(text, key_of(text, hash), importance);
-  }
+  /// For a number from `first_text` on. Valid until the next text is added.
+  text_entry& text(std::uint32_t number) const noexcept { return texts_.begin()[number - disk::first_text]; }
 
 private:
-  // Small at first, so that a short process leaves a small file.
+  // Small at first, so that a short process leaves a small file. Large later, since the kernel then takes its
+  // pages in large pieces, at half the cost.
   static constexpr std::size_t first_chunk_size = 4096;
-  static constexpr std::size_t largest_chunk_size = std::size_t{256} * 1024;
+  static constexpr std::size_t doubled_chunk_size = std::size_t{256} * 1024;
+  static constexpr std::size_t largest_chunk_size = 8 * doubled_chunk_size;
 
   struct record_counts {
     std::uint32_t by_type[static_cast<std::size_t>(disk::record_type::source) + 1];
@@ -96,54 +128,59 @@ private:
     std::uint32_t& of(disk::record_type type) noexcept { return by_type[static_cast<std::size_t>(type)]; }
   };
 
-  static record_key key_of(std::string_view text, std::uint64_t hash) noexcept {
-    return {hash, static_cast<std::uint32_t>(text.size())};
-  }
-
-  static std::uint32_t number_of(text_reference text) noexcept {
-    return text.record != nullptr ? text.number : disk::other_text;
-  }
-
-  text_reference find_text(std::string_view text, std::uint64_t hash) const noexcept {
-    return texts_.find(key_of(text, hash),
-                       [text](const disk::text_record& held) { return held.holds(text); });
-  }
-
-  PHASETRACE_DETAIL_COLD text_reference add_text(std::string_view text, record_key key,
-                                                 need importance) noexcept {
-    return add(texts_, key, disk::text_record{{}, key.narrow}, importance, text);
-  }
-
-  PHASETRACE_DETAIL_COLD bool start() noexcept {
-    const os::signals_held whole_step;
-    if (disk::thread_record* written = append(unwritten_thread_, {}))
-      thread_ = written;
-    return thread_ != &unwritten_thread_;
-  }
+  std::size_t used() const noexcept { return static_cast<std::size_t>(next_ - chunk_->payload()); }
 
   template <class Record>
-  Record* append(const Record& record, std::string_view tail) noexcept {
-    const std::size_t size = disk::round_up(sizeof record + tail.size(), 8);
-    if ((chunk_ == nullptr || sizeof *chunk_ + used_ + size > chunk_size_) && !add_chunk(size))
-      return nullptr;
-    char* place = chunk_->payload() + used_;
-    auto* written = new (place) Record{record};
-    tail.copy(place + sizeof record, tail.size());
-    written->header.type = Record::type;
-    written->header.words = static_cast<std::uint16_t>(size / 8);
-    written->header.check = disk::record_check(place, Record::fixed_size + tail.size());
-    used_ += size;
-    disk::store(chunk_->progress, disk::chunk_header::progress_of(chunk_count_ - 1, used_));
+  PHASETRACE_DETAIL_HOT record_reference<Record> publish(std::size_t size) noexcept {
+    const record_reference<Record> added{reinterpret_cast<Record*>(next_), next_number<Record>()};
+    next_ += size;
+    disk::store(chunk_->progress, chunk_->progress + size);
     ++counts_.of(Record::type);
     os::compiler_fence();
-    return written;
+    return added;
   }
 
-  PHASETRACE_DETAIL_COLD bool add_chunk(std::size_t first_record_size) noexcept {
-    const std::size_t usual =
-        chunk_ == nullptr ? first_chunk_size : smaller(2 * chunk_size_, largest_chunk_size);
+  template <class Index>
+  bool make_room_in(Index& index, std::size_t size, need importance) noexcept {
+    if (!make_room(size, importance))
+      return false;
+    const bool has_memory = index.make_room();
+    if (!has_memory)
+      recording_.store.fail_without_memory();
+    return has_memory;
+  }
+
+  PHASETRACE_DETAIL_HOT std::uint32_t find_text(std::string_view text, std::uint32_t key) const noexcept {
+    const text_entry* found = texts_.find(key, [=](const text_entry& each) PHASETRACE_DETAIL_HOT {
+      return each.key == key && each.record->holds(text);
+    });
+    return found != nullptr ? static_cast<std::uint32_t>(found - texts_.begin()) + disk::first_text
+                            : disk::other_text;
+  }
+
+  PHASETRACE_DETAIL_OUT_OF_LINE std::uint32_t add_text(std::string_view text, std::uint32_t key,
+                                                       need importance) noexcept {
+    const disk::text_record fresh{{}, static_cast<std::uint32_t>(text.size())};
+    if (!make_room_in(texts_, disk::round_up(sizeof fresh + text.size(), 8), importance))
+      return disk::other_text;
+    const record_reference<disk::text_record> added = append(fresh, text);
+    texts_.insert({key, 0, nullptr, added.record});
+    return added.number;
+  }
+
+  /// The budget is charged a chunk at a time, so a chunk must be a small part of it.
+  std::size_t next_chunk_size() const noexcept {
+    const std::uint64_t last = chunk_->size, wanted = last < doubled_chunk_size ? 2 * last : last + last / 4;
+    const std::uint64_t most = smaller<std::uint64_t>(budget_.limit / 8, largest_chunk_size);
+    return disk::round_up(static_cast<std::size_t>(smaller(wanted, most + 1)), first_chunk_size);
+  }
+
+  /// The first chunk starts with the thread's record.
+  PHASETRACE_DETAIL_COLD bool add_chunk(std::size_t record_size) noexcept {
+    const bool is_first = chunk_ == nullptr;
     const std::size_t size =
-        larger(usual, disk::round_up(sizeof *chunk_ + first_record_size, disk::alignment));
+        larger(is_first ? first_chunk_size : next_chunk_size(),
+               disk::round_up(sizeof *chunk_ + sizeof *thread_ + record_size, disk::alignment));
     if (!recording_.store.worth_trying())
       return false;
     const os::signals_held whole_step;
@@ -151,12 +188,14 @@ private:
         recording_.store.add_mapped(disk::chunk_type::table, lane_, chunk_count_, size);
     if (added == nullptr)
       return false;
-    budget_.taken.fetch_add(used_, std::memory_order_relaxed);
+    budget_.taken.fetch_add(is_first ? 0 : used(), std::memory_order_relaxed);
     chunk_ = added;
-    chunk_size_ = size;
-    used_ = 0;
+    next_ = added->payload();
+    end_ = next_ + size - sizeof *added;
     ++chunk_count_;
     counts_before_chunk_ = counts_;
+    if (is_first)
+      thread_ = append(unwritten_thread_).record;
     return true;
   }
 
@@ -166,11 +205,11 @@ private:
   disk::thread_record unwritten_thread_{};
   disk::thread_record* thread_ = &unwritten_thread_;
   disk::chunk_header* chunk_ = nullptr;
-  std::size_t chunk_size_ = 0;
-  std::size_t used_ = 0;
+  char *next_ = nullptr, *end_ = nullptr;
   std::uint32_t chunk_count_ = 0;
   record_counts counts_{}, counts_before_chunk_{};
-  record_index<disk::text_record> texts_;
+  /// In the order of their numbers.
+  hash_table<text_entry> texts_;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

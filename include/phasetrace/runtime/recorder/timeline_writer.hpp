@@ -7,11 +7,11 @@
 
 #include <phasetrace/format/layout.hpp>
 #include <phasetrace/format/varint.hpp>
+#include <phasetrace/runtime/bus/cursor.hpp>
 #include <phasetrace/runtime/recorder/recording.hpp>
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <string_view>
 #include <utility>
 
@@ -23,7 +23,9 @@ public:
   /// The most that `details` or `fields` may hold.
   static constexpr std::size_t largest_entry = std::size_t{16} * 1024;
 
-  timeline_writer(recording& target, std::uint32_t lane) noexcept : lane_{lane}, recording_{target} {}
+  /// Short phases are added through `place` directly: see cursor.hpp.
+  timeline_writer(recording& target, std::uint32_t lane, raw_window& place) noexcept
+      : place_{place}, lane_{lane}, recording_{target} {}
 
   /// Says whose entries follow.
   void set_thread(std::uint32_t id, std::string_view name) noexcept {
@@ -34,49 +36,34 @@ public:
     thread_entry_size_ = static_cast<std::size_t>(end - thread_entry_);
     // Written with the thread's first entry, so that a thread without any takes no room.
     thread_is_announced_ = false;
-    short_limit_ = next_;
+    place_.short_limit = place_.next;
   }
 
   /// Phases from this long still get in when the timeline is nearly full.
   void set_long_phase(std::uint64_t ticks) noexcept { long_phase_ = ticks; }
 
-  /// False if `details` is not 0, or the phase does not fit a packed entry, or the room left needs a look.
-  PHASETRACE_DETAIL_HOT bool try_add_short_phase(std::uint32_t node, std::uint64_t end,
-                                                 std::uint64_t duration, std::uint64_t details) noexcept {
-    const std::uint64_t gap = end - previous_end_;
-    if (PHASETRACE_DETAIL_UNLIKELY(next_ >= short_limit_))
-      return false;
-    if (!PHASETRACE_DETAIL_UNLIKELY((disk::tiny_packing.excess(node, gap, duration) | details) != 0))
-      add_packed(disk::tiny_packing.pack(node, gap, duration), disk::tiny_packing.size, end);
-    else if ((disk::short_packing.excess(node, gap, duration) | details) == 0)
-      add_packed(disk::short_packing.pack(node, gap, duration), disk::short_packing.size, end);
-    else
-      return false;
-    return true;
-  }
-
   void add_phase(std::uint32_t node, std::uint64_t end, std::uint64_t duration,
                  std::string_view details) noexcept {
     if (!make_room(4 * longest_varint + details.size(), duration))
       return;
-    char* out = put_varint(
-        next_, disk::tag_of(disk::entry_form::phase, std::uint64_t{node} * 2 + (details.empty() ? 0 : 1)));
-    out = put_varint(put_varint(out, end - previous_end_), duration);
-    commit_phase(details.empty() ? out : put_text(out, details), end);
+    char* out = put_varint(place_.next, disk::tag_of(disk::entry_form::phase,
+                                                     std::uint64_t{node} * 2 + (details.empty() ? 0 : 1)));
+    out = put_varint(put_varint(out, end - place_.previous_end), duration);
+    commit_entry(place_, details.empty() ? out : put_text(out, details), end);
   }
 
   /// After a signal handler has jumped out of these functions. If that left a phase half entered, it ended at
   /// `latest`.
   void repair(std::uint64_t latest) noexcept {
     char* const written = window_ != nullptr ? window_->payload() + window_->used() : nullptr;
-    if (written != next_ && static_cast<disk::entry_form>(*next_ & 3) != disk::entry_form::other)
-      previous_end_ = latest;
-    next_ = written;
+    if (written != place_.next && static_cast<disk::entry_form>(*place_.next & 3) != disk::entry_form::other)
+      place_.previous_end = latest;
+    place_.next = written;
   }
 
   void add_entry(disk::entry_type type, std::string_view fields) noexcept {
     if (make_room(2 * longest_varint + fields.size(), 0))
-      commit(put_entry(next_, type, fields));
+      commit(put_entry(place_.next, type, fields));
   }
 
 private:
@@ -89,38 +76,22 @@ private:
                     fields);
   }
 
-  /// What it writes past `size` is not yet part of the page.
-  PHASETRACE_DETAIL_HOT void add_packed(std::uint64_t packed, std::size_t size,
-                                        std::uint64_t phase_end) noexcept {
-    char* const out = next_;
-    std::memcpy(out, &packed, sizeof packed);
-    commit_phase(out + size, phase_end);
-  }
+  void commit(char* end) noexcept { commit_entry(place_, end, place_.previous_end); }
 
-  /// `next_` changes last, so that `repair` can tell an entry that is half done.
-  PHASETRACE_DETAIL_HOT void commit_phase(char* end, std::uint64_t phase_end) noexcept {
-    disk::store(window_->progress, reinterpret_cast<std::uintptr_t>(end) + address_to_progress_);
-    os::compiler_fence();
-    previous_end_ = phase_end;
-    os::compiler_fence();
-    next_ = end;
-  }
-
-  void commit(char* end) noexcept { commit_phase(end, previous_end_); }
-
-  std::size_t used() const noexcept { return static_cast<std::size_t>(next_ - window_->payload()); }
+  std::size_t used() const noexcept { return static_cast<std::size_t>(place_.next - window_->payload()); }
 
   PHASETRACE_DETAIL_OUT_OF_LINE bool make_room(std::size_t size, std::uint64_t duration) noexcept {
     // Outer phases end last, and a timeline that lacked them would be hard to read.
     if (nearly_full_ && duration < long_phase_)
       return refuse(drop_reason::timeline_limit);
-    if (size + thread_entry_size_ > static_cast<std::size_t>(end_ - next_) &&
+    if (size + thread_entry_size_ > static_cast<std::size_t>(end_ - place_.next) &&
         !turn_page(size + thread_entry_size_))
       return false;
     if (!thread_is_announced_)
-      commit(next_ + std::string_view{thread_entry_, thread_entry_size_}.copy(next_, thread_entry_size_));
+      commit(place_.next +
+             std::string_view{thread_entry_, thread_entry_size_}.copy(place_.next, thread_entry_size_));
     thread_is_announced_ = true;
-    short_limit_ = nearly_full_ ? next_ : end_ - sizeof(std::uint64_t);
+    place_.short_limit = nearly_full_ ? place_.next : end_ - sizeof(std::uint64_t);
     return true;
   }
 
@@ -148,13 +119,14 @@ private:
     recording_.timeline_bytes.fetch_add(size, std::memory_order_relaxed);
     nearly_full_ = taken > most - most / 16;
     window_ = window;
+    place_.progress = &window->progress;
     sequence_ = sequence;
     end_ = window->payload() + size - sizeof *window;
-    address_to_progress_ =
+    place_.address_to_progress =
         disk::chunk_header::progress_of(sequence, 0) - reinterpret_cast<std::uintptr_t>(window->payload());
     commit(window->payload());
     // Each page can be read without the ones before it.
-    previous_end_ = 0;
+    place_.previous_end = 0;
     thread_is_announced_ = false;
     return true;
   }
@@ -164,13 +136,8 @@ private:
     return false;
   }
 
-  char* next_ = nullptr;
-  /// Before this, a short phase needs no further check.
-  char* short_limit_ = nullptr;
+  raw_window& place_;
   disk::chunk_header* window_ = nullptr;
-  std::uint64_t previous_end_ = 0;
-  /// Added to the end of what is written, this gives the window's `progress`.
-  std::uint64_t address_to_progress_ = 0;
   std::uint32_t sequence_ = 0;
 
   const std::uint32_t lane_;

@@ -1,4 +1,7 @@
 // Finding, or adding, the node of one lane's call tree in which a phase is counted.
+//
+// A compiler visits most pairs of pass and function once, so entering each node in an index would be wasted.
+// The nodes of one subject are only linked to each other, until one of them has to be looked for.
 #pragma once
 
 #include <phasetrace/abi/receive.hpp>
@@ -10,6 +13,20 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
+/// What tells nodes apart. The name and subject are numbers of texts.
+struct node_place {
+  std::uint32_t parent, name, subject, flags;
+
+  static node_place of(const disk::node_record& node) noexcept {
+    return {node.parent, node.name, node.subject, node.header.flags};
+  }
+  record_key key() const noexcept { return {std::uint64_t{name} << 32U | parent, subject << 4U | flags}; }
+  PHASETRACE_DETAIL_HOT bool is_that_of(const disk::node_record* node) const noexcept {
+    return node != nullptr && node->subject == subject && node->parent == parent && node->name == name &&
+           node->header.flags == flags;
+  }
+};
+
 /// Used by one thread at a time.
 class tree_writer {
 public:
@@ -17,140 +34,123 @@ public:
 
   tree_writer(const recording& target, table_writer& tables) noexcept : recording_{target}, tables_{tables} {}
 
-  /// Null if there is none yet.
-  PHASETRACE_DETAIL_HOT node_reference known_node_for(const raw_phase& phase, std::uint32_t parent,
-                                                      std::uint32_t subject) const noexcept {
-    return nodes_.find(place_of(phase, parent, subject).key());
-  }
-
-  /// For a phase whose subject's number is not at hand. Null if there is none yet, or the subject is empty.
-  PHASETRACE_DETAIL_HOT node_reference known_node_by_text(const raw_phase& phase, std::uint32_t parent,
-                                                          std::uint64_t subject_hash) const noexcept {
-    const std::uint32_t key = text_key_of(phase, parent, subject_hash);
-    const node_by_text* found = nodes_by_text_.find(key, [&](const node_by_text& each) {
-      return each.key == key && each.name_id == phase.name_id && each.parent == parent &&
-             each.subject->holds(from_raw(phase.subject));
-    });
-    return found != nullptr ? node_reference{found->record, found->number} : node_reference{};
-  }
-
-  /// Null past the limits, and for an empty subject.
-  PHASETRACE_DETAIL_OUT_OF_LINE node_reference add_node_by_text(const raw_phase& phase, std::uint32_t parent,
-                                                                std::uint64_t subject_hash) noexcept {
-    if (phase.subject.size == 0)
+  /// For a place with a subject of its own, which the caller knows to have no node yet. Null if there is no
+  /// room.
+  ///
+  /// A link is how far back the subject's previous node is: in words above, and in numbers below.
+  PHASETRACE_DETAIL_HOT node_reference add_new(const node_place& wanted) noexcept {
+    if (!tables_.make_room(sizeof(disk::node_record), need::detail))
       return {};
-    const table_writer::text_reference subject =
-        tables_.find_or_add_text(from_raw(phase.subject), subject_hash, need::detail);
-    if (subject.record == nullptr)
-      return {};
-    const node_reference added =
-        add(nodes_by_text_, place_of(phase, parent, subject.number), from_raw(phase.head.name), need::detail);
-    if (added.record != nullptr)
-      nodes_by_text_.insert({text_key_of(phase, parent, subject_hash), phase.name_id, parent, added.number,
-                             added.record, subject.record});
+    text_entry& subject = tables_.text(wanted.subject);
+    std::uint32_t link = 0;
+    if (subject.latest_node != nullptr) {
+      const std::uintptr_t words = (reinterpret_cast<std::uintptr_t>(tables_.next_place()) -
+                                    reinterpret_cast<std::uintptr_t>(subject.latest_node)) /
+                                   8;
+      const std::uint32_t numbers = tables_.next_number<disk::node_record>() - subject.latest_node_number;
+      if (PHASETRACE_DETAIL_UNLIKELY((words | numbers) > longest_link))
+        index_nodes_of(subject);
+      else
+        link = static_cast<std::uint32_t>(words) << 16U | numbers;
+    }
+    const node_reference added = tables_.append(start_of(wanted, link));
+    set_latest(subject, added);
     return added;
   }
 
   /// Past the limits this is a node called `(other)` or with that subject, and with no room at all it is
-  /// null.
-  node_reference add_node_for(const raw_phase& phase, std::uint32_t parent, std::uint32_t subject) noexcept {
-    return add_or_fall_back(place_of(phase, parent, subject), from_raw(phase.head.name));
+  /// null. `is_new` if the caller knows that there is none yet.
+  PHASETRACE_DETAIL_OUT_OF_LINE node_reference node_for(const node_place& wanted, bool is_new) noexcept {
+    if (wanted.subject < disk::first_text || wanted.name == disk::other_text)
+      return find_or_fall_back(wanted);
+    text_entry& subject = tables_.text(wanted.subject);
+    if (!is_new && (wanted.is_that_of(subject.latest_node) || look_for(wanted, subject)))
+      return {subject.latest_node, subject.latest_node_number};
+    const node_reference added = add_new(wanted);
+    return added.record != nullptr ? added : find_or_fall_back(wanted);
   }
 
-  /// Spells out, below `parent`, the path of the context that `phase` was adopted into. Returns its last
-  /// node.
-  PHASETRACE_DETAIL_OUT_OF_LINE std::uint32_t context_node_for(const raw_phase& phase,
+  /// Spells out, below `parent`, the path of the adopted context whose innermost phase is `last`. Returns its
+  /// last node.
+  PHASETRACE_DETAIL_OUT_OF_LINE std::uint32_t context_node_for(const raw_phase* last,
                                                                std::uint32_t parent) noexcept {
     const raw_phase* path[limits::depth + 1];
     std::size_t length = 0;
     // Phases from before the recording are not in it, on their own thread either.
-    for (const raw_phase* each = phase.parent; each != nullptr && recording_.includes(*each);
-         each = each->parent)
+    for (const raw_phase* each = last; each != nullptr && recording_.includes(*each); each = each->parent)
       path[length++] = each;
     std::uint8_t flags = disk::node_record::context | disk::node_record::context_start;
-    for (std::uint32_t last = parent;; flags = disk::node_record::context) {
+    for (std::uint32_t outer = parent;; flags = disk::node_record::context) {
       if (length == 0)
-        return last;
-      const raw_phase& step = *path[--length];
-      const node_reference node =
-          find_or_add({last, step.name_id, disk::no_text, flags}, from_raw(step.head.name), need::structure);
-      if (node.record == nullptr)
+        return outer;
+      const std::uint32_t name = tables_.text_number(from_raw(path[--length]->head.name), need::structure);
+      if ((outer = find_or_add({outer, name, disk::no_text, flags}, need::structure).number) == 0)
         return parent;
-      last = node.number;
     }
   }
 
 private:
-  static constexpr std::uint8_t no_flags = 0;
-  /// No name on the bus has this id.
-  static constexpr std::uint32_t other_name_id = 0;
+  static constexpr std::uint32_t no_flags = 0;
+  static constexpr std::uint32_t longest_link = 0xFFFF;
 
-  struct place {
-    std::uint32_t parent, name_id, subject;
-    std::uint8_t flags;
+  PHASETRACE_DETAIL_HOT static disk::node_start start_of(const node_place& wanted,
+                                                         std::uint32_t link) noexcept {
+    return {wanted.parent, wanted.name, wanted.subject, wanted.flags, link};
+  }
 
-    record_key key() const noexcept {
-      return {std::uint64_t{name_id} << 32U | parent, subject << 3U | flags};
+  PHASETRACE_DETAIL_HOT static void set_latest(text_entry& subject, node_reference node) noexcept {
+    // In this order, a signal handler that jumps out costs no more than a second node for one place.
+    subject.latest_node = nullptr;
+    os::compiler_fence();
+    subject.latest_node_number = node.number;
+    os::compiler_fence();
+    subject.latest_node = node.record;
+  }
+
+  /// Whatever an indexed node links to is indexed too.
+  PHASETRACE_DETAIL_OUT_OF_LINE void index_nodes_of(const text_entry& subject) noexcept {
+    for (node_reference each{subject.latest_node, subject.latest_node_number}; each.record != nullptr;) {
+      const record_key key = node_place::of(*each.record).key();
+      if (nodes_.find(key).record != nullptr || !nodes_.make_room())
+        return;
+      nodes_.insert(key, each);
+      const std::uint32_t link = each.record->link;
+      if (link == 0)
+        return;
+      each = {
+          reinterpret_cast<disk::node_record*>(reinterpret_cast<std::uint64_t*>(each.record) - (link >> 16U)),
+          each.number - (link & longest_link)};
     }
-  };
-
-  /// Finds a node in one step, where looking up its subject's number first would wait for memory twice.
-  struct node_by_text {
-    /// A hash of the name, the parent and the subject, plus one if it is sized.
-    std::uint32_t key;
-    std::uint32_t name_id, parent, number;
-    disk::node_record* record;
-    const disk::text_record* subject;
-
-    std::uint32_t hash() const noexcept { return key; }
-  };
-
-  static std::uint32_t text_key_of(const raw_phase& phase, std::uint32_t parent,
-                                   std::uint64_t subject_hash) noexcept {
-    return static_cast<std::uint32_t>(subject_hash) + record_key{phase.name_id, parent}.hash() +
-           (phase.subject_size >= 0 ? 1U : 0U);
   }
 
-  static place place_of(const raw_phase& phase, std::uint32_t parent, std::uint32_t subject) noexcept {
-    return {parent, phase.name_id, subject, phase.subject_size >= 0 ? disk::node_record::sized : no_flags};
+  /// If the node exists, it becomes the subject's latest.
+  PHASETRACE_DETAIL_OUT_OF_LINE bool look_for(node_place wanted, text_entry& subject) noexcept {
+    index_nodes_of(subject);
+    const node_reference found = nodes_.find(wanted.key());
+    if (found.record != nullptr)
+      set_latest(subject, found);
+    return found.record != nullptr;
   }
 
-  /// The caller enters it in `index`.
-  template <class Index>
-  node_reference add(Index& index, const place& wanted, std::string_view name, need importance) noexcept {
-    if (!tables_.has_budget_for(importance))
-      return {};
-    disk::node_record fresh{};
-    fresh.header.flags = wanted.flags;
-    fresh.parent = wanted.parent;
-    fresh.name =
-        wanted.name_id == other_name_id ? disk::other_text : tables_.text_number(name, need::overflow);
-    fresh.subject = wanted.subject;
-    return tables_.add_for(index, fresh, importance);
+  PHASETRACE_DETAIL_OUT_OF_LINE node_reference find_or_add(node_place wanted, need importance) noexcept {
+    const node_reference found = nodes_.find(wanted.key());
+    return found.record != nullptr ? found
+                                   : tables_.add(nodes_, wanted.key(), start_of(wanted, 0), importance);
   }
 
-  PHASETRACE_DETAIL_OUT_OF_LINE node_reference find_or_add(const place& wanted, std::string_view name,
-                                                           need importance) noexcept {
-    node_reference node = nodes_.find(wanted.key());
-    if (node.record == nullptr && (node = add(nodes_, wanted, name, importance)).record != nullptr)
-      nodes_.insert(wanted.key(), node);
-    return node;
-  }
-
-  PHASETRACE_DETAIL_COLD node_reference add_or_fall_back(place wanted, std::string_view name) noexcept {
+  /// For a place with no subject, or one that cannot have a node of its own.
+  PHASETRACE_DETAIL_OUT_OF_LINE node_reference find_or_fall_back(node_place wanted) noexcept {
+    const bool has_subject = wanted.subject != disk::no_text;
     node_reference node;
-    if (wanted.subject != disk::other_text) {
-      node = find_or_add(wanted, name, wanted.subject == disk::no_text ? need::structure : need::detail);
-      if (node.record != nullptr)
-        return node;
-    }
-    drop_reason reason = drop_reason::subject_limit;
-    if (wanted.subject != disk::no_text)
-      node = find_or_add({wanted.parent, wanted.name_id, disk::other_text, no_flags}, name, need::structure);
-    if (node.record == nullptr) {
-      reason = drop_reason::path_limit;
-      node = find_or_add({wanted.parent, other_name_id, disk::no_text, no_flags}, other_name, need::overflow);
-    }
+    if (wanted.name != disk::other_text)
+      node = find_or_add(has_subject ? node_place{wanted.parent, wanted.name, disk::other_text, no_flags}
+                                     : wanted,
+                         need::structure);
+    if (node.record != nullptr && !has_subject)
+      return node;
+    const drop_reason reason = node.record != nullptr ? drop_reason::subject_limit : drop_reason::path_limit;
+    if (node.record == nullptr)
+      node = find_or_add({wanted.parent, disk::other_text, disk::no_text, no_flags}, need::overflow);
     recording_.count_drop(node.record == nullptr && recording_.store.error() != 0 ? drop_reason::write_failed
                                                                                   : reason);
     return node;
@@ -158,9 +158,7 @@ private:
 
   const recording& recording_;
   table_writer& tables_;
-  /// A node is in one of these. A subject that comes both inherited and given has a node in each.
   record_index<disk::node_record> nodes_;
-  hash_table<node_by_text> nodes_by_text_;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

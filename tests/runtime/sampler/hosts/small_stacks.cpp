@@ -55,6 +55,8 @@ const bool has_small_stacks = add_mode("small-alternate",
                                        [](double size) {
                                          const pt::profiled_phase guard{"compile"};
                                          handle_on_alternate_stack(size);
+                                         // The next sample notices it, and on a busy machine may be late.
+                                         burn(100);
                                          return spin_in_and_out_of_handler();
                                        }) &&
                               add_mode("stale-alternate",

@@ -30,6 +30,8 @@ int main() {
   std::vector<std::string> functions(300);
   for (std::size_t i = 0; i < functions.size(); ++i)
     functions[i] = "some_namespace::some_function_" + std::to_string(i);
+  // The first round adds the records, and the second indexes them.
+  compile(functions);
   compile(functions);
 
   const std::size_t before = test::allocations;
