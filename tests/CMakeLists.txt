@@ -8,7 +8,10 @@ add_compile_options(${PHASETRACE_TEST_OPTIMIZATION} -UNDEBUG)
 if(PHASETRACE_SANITIZE)
   add_compile_options(-fsanitize=${PHASETRACE_SANITIZE} -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=${PHASETRACE_SANITIZE})
-  add_compile_definitions(SANITIZED $<$<STREQUAL:${PHASETRACE_SANITIZE},thread>:THREAD_SANITIZED>)
+  add_compile_definitions(SANITIZED)
+  if(PHASETRACE_SANITIZE STREQUAL "thread")
+    add_compile_definitions(THREAD_SANITIZED)
+  endif()
 endif()
 
 add_library(test-support STATIC support/catch_main.cpp support/json.cpp support/perf_events.cpp support/profiles.cpp

@@ -2,7 +2,7 @@
 //
 // A phase has a name, one of few ("inline"), and may have a subject, one of many (a function). Inner phases
 // inherit the subject, but not its size. Text is borrowed only while the phase begins. A phase ends on the
-// thread that began it. One that begins while nobody listens does nothing at all.
+// thread that began it, or in the same `task`. One that begins while nobody listens does nothing at all.
 #pragma once
 
 #include <phasetrace/support/header_begin.hpp>
@@ -46,6 +46,13 @@ PHASETRACE_DETAIL_OUT_OF_LINE phase_token begin_after_throw(Name& name) noexcept
   return begin_on_bus(name, nullptr);
 }
 
+template <std::size_t Size, class Amount = int>
+PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_HOT inline void count_on_bus(const char (&literal)[Size],
+                                                                            Amount amount = 1) noexcept {
+  static_assert(std::is_integral_v<Amount>, "a count is an integer");
+  os::load(state_so_far().count)({literal, Size - 1}, static_cast<std::int64_t>(amount));
+}
+
 struct phase_access;
 
 } // namespace detail
@@ -70,6 +77,19 @@ public:
   /// Sets a property, of which the last value stands. Text is copied.
   void set(text_view key, const attribute_value& value) noexcept { annotate({key, value}); }
 
+  /// For what is learnt after the phase began. The whole call is filed under it, and so are the phases that
+  /// are open inside it and have no subject of their own. Those that have ended keep the subject that they
+  /// had.
+  void set_subject(const subject& about) noexcept { refile(detail::view_of(about)); }
+  template <class Size>
+  void set_subject(text_view text, Size size) noexcept {
+    refile(detail::view_of(text, size));
+  }
+  template <class Size>
+  void set_size(Size size) noexcept {
+    set_subject("", size);
+  }
+
 protected:
   phase_handle() noexcept = default;
 
@@ -83,8 +103,13 @@ protected:
       token_ = detail::begin_about(name, detail::view_of(about));
   }
 
-  template <class Build, class = detail::exception_mode,
-            std::enable_if_t<std::is_invocable_v<Build&>, int> = 0>
+  template <class Size>
+  PHASETRACE_DETAIL_HOT phase_handle(text_view name, text_view text, Size size) noexcept {
+    if (wanted())
+      token_ = detail::begin_about(name, detail::view_of(text, size));
+  }
+
+  template <class Build, class = detail::exception_mode, detail::if_lazy<Build> = 0>
   phase_handle(text_view name, Build&& build) noexcept {
     if (!wanted())
       return;
@@ -125,6 +150,11 @@ private:
       bus->annotate(token_, &raw);
   }
 
+  void refile(const detail::raw_subject& about) const noexcept {
+    if (const detail::dispatch_table* bus = is_open() ? detail::dispatcher_if_any() : nullptr)
+      bus->refile(token_, &about);
+  }
+
   detail::phase_token token_ = 0;
 };
 
@@ -134,10 +164,12 @@ public:
   [[nodiscard]] PHASETRACE_DETAIL_HOT explicit phase(text_view name) noexcept : phase_handle{name} {}
   [[nodiscard]] PHASETRACE_DETAIL_HOT phase(text_view name, const subject& about) noexcept
       : phase_handle{name, about} {}
+  template <class Size>
+  [[nodiscard]] PHASETRACE_DETAIL_HOT phase(text_view name, text_view text, Size size) noexcept
+      : phase_handle{name, text, size} {}
   /// `build()` returns text or a `subject`. It runs only if somebody listens; if it throws, the phase begins
   /// without a subject.
-  template <class Build, class = detail::exception_mode,
-            std::enable_if_t<std::is_invocable_v<Build&>, int> = 0>
+  template <class Build, class = detail::exception_mode, detail::if_lazy<Build> = 0>
   [[nodiscard]] phase(text_view name, Build&& build) noexcept : phase_handle{name, build} {}
   // Also where an exception passes: a call there would keep the token in memory, and out of a register.
   PHASETRACE_DETAIL_HOT ~phase() = default;
@@ -155,8 +187,9 @@ public:
   movable_phase() noexcept = default;
   explicit movable_phase(text_view name) noexcept : phase_handle{name} {}
   movable_phase(text_view name, const subject& about) noexcept : phase_handle{name, about} {}
-  template <class Build, class = detail::exception_mode,
-            std::enable_if_t<std::is_invocable_v<Build&>, int> = 0>
+  template <class Size>
+  movable_phase(text_view name, text_view text, Size size) noexcept : phase_handle{name, text, size} {}
+  template <class Build, class = detail::exception_mode, detail::if_lazy<Build> = 0>
   movable_phase(text_view name, Build&& build) noexcept : phase_handle{name, build} {}
 
   movable_phase(movable_phase&& other) noexcept : phase_handle{} { replace(other.take_token()); }
@@ -177,6 +210,15 @@ public:
     end();
     *this = movable_phase{name, about};
   }
+  template <class Size>
+  void restart(text_view name, text_view text, Size size) noexcept {
+    restart(name, {text, size});
+  }
+  template <class Build, class = detail::exception_mode, detail::if_lazy<Build> = 0>
+  void restart(text_view name, Build&& build) noexcept {
+    end();
+    *this = movable_phase{name, build};
+  }
 };
 
 /// Takes the same arguments as `phase`.
@@ -184,7 +226,11 @@ public:
 [[nodiscard]] inline movable_phase begin_phase(text_view name, const subject& about) noexcept {
   return {name, about};
 }
-template <class Build, class = detail::exception_mode, std::enable_if_t<std::is_invocable_v<Build&>, int> = 0>
+template <class Size>
+[[nodiscard]] movable_phase begin_phase(text_view name, text_view text, Size size) noexcept {
+  return {name, text, size};
+}
+template <class Build, class = detail::exception_mode, detail::if_lazy<Build> = 0>
 [[nodiscard]] movable_phase begin_phase(text_view name, Build&& build) noexcept {
   return {name, build};
 }
@@ -207,15 +253,26 @@ struct detail::phase_access {
       return listening(phase_bits);
   }
 
-  template <class Guard, class... About>
-  PHASETRACE_DETAIL_HOT static void begin(Guard& guard, [[maybe_unused]] const shared_state& state,
-                                          phase_site& site, const char* /*name*/,
-                                          const About&... about) noexcept {
-    if constexpr (sizeof...(About) == 0)
-      guard.token_ = os::load(state.begin_bare)(&site);
-    else
-      guard.token_ = begin_about(site, view_of(about...));
-  }
+  template <class Guard>
+  struct opener {
+    Guard& guard;
+    const shared_state& state;
+    phase_site& site;
+
+    template <class... About>
+    PHASETRACE_DETAIL_HOT void with(About&&... about) const {
+      if constexpr (sizeof...(About) == 0)
+        guard.token_ = os::load(state.begin_bare)(&site);
+      else if constexpr ((std::is_invocable_v<About&> && ...))
+        guard.token_ = begin_about(site, view_of(about()...));
+      else
+        guard.token_ = begin_about(site, view_of(about...));
+    }
+    template <class... About>
+    PHASETRACE_DETAIL_HOT void named(const char* /*name*/, const About&... about) const {
+      with(about...);
+    }
+  };
 
   template <class Guard>
   static void recover(Guard& guard, phase_site& site) noexcept {
@@ -225,8 +282,9 @@ struct detail::phase_access {
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
 
-/// The cheapest phase, to the end of the scope. The name is a string literal. What follows it is evaluated
-/// only if somebody listens, and an exception from it costs the phase its subject and nothing else.
+/// The cheapest phase, to the end of the scope. The name is a string literal, or `__func__`. What follows it
+/// is evaluated only if somebody listens, and an exception from it costs the phase its subject and nothing
+/// else.
 ///
 ///     PHASETRACE_PHASE("parse");
 ///     PHASETRACE_PHASE("parse", file.path());
@@ -234,21 +292,43 @@ struct detail::phase_access {
 #define PHASETRACE_PHASE(...) PHASETRACE_DETAIL_WITH_UNIQUE_NAME(PHASETRACE_NAMED_PHASE, __VA_ARGS__)
 
 /// The same, with a `phase` variable called `guard` on which to add metrics.
-// Statements and not a lambda, which in C++17 could not refer to a structured binding.
 #define PHASETRACE_NAMED_PHASE(guard, ...)                                                                   \
+  PHASETRACE_DETAIL_PHASE(guard, PHASETRACE_DETAIL_IS_BARE(__VA_ARGS__, ),                                   \
+                          PHASETRACE_DETAIL_FIRST(__VA_ARGS__, ), 0, named(__VA_ARGS__))
+
+/// The same, named after the enclosing function with its class and namespaces. It may take a subject and a
+/// size.
+#define PHASETRACE_FUNCTION(...) PHASETRACE_DETAIL_WITH_UNIQUE_NAME(PHASETRACE_DETAIL_FUNCTION, __VA_ARGS__)
+#define PHASETRACE_DETAIL_FUNCTION(guard, ...)                                                               \
+  PHASETRACE_DETAIL_PHASE(guard, sizeof(#__VA_ARGS__) == 1, PHASETRACE_DETAIL_SIGNATURE, 1, with(__VA_ARGS__))
+
+/// Adds 1, or an integer, to a metric of the innermost open phase. The name is a string literal. The amount
+/// is evaluated only if somebody listens. It does not allocate, so `operator new` may use it.
+///
+///     PHASETRACE_COUNT("folded");
+///     PHASETRACE_COUNT("bytes allocated", size);
+#define PHASETRACE_COUNT(...)                                                                                \
+  do {                                                                                                       \
+    if (PHASETRACE_DETAIL_ENABLED && ::phasetrace::detail::listening(::phasetrace::detail::phase_bits))      \
+      ::phasetrace::detail::count_on_bus("" __VA_ARGS__);                                                    \
+  } while (false)
+
+// Statements and not a lambda, which in C++17 could not refer to a structured binding.
+#define PHASETRACE_DETAIL_PHASE(guard, is_bare, name, is_signature, opening)                                 \
   ::phasetrace::phase guard = ::phasetrace::detail::phase_access::unopened<::phasetrace::phase>();           \
   do {                                                                                                       \
-    static_assert(                                                                                           \
-        ::std::is_array_v<::std::remove_reference_t<decltype(PHASETRACE_DETAIL_FIRST(__VA_ARGS__, ))>>,      \
-        "the name must be a string literal; for any other, use phasetrace::phase");                          \
+    static_assert(::std::is_array_v<::std::remove_reference_t<decltype(name)>>,                              \
+                  "the name must be a string literal; for any other, use phasetrace::phase");                \
     if (PHASETRACE_DETAIL_ENABLED) {                                                                         \
       const auto& phasetrace_state = ::phasetrace::detail::state_so_far();                                   \
-      if (::phasetrace::detail::phase_access::is_wanted<PHASETRACE_DETAIL_IS_BARE(__VA_ARGS__, )>(           \
-              phasetrace_state)) {                                                                           \
+      if (::phasetrace::detail::phase_access::is_wanted<(is_bare)>(phasetrace_state)) {                      \
+        constexpr ::std::string_view phasetrace_name_must_be_constant = name;                                \
         static ::phasetrace::detail::phase_site phasetrace_site{                                             \
-            ::phasetrace::detail::to_raw(PHASETRACE_DETAIL_LITERAL(__VA_ARGS__, )), nullptr};                \
+            ::phasetrace::detail::to_raw(phasetrace_name_must_be_constant), nullptr, is_signature};          \
         PHASETRACE_DETAIL_TRY {                                                                              \
-          ::phasetrace::detail::phase_access::begin(guard, phasetrace_state, phasetrace_site, __VA_ARGS__);  \
+          ::phasetrace::detail::phase_access::opener<::phasetrace::phase>{guard, phasetrace_state,           \
+                                                                          phasetrace_site}                   \
+              .opening;                                                                                      \
         }                                                                                                    \
         PHASETRACE_DETAIL_CATCH_ALL { ::phasetrace::detail::phase_access::recover(guard, phasetrace_site); } \
       }                                                                                                      \
@@ -257,9 +337,5 @@ struct detail::phase_access {
 
 #define PHASETRACE_DETAIL_FIRST(name, ...) name
 #define PHASETRACE_DETAIL_IS_BARE(name, ...) (sizeof(#__VA_ARGS__) == 1)
-
-// An error here means that the name is not a string literal: use phasetrace::phase for those.
-#define PHASETRACE_DETAIL_LITERAL(name, ...)                                                                 \
-  ::std::string_view { "" name, sizeof(name) - 1 }
 
 #include <phasetrace/support/header_end.hpp>

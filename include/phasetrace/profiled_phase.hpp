@@ -34,6 +34,9 @@ decltype(auto) call(Callable&& callable, Arguments&&... arguments) {
   return static_cast<Callable&&>(callable)(static_cast<Arguments&&>(arguments)...);
 }
 
+// GCC looks for a virtual table even in an object that has none, and then finds it too small.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Warray-bounds"
 template <class Member, class Class, class Object, class... Arguments>
 decltype(auto) call(Member Class::*member, Object&& object, Arguments&&... arguments) {
   if constexpr (std::is_convertible_v<Object&, const Class&>) {
@@ -47,6 +50,7 @@ decltype(auto) call(Member Class::*member, Object&& object, Arguments&&... argum
     return detail::call(member, *object, static_cast<Arguments&&>(arguments)...);
   }
 }
+#pragma GCC diagnostic pop
 
 } // namespace detail
 
@@ -65,8 +69,11 @@ public:
       replace(detail::begin_profiled(name, detail::view_of(about)));
   }
 
-  template <class Build, class = detail::exception_mode,
-            std::enable_if_t<std::is_invocable_v<Build&>, int> = 0>
+  template <class Size>
+  [[nodiscard]] PHASETRACE_DETAIL_HOT profiled_phase(text_view name, text_view text, Size size) noexcept
+      : profiled_phase{name, subject{text, size}} {}
+
+  template <class Build, class = detail::exception_mode, detail::if_lazy<Build> = 0>
   [[nodiscard]] profiled_phase(text_view name, Build&& build) noexcept {
     if (!wanted())
       return;
@@ -79,11 +86,29 @@ public:
 };
 
 /// Calls `callable(arguments...)` once, inside a profiled phase. Its result or exception passes through.
-template <class Callable, class... Arguments>
+template <class Callable, class... Arguments,
+          std::enable_if_t<std::is_invocable_v<Callable, Arguments...>, int> = 0>
 decltype(auto)
 profile_phase(text_view name, Callable&& callable,
               Arguments&&... arguments) noexcept(std::is_nothrow_invocable_v<Callable, Arguments...>) {
   const profiled_phase guard{name};
+  return detail::call(static_cast<Callable&&>(callable), static_cast<Arguments&&>(arguments)...);
+}
+
+/// The same with a subject: text, a `subject`, or a lazy one.
+template <class About, class Callable, class... Arguments, class = detail::exception_mode,
+          std::enable_if_t<!std::is_invocable_v<About, Callable, Arguments...> &&
+                               !std::is_integral_v<std::decay_t<Callable>>,
+                           int> = 0>
+decltype(auto) profile_phase(text_view name, About&& about, Callable&& callable, Arguments&&... arguments) {
+  const profiled_phase guard{name, about};
+  return detail::call(static_cast<Callable&&>(callable), static_cast<Arguments&&>(arguments)...);
+}
+
+template <class Size, class Callable, class... Arguments, std::enable_if_t<std::is_integral_v<Size>, int> = 0>
+decltype(auto) profile_phase(text_view name, text_view text, Size size, Callable&& callable,
+                             Arguments&&... arguments) {
+  const profiled_phase guard{name, text, size};
   return detail::call(static_cast<Callable&&>(callable), static_cast<Arguments&&>(arguments)...);
 }
 

@@ -33,6 +33,11 @@ struct captured_event {
   std::int64_t duration_ns = 0;
   /// Of a scalar.
   number value;
+  /// Of a phase: the size of its own subject or else -1, its depth from 1, and the name of the phase around
+  /// it.
+  std::int64_t size = -1;
+  std::uint32_t depth = 0;
+  std::string parent{};
 };
 
 namespace detail {
@@ -54,6 +59,9 @@ public:
   void on_phase_end(const finished_phase& sent) {
     captured_event kept = copy(listener_kind::phase_end, sent, sent.duration_ns());
     kept.subject = sent.subject;
+    kept.size = sent.size;
+    kept.depth = sent.depth;
+    kept.parent = sent.parent != nullptr ? sent.parent->name : "";
     keep(std::move(kept));
   }
 

@@ -79,7 +79,7 @@ PHASETRACE_DETAIL_HOT inline void trace_event(text_view format, const Arguments&
 
 /// The same, after a string literal that names the categories: `PHASETRACE_TRACE_IN("opt.fold", expr)`.
 #define PHASETRACE_TRACE_IN(...)                                                                             \
-  PHASETRACE_DETAIL_TRACE(PHASETRACE_DETAIL_LITERAL(__VA_ARGS__, ).data(), #__VA_ARGS__,                     \
+  PHASETRACE_DETAIL_TRACE("" PHASETRACE_DETAIL_FIRST(__VA_ARGS__, ), #__VA_ARGS__,                           \
                           enter_after_categories(__VA_ARGS__))
 
 #ifndef PHASETRACE_DISABLE

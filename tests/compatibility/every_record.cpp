@@ -5,6 +5,8 @@
 #include <phasetrace/phase.hpp>
 #include <phasetrace/runtime/autostart/recording.hpp>
 #include <phasetrace/runtime/autostart/sampling.hpp>
+#include <phasetrace/span.hpp>
+#include <phasetrace/task.hpp>
 
 #include <chrono>
 #include <csignal>
@@ -40,6 +42,25 @@ void optimise() {
   }}.join();
 }
 
+/// One task is left suspended, and one span open.
+void take_turns() {
+  pt::span header{"header", "a.h", 40};
+  static const auto* const module = new pt::span{"module", "std"};
+  static auto* const jobs = new pt::task[2];
+  static auto* const open = new pt::movable_phase[2];
+  for (const int job : {0, 1}) {
+    const pt::running_task here{jobs[job]};
+    open[job].restart("function", "unnamed");
+    PHASETRACE_COUNT("tokens", 5);
+    spin(100us);
+  }
+  header.end();
+  const pt::running_task here{jobs[0]};
+  open[0].set_subject("main", module->is_open() ? 7 : 0);
+  spin(100us);
+  open[0].end();
+}
+
 void launch_kernel() {
   PHASETRACE_PHASE("autotune");
   const std::int64_t start_ns = pt::current_phase()->start_ns();
@@ -64,8 +85,10 @@ void send_messages() {
 
 int main(int argc, char** argv) {
   const std::string_view mode = argc > 1 ? argv[1] : "";
+  PHASETRACE_COUNT("options");
   PHASETRACE_PHASE("compile", "a.c", 12);
   optimise();
+  take_turns();
   launch_kernel();
   send_messages();
   for (int i = 0; mode == "long" && i < 20'000; ++i) {

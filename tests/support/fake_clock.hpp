@@ -22,6 +22,7 @@ public:
   /// A recorder moves a beginning or an end that has the same time as the one before by a nanosecond, so let
   /// some time pass between any two.
   static void pass(std::uint64_t ns) { now += ns; }
+  static std::uint64_t time() { return now; }
 
 private:
   static phasetrace::detail::tick_clock clock() {

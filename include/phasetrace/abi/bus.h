@@ -12,6 +12,8 @@ typedef struct phasetrace_abi_site {
   phasetrace_abi_text name;
   /// The bus's. Null at first.
   const void* known;
+  /// The name is still to be read out of a function's signature.
+  uint8_t is_signature;
 } phasetrace_abi_site;
 
 typedef struct phasetrace_abi_subject {
@@ -24,6 +26,7 @@ struct phasetrace_abi_clock;
 struct phasetrace_abi_context;
 struct phasetrace_abi_listener;
 struct phasetrace_abi_phase;
+struct phasetrace_abi_task;
 
 /// A token identifies an open phase or adopted context; 0 means that there is nothing to end. Kinds and
 /// reasons are the values of `listener_kind` and `drop_reason`.
@@ -41,6 +44,9 @@ typedef struct phasetrace_abi_bus {
                           const phasetrace_abi_subject* about) PHASETRACE_DETAIL_NOEXCEPT;
   void (*end)(uint64_t token) PHASETRACE_DETAIL_NOEXCEPT;
   void (*annotate)(uint64_t token, const phasetrace_abi_attribute* added) PHASETRACE_DETAIL_NOEXCEPT;
+  void (*count)(phasetrace_abi_text literal, int64_t amount) PHASETRACE_DETAIL_NOEXCEPT;
+  /// An empty text, and a negative size, leave each as it is.
+  void (*refile)(uint64_t token, const phasetrace_abi_subject* about) PHASETRACE_DETAIL_NOEXCEPT;
   /// Signal-safe. Null if there is none.
   const struct phasetrace_abi_phase* (*current_phase)(void)PHASETRACE_DETAIL_NOEXCEPT;
   const phasetrace_abi_thread* (*current_thread)(void)PHASETRACE_DETAIL_NOEXCEPT;
@@ -49,6 +55,14 @@ typedef struct phasetrace_abi_bus {
   void (*retain_context)(struct phasetrace_abi_context* context) PHASETRACE_DETAIL_NOEXCEPT;
   void (*release_context)(struct phasetrace_abi_context* context) PHASETRACE_DETAIL_NOEXCEPT;
   uint64_t (*adopt_context)(struct phasetrace_abi_context* context) PHASETRACE_DETAIL_NOEXCEPT;
+
+  /// Makes the task if it is null. Unless it returns 0, call `leave_task`.
+  uint64_t (*enter_task)(struct phasetrace_abi_task** task) PHASETRACE_DETAIL_NOEXCEPT;
+  /// With a token of 0, it lets go of the task for good.
+  void (*leave_task)(struct phasetrace_abi_task* task, uint64_t token) PHASETRACE_DETAIL_NOEXCEPT;
+  uint64_t (*begin_span)(phasetrace_abi_text name,
+                         const phasetrace_abi_subject* about) PHASETRACE_DETAIL_NOEXCEPT;
+  void (*end_span)(uint64_t token) PHASETRACE_DETAIL_NOEXCEPT;
 
   /// Returns the listener's id, or 0 when there is no memory.
   uint64_t (*subscribe)(const struct phasetrace_abi_listener* listener) PHASETRACE_DETAIL_NOEXCEPT;
@@ -75,11 +89,12 @@ typedef struct phasetrace_abi_state {
   uint32_t size;
   /// Tells it from the state of release 1.0, which has zeros here.
   uint32_t mark;
-  /// A bit for each kind that has a listener. Stored after the three pointers below.
+  /// A bit for each kind that has a listener. Stored after the pointers below.
   uint32_t listening;
   /// Copies from the bus, which spare each PHASETRACE_PHASE a load and a test.
   uint64_t (*begin_bare)(phasetrace_abi_site* site) PHASETRACE_DETAIL_NOEXCEPT;
   void (*end)(uint64_t token) PHASETRACE_DETAIL_NOEXCEPT;
+  void (*count)(phasetrace_abi_text literal, int64_t amount) PHASETRACE_DETAIL_NOEXCEPT;
   const phasetrace_abi_bus* bus;
   /// By `service`: see services.h.
   void* services[16];

@@ -43,7 +43,7 @@ inline raw_value to_raw_value(const attribute_value& value) noexcept {
 }
 
 inline raw_attribute to_raw(const attribute& given) noexcept {
-  return {to_raw(given.key), to_raw_value(given.value), static_cast<std::uint8_t>(given.role), 0};
+  return {to_raw(given.key), to_raw_value(given.value), static_cast<std::uint8_t>(given.role), 0, 0};
 }
 
 /// Reads an array of this module's `attribute`.

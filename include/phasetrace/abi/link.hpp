@@ -27,7 +27,7 @@ PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_RUNS_ONCE inline void link_and_en
 
 /// Stands in until a module's first use. It claims every listener, so one test covers "off" and "not linked".
 PHASETRACE_DETAIL_PER_MODULE inline shared_state unlinked_state{
-    sizeof(shared_state), 0, ~0U, link_and_begin, link_and_end, nullptr, {}};
+    sizeof(shared_state), 0, ~0U, link_and_begin, link_and_end, nullptr, nullptr, {}};
 PHASETRACE_DETAIL_PER_MODULE inline shared_state* module_link = &unlinked_state;
 
 /// Null only when there is no memory.

@@ -15,7 +15,39 @@ typedef struct phasetrace_abi_phase {
   uint32_t depth, name_id;
   uint64_t start_ticks, end_ticks;
   uint8_t adopted, by_exception;
+  /// It has been paused or refiled. The second is the profiler's, for a phase that is paused.
+  uint8_t has_moved, was_captured;
+  /// Not 0 for what is no phase, but the start of this task's. Only `phasetrace_abi_move` has those.
+  uint32_t task;
+  uint64_t paused_ticks;
+  /// The recorder's, for a phase that is paused: the time of the phases that have ended inside it.
+  uint64_t inner_ticks;
 } phasetrace_abi_phase;
+
+/// An amount that is added to a metric. It is also among the phase's attributes at its end.
+typedef struct phasetrace_abi_metric {
+  phasetrace_abi_message head;
+  /// Null outside any.
+  const phasetrace_abi_phase* phase;
+  /// The phase is that of an adopted context.
+  uint8_t is_adopted;
+  phasetrace_abi_attribute added;
+  /// A recorder may leave the address of an integer here. The bus may then add later amounts to it, with no
+  /// message, while that phase stays where it is and cursors are not recalled.
+  uint64_t** total;
+} phasetrace_abi_metric;
+
+/// A thread's innermost phases stop running, go on, or are filed in another place. A `move_reason` says
+/// which.
+typedef struct phasetrace_abi_move {
+  phasetrace_abi_message head;
+  uint32_t reason, count;
+  /// Outermost first.
+  phasetrace_abi_phase* const* phases;
+  uint64_t ticks;
+  /// The size that the first one had before it was refiled.
+  int64_t earlier_size;
+} phasetrace_abi_move;
 
 /// As `call_event`.
 typedef struct phasetrace_abi_call {
@@ -50,7 +82,7 @@ typedef struct phasetrace_abi_listener {
   void* object;
   void (*destroy)(void* object) PHASETRACE_DETAIL_NOEXCEPT;
   /// By `listener_kind`, with room for later ones; null for what it does not take.
-  void (*deliver[16])(void* object, const phasetrace_abi_message* message) PHASETRACE_DETAIL_NOEXCEPT;
+  void (*deliver[24])(void* object, const phasetrace_abi_message* message) PHASETRACE_DETAIL_NOEXCEPT;
   phasetrace_abi_text prefix, label;
   uint8_t detect_exceptions;
   /// Whether `clear_listeners` removes it.

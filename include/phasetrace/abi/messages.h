@@ -39,6 +39,8 @@ typedef struct phasetrace_abi_attribute {
   phasetrace_abi_value value;
   /// An `attribute_role`, and a `measure`.
   uint8_t role, measure;
+  /// All of it came from PHASETRACE_COUNT.
+  uint8_t is_counter;
 } phasetrace_abi_attribute;
 
 /// The sender keeps them in its own form, so a list of any length is sent without a copy.
@@ -51,7 +53,7 @@ typedef struct phasetrace_abi_attributes {
 /// The first members are those of `thread_info`.
 typedef struct phasetrace_abi_thread {
   uint32_t size, id, index;
-  /// How many adopted contexts it has open.
+  /// How many adopted contexts and running tasks it has open.
   uint32_t adoptions;
   uint64_t serial;
   /// Changes when one of its open phases does, or it adopts a context. Never 0.

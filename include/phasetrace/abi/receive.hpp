@@ -12,6 +12,22 @@ using raw_phase = phasetrace_abi_phase;
 using raw_call = phasetrace_abi_call;
 using raw_listener = phasetrace_abi_listener;
 using raw_sample = phasetrace_abi_sample;
+using raw_metric = phasetrace_abi_metric;
+using raw_move = phasetrace_abi_move;
+
+/// The kinds that only recorders take. A span is a `raw_phase` that is sent with its start, and again with
+/// its id and end alone; an id of 0 ends all of the thread's.
+inline constexpr listener_kind metric_kind{21}, move_kind{22}, span_kind{23};
+
+enum class move_reason : std::uint8_t { pause, resume, refile };
+
+/// With no name, size or time.
+inline raw_phase blank_phase() noexcept {
+  raw_phase blank{};
+  blank.head.size = sizeof blank;
+  blank.subject_size = -1;
+  return blank;
+}
 
 inline attribute_value from_raw(const raw_value& raw) noexcept {
   switch (static_cast<value_type>(raw.type)) {

@@ -48,7 +48,8 @@ inline constexpr drop_words words_for_drops[] = {
     {"text_cut", "texts cut to the length limit"},
     {"attribute_limit", "attributes past the limit"},
     {"lost_end", "phases that never ended, closed with their parent or thread"},
-    {"misplaced_end", "ends of phases that were not open on that thread"},
+    {"misplaced_end",
+     "ends of phases that were not open on that thread; fibers and coroutines need a phasetrace::task"},
     {"no_memory", "messages lost because memory ran out"},
     {"subject_limit", "phases whose subject is past the limit, filed as (other)"},
     {"path_limit", "phases whose call path is past the limit, filed as (other)"},
@@ -59,6 +60,7 @@ inline constexpr drop_words words_for_drops[] = {
     {"sample_limit", "samples past the size limit, kept without their stacks"},
     {"in_signal_handler", "phases and messages from a signal handler that had interrupted the library"},
     {"jumped_out", "calls of the library that a signal handler or a listener jumped out of"},
+    {"span_limit", "spans past the limit on those open at once"},
 };
 
 inline constexpr std::size_t drop_reason_count = sizeof words_for_drops / sizeof words_for_drops[0];

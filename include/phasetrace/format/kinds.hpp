@@ -18,10 +18,13 @@ enum class listener_kind : std::uint8_t {
   phase_end,
   call,
   drop,
-  // The rest are for profilers, and their messages are in `phasetrace::experimental`.
+  // These three are for profilers, and their messages are in `phasetrace::experimental`.
   profiled_phase,
   adoption,
-  sample
+  sample,
+  // An open phase whose task is suspended, and then goes on.
+  phase_pause,
+  phase_resume
 };
 
 /// Why something was lost.
@@ -46,6 +49,7 @@ enum class drop_reason : std::uint8_t {
   sample_limit,
   in_signal_handler,
   jumped_out,
+  span_limit,
 };
 
 /// The event that `record_note` sends, with the attribute `text`.

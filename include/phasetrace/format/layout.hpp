@@ -116,7 +116,10 @@ enum class record_type : std::uint8_t {
   module,
   frame,
   sample,
-  source
+  source,
+  carry,
+  transfer,
+  task
 };
 
 /// Starts each record of a table. A record's fixed part comes first, and is what `check` covers.
@@ -137,6 +140,8 @@ inline std::uint32_t record_check(const void* record, std::size_t fixed_size) no
 struct thread_record {
   static constexpr record_type type = record_type::thread;
   static constexpr std::size_t fixed_size = 8;
+  /// The lane holds the thread's spans, and not its phases.
+  static constexpr std::uint8_t spans = 1;
   record_header header;
   std::uint64_t id;
   std::uint64_t name[2];
@@ -169,6 +174,8 @@ struct node_record {
   static constexpr std::uint8_t context = 2;
   /// The first such step. What is below it is filed from the root, although it ran inside its parent.
   static constexpr std::uint8_t context_start = 4;
+  /// With those two, and no name: what is below it ran in a task.
+  static constexpr std::uint8_t task = 8;
 
   record_header header;
   std::uint32_t parent, name, subject;
@@ -204,6 +211,44 @@ struct node_start {
   }
 };
 
+/// The earlier life of an open call that began on another node, or was paused. It holds while that node is
+/// open with this `instant`.
+struct carry_record {
+  static constexpr record_type type = record_type::carry;
+  static constexpr std::size_t fixed_size = 8;
+  record_header header;
+  std::uint64_t node, instant;
+  /// How long the call ran before. For a task's node, the task's number.
+  std::uint64_t earlier;
+  /// Signed: how long before the instant its entry on the timeline starts.
+  std::uint64_t lead;
+};
+
+/// Calls that began on one node and went on under another's subject or size. Nodes keep the time that passed
+/// while they were open; this much of it, and the calls, belong to the other subject. Numbered in order
+/// from 1.
+struct transfer_record {
+  static constexpr record_type type = record_type::transfer;
+  static constexpr std::size_t fixed_size = 16;
+  record_header header;
+  std::uint32_t from, to;
+  std::uint64_t count, ticks, inner_ticks, from_size, to_size;
+  /// What the inner phases had measured: CPU time, and memory.
+  std::uint64_t inner_usage[2];
+};
+
+/// A suspended task. Of all the records for one task, in any lane, the latest stands.
+struct task_record {
+  static constexpr record_type type = record_type::task;
+  static constexpr std::size_t fixed_size = 12;
+  record_header header;
+  std::uint32_t task, reserved;
+  std::uint64_t instant;
+  /// How many phases it has open above, and its innermost node below. 0 once it has gone on.
+  std::uint64_t place;
+  // How long each has run follows, innermost first, in as many words as the record has room for.
+};
+
 /// Integers are kept apart from doubles, so that they stay exact. The doubles are stored as their bits.
 struct number_summary {
   std::uint64_t integer_count, integer_sum, integer_min, integer_max;
@@ -221,13 +266,16 @@ struct series_record {
   number_summary values; ///< Nanoseconds for durations and time spans.
 };
 
-/// One attribute of one node. Its flags are the `attribute_role`.
+/// One attribute of one node, or of node 0 for a count outside any phase. Its flags are the `attribute_role`.
 ///
 /// A record keeps its type, so one store changes the value. An attribute has a record for each type that it
 /// has had: those of a metric add up, and of a property the latest stands.
 struct metric_record {
   static constexpr record_type type = record_type::metric;
   static constexpr std::size_t fixed_size = 16;
+  /// With this among the flags, `node` is the number of a transfer, and the value goes from its first node to
+  /// its second. So one store does both.
+  static constexpr std::uint8_t transferred = 0x80;
   record_header header;
   std::uint32_t node, name;
   std::uint64_t instant;

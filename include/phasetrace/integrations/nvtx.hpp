@@ -47,6 +47,10 @@ public:
     nvtxDomainRangePop(handle_);
   }
 
+  // A range is one thread's.
+  void on_phase_pause(const open_phase& phase) noexcept { on_phase_end(phase); }
+  void on_phase_resume(const open_phase& phase) noexcept { on_phase_begin(phase); }
+
   void on_event(const event& sent) noexcept {
     const os::undisturbed host;
     const terminated name{sent.name};

@@ -56,6 +56,9 @@ private:
 
 namespace detail {
 
+template <class Build>
+using if_lazy = std::enable_if_t<std::is_invocable_v<Build&>, int>;
+
 inline raw_subject view_of(const subject& given) noexcept { return {to_raw(given.text()), given.size()}; }
 
 template <class Text, std::enable_if_t<is_text<Text>, int> = 0>

@@ -70,5 +70,5 @@ TEST_CASE("recordings of released versions give the report and the timeline that
     check_and_remove_fillers(trace, report);
     CHECK_EMPTY(differences(expected("chrome.json"), trace));
   }
-  CHECK(recordings >= 4);
+  CHECK(recordings >= 8);
 }

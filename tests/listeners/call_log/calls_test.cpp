@@ -91,9 +91,7 @@ std::string last_result(test::heard_calls& heard) {
 }
 
 std::string name_in(std::string_view signature) {
-  pt::detail::text_buffer name;
-  pt::detail::signature_reader::read(signature, name);
-  return std::string{name.view()};
+  return std::string{pt::detail::signature_reader::read(signature).view()};
 }
 
 } // namespace

@@ -35,7 +35,7 @@ TEST_CASE("the hot headers bring no heavy header, and little text beyond <string
   for (const std::string header : {"events", "phase", "profiled_phase"}) {
     const std::string path = "phasetrace/" + header + ".hpp";
     CAPTURE(path);
-    CHECK(preprocessed(path, "-P").size() < standard_size + 40'000);
+    CHECK(preprocessed(path, "-P").size() < standard_size + 45'000);
     const std::string included = preprocessed(path, "-M");
     CHECK_CONTAINS(included, "/string_view ");
     for (const char* heavy :

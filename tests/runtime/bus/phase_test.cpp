@@ -4,6 +4,7 @@
 
 #include <phasetrace/open_phases.hpp>
 #include <phasetrace/phase.hpp>
+#include <phasetrace/profiled_phase.hpp>
 #include <phasetrace/scoped_listeners.hpp>
 
 #include <map>
@@ -169,7 +170,7 @@ TEST_CASE("a movable phase ends once, wherever it was moved") {
   CHECK(pt::current_depth() == 2);
   open.clear();
   CHECK(log.text == "(a:f(b:f(c:f)))");
-  CHECK(pt::drop_count(pt::drop_reason::lost_end) - lost == 1);
+  CHECK(pt::drop_count(pt::drop_reason::lost_end) == lost);
   CHECK(pt::drop_count(pt::drop_reason::misplaced_end) - misplaced == 1);
 }
 
@@ -330,4 +331,53 @@ TEST_CASE("the attributes of a phase that is held stay readable when one is repl
   guard.set("first", "z");
   CHECK(held->attributes.find("second")->as_text() == "kept");
   CHECK(pt::current_phase()->attributes.find("first")->as_text() == "z");
+}
+
+namespace optimiser {
+
+template <class Node>
+struct folder {
+  static void run(const std::string& function) {
+    PHASETRACE_FUNCTION();
+    PHASETRACE_FUNCTION(function, function.size());
+    PHASETRACE_PHASE(__func__);
+  }
+};
+
+} // namespace optimiser
+
+TEST_CASE("a phase can be named after its function, and a capture tells how phases nest") {
+  const pt::event_capture seen;
+  optimiser::folder<int>::run("main");
+  const std::vector<pt::captured_event> ended = seen.events();
+  REQUIRE(ended.size() == 3);
+  CHECK_THAT(ended[2].name, Catch::Matches("optimiser::folder<(Node|int)>::run"));
+  CHECK(std::tuple{ended[2].depth, ended[2].size, ended[2].parent} == std::tuple{1U, -1, ""});
+  CHECK(std::tuple{ended[1].subject, ended[1].size} == std::tuple{"main", 4});
+  CHECK(std::tuple{ended[0].name, ended[0].depth, ended[0].parent} == std::tuple{"run", 3U, ended[1].name});
+}
+
+TEST_CASE("every guard takes text, text and a size, or a lazy subject") {
+  phase_log log;
+  const pt::subscription listening = pt::subscribe(&log);
+  const auto with_each_guard = [&log](const auto&... about) {
+    log.text.clear();
+    { PHASETRACE_PHASE("a", about...); }
+    { const pt::phase guard{"a", about...}; }
+    { const pt::profiled_phase guard{"a", about...}; }
+    pt::begin_phase("a", about...).end();
+    pt::movable_phase guard{"a", about...};
+    guard.restart("a", about...);
+    guard.end();
+    CHECK(pt::profile_phase(
+              "a", about..., [](int x) { return x + 1; }, 1) == 2);
+    return log.text;
+  };
+  const auto seven = [](const std::string& one) { return one + one + one + one + one + one + one; };
+  CHECK(with_each_guard("f") == seven("(a:f)"));
+  CHECK(with_each_guard(std::string{"f"}, std::size_t{3}) == seven("(a:f#3)"));
+  CHECK(with_each_guard(pt::subject{"f", 3}) == seven("(a:f#3)"));
+  CHECK(with_each_guard([] {
+          return pt::subject{std::string(20, 'f'), 3};
+        }) == seven("(a:ffffffffffffffffffff#3)"));
 }

@@ -96,3 +96,39 @@ TEST_CASE("JSON escapes any byte at any place in a text") {
   CHECK((read == expected));
   CHECK(std::all_of(written.begin(), written.end(), [](char byte) { return byte >= ' ' && byte <= '~'; }));
 }
+
+TEST_CASE("a node's checksum in registers is that of any record") {
+  std::mt19937 random{7};
+  const auto any = [&random] { return static_cast<std::uint32_t>(random()); };
+  for (int round = 0; round < 1000; ++round) {
+    const pt::detail::disk::node_start given{any(), any(), any(), any() % 16, any()};
+    pt::detail::disk::node_record node{};
+    given.write(reinterpret_cast<char*>(&node));
+    REQUIRE(node.header.check == pt::detail::disk::record_check(&node, node.fixed_size));
+    REQUIRE(std::tuple{node.parent, node.name, node.subject, node.header.flags, node.link} ==
+            std::tuple{given.parent, given.name, given.subject, given.flags, given.link});
+  }
+}
+
+TEST_CASE(
+    "each pair of pass and subject has one row, in any order and with more paths than a lane remembers") {
+  std::mt19937 random{11};
+  const pt::session session{pt::session_options{}};
+  std::map<std::pair<std::string, std::string>, std::uint64_t> expected;
+  for (unsigned round = 0; round < 3000; ++round) {
+    const std::string function =
+        "function " + std::to_string(round % 3 != 0 ? round : random() % (round + 1));
+    const pt::phase outer{"group " + std::to_string(round < 1000 ? 0 : random() % 900),
+                          round % 2 == 0 ? function : ""};
+    for (unsigned pass = 0; pass < 8; pass += 1 + random() % 8 / 7) {
+      const pt::phase inner{"pass " + std::to_string(pass), round % 2 == 0 ? "" : function};
+      ++expected[{"pass " + std::to_string(pass), function}];
+    }
+  }
+  const pt::profile all = session.snapshot();
+  std::map<std::pair<std::string, std::string>, std::uint64_t> found;
+  for (const pt::subject_row& row : all.subjects)
+    if (row.phase[0] == 'p')
+      found[{std::string{row.phase}, std::string{row.subject}}] = row.count;
+  CHECK(found == expected);
+}

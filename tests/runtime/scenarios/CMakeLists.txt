@@ -2,7 +2,7 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 phasetrace_suite(scenarios death_test.cpp exit_report_test.cpp harm_test.cpp hosts_test.cpp resources_test.cpp
-                 sessions_test.cpp)
+                 sessions_test.cpp tasks_test.cpp)
 target_compile_definitions(test-scenarios PRIVATE SCENARIO_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 
 function(scenario name)
@@ -18,8 +18,14 @@ foreach(name deep_recursion ending exec_chain fork_handlers fork_subscriptions f
   scenario(${name})
 endforeach()
 if(NOT PHASETRACE_SANITIZE)
+  scenario(counted_new)
   scenario(failing_allocator)
 endif()
+foreach(name coroutines fibers)
+  scenario(${name})
+  target_include_directories(scenario-${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+endforeach()
+target_compile_features(scenario-coroutines PRIVATE cxx_std_20)
 
 # One source, built in each mode. The plainest come first, so that the linker meets their bodies first.
 foreach(mode "disabled;-DPHASETRACE_DISABLE" "bare;-fno-exceptions;-fno-rtti;-DNDEBUG" "full")

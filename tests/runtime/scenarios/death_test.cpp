@@ -31,21 +31,58 @@ TEST_CASE_METHOD(test::scenario,
   CHECK(test::occurrences(test::chrome_trace(all), "\"incomplete\":true") == 2);
 }
 
-TEST_CASE("a kill at any instant loses no finished phase") {
-  std::mt19937 random{2024};
-  for (int round = 0; round < 200; ++round) {
+namespace {
+
+int kill_count() {
+  const char* given = std::getenv("KILLS");
+  return given != nullptr ? std::stoi(given) : 200;
+}
+
+std::uint64_t steps_before_a_kill(const test::scenario& setting, const std::vector<std::string>& arguments,
+                                  std::mt19937& random) {
+  const std::string counter = setting.folder / "counter";
+  test::write_file(counter, std::string(8, '\0'));
+  std::vector<std::string> command{host("kill_anywhere"), counter};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  test::child victim{command, setting.environment};
+  victim.wait_for_output("started");
+  std::this_thread::sleep_for(std::chrono::microseconds{random() % 4000});
+  victim.signal(SIGKILL);
+  REQUIRE(victim.finish().status == 128 + SIGKILL);
+  std::uint64_t finished = 0;
+  std::memcpy(&finished, test::read_file(counter).data(), sizeof finished);
+  return finished;
+}
+
+} // namespace
+
+TEST_CASE("a kill at any instant loses nothing of tasks, spans, counts and late subjects") {
+  std::mt19937 random{2026};
+  for (int round = 0; round < kill_count(); ++round) {
     CAPTURE(round);
     const test::scenario setting;
-    const std::string counter = setting.folder / "counter";
-    test::write_file(counter, std::string(8, '\0'));
-    test::child victim{{host("kill_anywhere"), counter}, setting.environment};
-    victim.wait_for_output("started");
-    std::this_thread::sleep_for(std::chrono::microseconds{random() % 4000});
-    victim.signal(SIGKILL);
-    REQUIRE(victim.finish().status == 128 + SIGKILL);
+    const std::uint64_t finished = steps_before_a_kill(setting, {"tasks"}, random);
+    const pt::profile all = setting.profile();
+    REQUIRE((all.warnings.empty() && all.dropped.empty() && test::timeline_of(all).warnings.empty()));
+    std::uint64_t named_late = 0, counted = 0;
+    for (const pt::subject_row& row : all.subjects)
+      named_late += row.phase == "step" ? row.count : 0;
+    for (const pt::phase_row& row : all.phases)
+      counted += row.metrics.empty() ? 0 : static_cast<std::uint64_t>(row.metrics[0].self.as_integer());
+    for (const std::uint64_t count :
+         {test::count_of(all, "step"), test::count_of(all, "header"), named_late, counted})
+      REQUIRE((count == finished || count == finished + 1));
+    REQUIRE(all.processes.at(0).suspended.size() <= 1);
+    REQUIRE(test::sum_of_self_times(all) == test::named(all.phases, "compile").total_ns);
+  }
+}
 
-    std::uint64_t finished = 0;
-    std::memcpy(&finished, test::read_file(counter).data(), sizeof finished);
+TEST_CASE("a kill at any instant loses no finished phase") {
+  std::mt19937 random{2024};
+  for (int round = 0; round < kill_count(); ++round) {
+    CAPTURE(round);
+    const test::scenario setting;
+    const std::uint64_t finished = steps_before_a_kill(setting, {}, random);
     const pt::profile all = setting.profile();
     const test::timeline kept = test::timeline_of(all);
     REQUIRE((all.warnings.empty() && all.dropped.empty() && kept.warnings.empty()));

@@ -33,7 +33,7 @@ TEST_CASE_METHOD(test::scenario, "the report at exit has the figures of phasetra
   const pt::profile all = profile();
   pt::view_options options;
   options.metrics = {"self", "self/%", "total", "count"};
-  CHECK(rows_under(own, "costliest phases").size() == 3);
+  CHECK(rows_under(own, "costliest phases").size() == 5);
   CHECK(rows_under(own, "costliest phases") == rows_under(*pt::format_view(all, "flat", options), "phases"));
   CHECK(rows_under(own, "costliest subjects") ==
         rows_under(*pt::format_view(all, "subjects", options), "subjects"));

@@ -55,7 +55,7 @@ TEST_CASE_METHOD(test::scenario, "in the steady state a phase allocates nothing 
     const std::size_t calls = steady_system_calls(*this, "PHASETRACE_DATA=timeline");
     CHECK(calls > 0);
     CHECK(calls < 10 * std::filesystem::file_size(test::files_in(recordings).at(0)) / 65'536);
-    CHECK(test::timeline_of(profile()).phases.size() == 121'200);
+    CHECK(test::timeline_of(profile()).phases.size() == 122'400);
   }
 }
 

@@ -17,9 +17,10 @@ ending ending_of(const process_info& process, bool is_trace) {
   if (process.exit_status.value_or(0) != 0)
     return ending::failed;
   if (process.state == process_state::finished)
-    return process.open.empty() ? ending::clean : ending::inside_phases;
-  return process.state == process_state::died && process.open.empty() && !is_trace ? ending::outside_phases
-                                                                                   : ending::cut_off;
+    return !detail::has_anything_open(process) ? ending::clean : ending::inside_phases;
+  return process.state == process_state::died && !detail::has_anything_open(process) && !is_trace
+             ? ending::outside_phases
+             : ending::cut_off;
 }
 
 /// A job in one run.

@@ -6,6 +6,7 @@
 #include <phasetrace/analysis/model/series_sums.hpp>
 #include <phasetrace/analysis/model/sort.hpp>
 #include <phasetrace/analysis/model/subject_table.hpp>
+#include <phasetrace/analysis/model/subject_transfers.hpp>
 #include <phasetrace/analysis/model/text_pool.hpp>
 #include <phasetrace/analysis/model/thread_calls.hpp>
 #include <phasetrace/analysis/model/tree_merger.hpp>
@@ -58,16 +59,21 @@ public:
     std::vector<call_links> links = link_up(calls.nodes);
     // In a loop of its own, so that many rows are on their way from memory at once.
     for (std::size_t at = 1; at < links.size(); ++at) {
-      if (const call_node& call = calls.nodes[at]; call.kind == call_kind::phase) {
+      if (const call_node& call = calls.nodes[at]; has_subject_row(call)) {
         links[at].subject = subjects_.find_or_add(call.name, call.subject, texts());
         os::prefetch(&subjects_[links[at].subject]);
       }
     }
-    add_capped(built_.thread_ns, calls.nodes[0].total_ns);
-    busiest_thread_ns_ = std::max(busiest_thread_ns_, calls.nodes[0].total_ns);
+    const std::int64_t thread_ns = calls.are_spans ? 0 : calls.nodes[0].total_ns;
+    add_capped(built_.thread_ns, thread_ns);
+    busiest_thread_ns_ = std::max(busiest_thread_ns_, thread_ns);
     // Depth first, so that each row knows how many of its calls enclose the current one.
     for (std::uint32_t at = links[0].first_child; at != 0;) {
-      enter(calls.nodes, links, at);
+      if (calls.are_spans)
+        links[at].children_ns = calls.nodes[at].total_ns;
+      else
+        add_to_tree(calls.nodes, links, at);
+      enter(calls.nodes[at], links[at]);
       std::uint32_t next = links[at].first_child;
       for (; next == 0 && at != 0; at = calls.nodes[at].parent) {
         leave(calls.nodes[at], links[at]);
@@ -77,10 +83,11 @@ public:
     }
     for (const call_metric& each : calls.metrics)
       add_metric(calls.nodes, links, each);
+    for (const call_transfer& each : calls.transfers)
+      add_transfer(calls.nodes, links, each);
   }
 
-  /// A call on a track beside a thread, which overlaps the thread's phases in part. It gets a count and a
-  /// total, but no self time and no place in the tree: its instants are accounted for already.
+  /// One span by itself: see `thread_calls::are_spans`.
   void add_overlaid_call(const call_node& call, bool is_outermost_of_phase, bool is_outermost_of_subject) {
     call_links links;
     links.children_ns = call.total_ns;
@@ -98,6 +105,7 @@ public:
       built_.phases.push_back(std::move(counted.row));
     }
     take_subjects();
+    built_.outside_phases = outside_metrics_.take(0, texts());
     std::sort(built_.phases.begin(), built_.phases.end(), [](const phase_row& a, const phase_row& b) {
       return std::tie(b.self_ns, a.name) < std::tie(a.self_ns, b.name);
     });
@@ -145,7 +153,7 @@ private:
   static void add_call(phase_totals& totals, const call_node& call, const call_links& links,
                        bool is_outermost) noexcept {
     totals.count += call.count;
-    totals.incomplete += call.incomplete ? 1 : 0;
+    totals.incomplete += call.paused + (call.incomplete ? 1 : 0);
     add_capped(totals.total_ns, is_outermost ? call.total_ns : 0);
     add_capped(totals.self_ns, call.total_ns - links.children_ns);
   }
@@ -156,9 +164,17 @@ private:
     return phase;
   }
 
-  void enter(const std::vector<call_node>& nodes, std::vector<call_links>& all_links, std::uint32_t at) {
+  /// A context's step has a subject if something was counted directly under it.
+  static bool has_subject_row(const call_node& call) noexcept {
+    return call.kind == call_kind::phase || call.subject != 0;
+  }
+
+  void add_to_tree(const std::vector<call_node>& nodes, std::vector<call_links>& all_links,
+                   std::uint32_t at) {
     const call_node& call = nodes[at];
     call_links& links = all_links[at];
+    if (call.kind == call_kind::task_start)
+      return;
     links.path = tree_.child_of(
         call.kind == call_kind::context_start ? tree_merger::root : all_links[call.parent].path, call.name);
     if (call.kind != call_kind::phase)
@@ -167,8 +183,14 @@ private:
     add_call(tree_[links.path], call, links, !is_too_deep);
     if (is_too_deep)
       add_dropped("tree_depth_limit", call.count);
-    add_capped(tree_[links.path].adopted_ns, nodes[call.parent].kind != call_kind::phase ? call.total_ns : 0);
+    const call_kind around = nodes[call.parent].kind;
+    if (around == call_kind::context_start || around == call_kind::context_step)
+      add_capped(tree_[links.path].adopted_ns, call.total_ns);
+  }
 
+  void enter(const call_node& call, call_links& links) {
+    if (call.kind != call_kind::phase)
+      return;
     links.phase = &phase_of(call);
     links.is_outermost_of_phase = links.phase->enclosing_calls++ == 0;
     add_call(links.phase->row, call, links, links.is_outermost_of_phase);
@@ -188,10 +210,39 @@ private:
     }
   }
 
+  void add_transfer(const std::vector<call_node>& nodes, const std::vector<call_links>& links,
+                    const call_transfer& moved) {
+    if (nodes[moved.from].kind != call_kind::phase || nodes[moved.to].kind != call_kind::phase)
+      return;
+    const auto side = [&](std::uint32_t at) {
+      return subject_transfers::side{links[at].subject, links[at].is_outermost_of_subject,
+                                     nodes[at].size_sum >= 0};
+    };
+    transfers_.add(moved, side(moved.from), side(moved.to));
+    // A call is measured at its end, but its inner phases are taken from the node under which they ran.
+    for (const measure which : {measure::cpu_time, measure::memory}) {
+      const std::int64_t inner = moved.inner_usage[which == measure::cpu_time ? 0 : 1];
+      if (inner == 0)
+        continue;
+      const call_metric used{0,
+                             texts().intern(which == measure::cpu_time ? cpu_time_metric : memory_metric),
+                             attribute_role::own_metric,
+                             {},
+                             0,
+                             which};
+      subject_metrics_.add_to_self(links[moved.from].subject, used, inner);
+      subject_metrics_.add_to_self(links[moved.to].subject, used, -inner);
+    }
+  }
+
   void take_subjects() {
+    transfers_.apply(subjects_);
     for (subject_table::row_id id = 0; metrics_added_ != 0 && id < subjects_.size(); ++id)
       subjects_[id].metrics = subject_metrics_.take(id, texts());
     std::vector<subject_row>& rows = built_.subjects = subjects_.take_sorted(texts());
+    rows.erase(std::remove_if(rows.begin(), rows.end(),
+                              [](const subject_row& row) { return row.count == subject_transfers::emptied; }),
+               rows.end());
     const auto has_none = [](const subject_row& row) { return row.subject.empty(); };
     std::copy_if(rows.begin(), rows.end(), std::back_inserter(built_.without_subject), has_none);
     rows.erase(std::remove_if(rows.begin(), rows.end(), has_none), rows.end());
@@ -202,7 +253,7 @@ private:
   void for_rows_of(const call_node& call, const call_links& links, Visit visit) {
     visit(tree_.metrics(), links.path, true);
     visit(phase_metrics_, call.name, links.is_outermost_of_phase);
-    if (call.kind == call_kind::phase)
+    if (has_subject_row(call))
       visit(subject_metrics_, links.subject, links.is_outermost_of_subject);
   }
 
@@ -211,6 +262,10 @@ private:
     const bool is_around = added.measured != measure::none;
     const number amount = added.value.as_number();
     const std::uint64_t serial = ++metrics_added_;
+    if (added.node == 0) {
+      outside_metrics_.add_to_self(0, added, amount);
+      return outside_metrics_.add_once(0, added, serial);
+    }
     for_rows_of(nodes[added.node], links[added.node], [&](metric_sums& sums, auto row, bool is_outermost) {
       if (added.role == attribute_role::property)
         return sums.set_property(row, added);
@@ -219,7 +274,8 @@ private:
         sums.add_once(row, added, serial);
     });
     if (added.role == attribute_role::summed_metric) {
-      for (std::uint32_t at = added.node; at != 0 && nodes[at].kind != call_kind::context_start;) {
+      for (std::uint32_t at = added.node; at != 0 && nodes[at].kind != call_kind::context_start &&
+                                          nodes[at].kind != call_kind::task_start;) {
         at = nodes[at].parent;
         for_rows_of(nodes[at], links[at],
                     [&](metric_sums& sums, auto row, bool) { sums.add_once(row, added, serial); });
@@ -257,7 +313,8 @@ private:
   sample_merger samples_;
   std::unordered_map<text_id, counted_phase> phases_;
   subject_table subjects_;
-  metric_sums phase_metrics_, subject_metrics_;
+  subject_transfers transfers_;
+  metric_sums phase_metrics_, subject_metrics_, outside_metrics_;
   std::uint64_t metrics_added_ = 0;
   std::int64_t busiest_thread_ns_ = 0;
   std::map<std::string_view, series_row> series_[4];

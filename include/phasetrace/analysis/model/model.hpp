@@ -133,6 +133,9 @@ struct thread_position {
   std::string_view thread_name;
   /// Outermost first.
   std::vector<unfinished_phase> phases;
+  /// The number of the task that the innermost ones belong to; 0 for none. Tasks reuse the numbers of ended
+  /// ones.
+  std::uint32_t task = 0;
 };
 
 struct process_info {
@@ -160,8 +163,15 @@ struct process_info {
   std::int64_t granularity_ns = 0;
   /// Phases that were too short for the timeline. The totals include them.
   std::uint64_t thinned = 0;
-  /// Streams the timeline from the file, in constant memory but for kernels. Empty if there is no file.
+  /// Streams the timeline from the file, in constant memory but for kernels and tasks. Empty if there is no
+  /// file.
   std::function<void(timeline_visitor&)> read_timeline;
+
+  /// The suspended tasks that have phases open, each with the thread that ran it last. The longest comes
+  /// first.
+  std::vector<thread_position> suspended;
+  /// The threads that have spans open.
+  std::vector<thread_position> open_spans;
 };
 
 /// Each text is held once. It is shared between copies, and lives as long as any of them.
@@ -196,9 +206,16 @@ struct profile {
   std::vector<std::string> warnings;
 
   std::shared_ptr<const void> text_storage;
+
+  /// What PHASETRACE_COUNT counted while no phase was open. By name.
+  std::vector<metric> outside_phases;
 };
 
 namespace detail {
+
+inline bool has_anything_open(const process_info& process) noexcept {
+  return !process.open.empty() || !process.suspended.empty() || !process.open_spans.empty();
+}
 
 inline bool has_readable_timeline(const process_info& process) noexcept {
   return process.has_timeline && process.read_timeline != nullptr;

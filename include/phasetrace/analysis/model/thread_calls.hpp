@@ -22,6 +22,8 @@ enum class call_kind : std::uint8_t {
   /// from the root, and still ran inside the phase above the first step.
   context_start,
   context_step,
+  /// The same for a task, whose phases are filed from the root itself.
+  task_start,
 };
 
 struct call_node {
@@ -35,9 +37,12 @@ struct call_node {
   std::int64_t total_ns = 0;
   /// Negative if its calls gave no size.
   std::int64_t size_sum = -1;
+  /// Calls that are open in suspended tasks.
+  std::uint64_t paused = 0;
 };
 
 struct call_metric {
+  /// 0 for a count outside any phase.
   std::uint32_t node = 0;
   text_id name = 0;
   attribute_role role = attribute_role::property;
@@ -48,9 +53,22 @@ struct call_metric {
   measure measured = measure::none;
 };
 
+/// Calls that began on one node, and turned out to belong to the subject and size of another. Nothing is
+/// negative.
+struct call_transfer {
+  std::uint32_t from = 0, to = 0;
+  std::int64_t count = 0, total_ns = 0, self_ns = 0, from_size = 0, to_size = 0;
+  /// What their inner phases had measured: CPU time, and memory.
+  std::int64_t inner_usage[2] = {};
+};
+
 struct thread_calls {
   std::vector<call_node> nodes{1};
   std::vector<call_metric> metrics;
+  std::vector<call_transfer> transfers;
+  /// They overlap the thread's phases in part. So they get a count and a total, but no self time and no place
+  /// in the tree: their instants are accounted for already.
+  bool are_spans = false;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

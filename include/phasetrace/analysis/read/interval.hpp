@@ -35,6 +35,10 @@ public:
     subtract_each(tables_.metrics, earlier_.metrics);
     subtract_each(tables_.samples, earlier_.samples);
     subtract_each(tables_.sources, earlier_.sources);
+    subtract_each(tables_.transfers, earlier_.transfers);
+    // They hold time from before the start.
+    tables_.carries.clear();
+    tables_.tasks.clear();
     for (std::size_t at = 1; at < tables_.nodes.size(); ++at)
       subtract(tables_.nodes[at], at < earlier_.nodes.size() ? earlier_.nodes[at] : disk::node_record{});
     drop_idle_nodes();
@@ -86,6 +90,16 @@ private:
     return source.samples != 0;
   }
 
+  static bool subtract(disk::transfer_record& moved, const disk::transfer_record& earlier) noexcept {
+    for (const auto counter :
+         {&disk::transfer_record::count, &disk::transfer_record::ticks, &disk::transfer_record::inner_ticks,
+          &disk::transfer_record::from_size, &disk::transfer_record::to_size})
+      take(moved.*counter, earlier.*counter);
+    take(moved.inner_usage[0], earlier.inner_usage[0]);
+    take(moved.inner_usage[1], earlier.inner_usage[1]);
+    return moved.count != 0;
+  }
+
   static bool is_real(const disk::metric_record& metric) noexcept {
     return metric.value_type == static_cast<std::uint32_t>(value_type::real);
   }
@@ -122,6 +136,8 @@ private:
     std::vector<bool> is_kept(nodes.size());
     for (const disk::metric_record& each : tables_.metrics)
       is_kept[each.node] = true;
+    for (const disk::transfer_record& each : tables_.transfers)
+      is_kept[each.from] = is_kept[each.to] = true;
     for (std::size_t at = nodes.size() - 1; at != 0; --at) {
       const disk::node_record& node = nodes[at];
       if (is_kept[at] || node.count != 0 || node.time > 1 || (is_open(node) && end_ > start_))
@@ -139,6 +155,10 @@ private:
     nodes.resize(kept);
     for (disk::metric_record& each : tables_.metrics)
       each.node = numbers[each.node];
+    for (disk::transfer_record& each : tables_.transfers) {
+      each.from = numbers[each.from];
+      each.to = numbers[each.to];
+    }
   }
 
   lane_tables& tables_;

@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,17 @@ public:
   std::vector<disk::frame_record> frames{1};
   std::vector<disk::sample_record> samples;
   std::vector<disk::source_record> sources;
+  std::vector<disk::transfer_record> transfers;
+  /// By node.
+  std::multimap<std::uint64_t, disk::carry_record> carries;
+
+  struct task_note {
+    disk::task_record record;
+    /// Of its open phases, innermost first. Empty unless it is suspended.
+    std::vector<std::uint64_t> ticks;
+  };
+  std::vector<task_note> tasks;
+
   /// Records of a type that a later release added.
   std::uint64_t unknown = 0;
 
@@ -98,6 +110,38 @@ public:
     return chain;
   }
 
+  bool holds_spans() const noexcept { return (thread.header.flags & disk::thread_record::spans) != 0; }
+
+  /// Zeros for a call that has been on its node all along.
+  disk::carry_record carry_of(std::uint32_t open) const noexcept {
+    for (auto [each, end] = carries.equal_range(open); each != end; ++each)
+      if (each->second.instant == nodes[open].instant)
+        return each->second;
+    return {};
+  }
+
+  /// The innermost task around an open node; 0 for none.
+  std::uint32_t task_around(std::uint32_t open) const noexcept {
+    while (open != 0 && !is_task(nodes[open]))
+      open = nodes[open].parent;
+    const auto found = open != 0 ? carries.find(open) : carries.end();
+    return found != carries.end() ? static_cast<std::uint32_t>(found->second.earlier) : 0;
+  }
+
+  /// The nodes of a suspended task's phases, innermost first.
+  std::vector<std::uint32_t> chain_of(const task_note& task) const {
+    std::vector<std::uint32_t> chain;
+    auto at = static_cast<std::uint32_t>(task.record.place);
+    // In a live file, the node may have been added after the table that holds it was read.
+    for (at = at < nodes.size() ? at : 0; at != 0 && chain.size() < task.ticks.size(); at = nodes[at].parent)
+      if (!is_context(nodes[at]))
+        chain.push_back(at);
+    return chain;
+  }
+
+  static bool is_task(const disk::node_record& node) noexcept {
+    return (node.header.flags & disk::node_record::task) != 0;
+  }
   static bool is_context(const disk::node_record& node) noexcept {
     return (node.header.flags & disk::node_record::context) != 0;
   }
@@ -145,6 +189,47 @@ private:
     });
   }
 
+  /// One that was transferred becomes two.
+  bool add_metric(std::string_view bytes) {
+    disk::metric_record record{};
+    if (!decode(bytes, record))
+      return false;
+    const bool is_transferred = (record.header.flags & disk::metric_record::transferred) != 0;
+    record.header.flags = static_cast<std::uint8_t>(record.header.flags & ~disk::metric_record::transferred);
+    if (record.name >= texts.size() ||
+        record.header.flags > static_cast<std::uint8_t>(attribute_role::own_metric) ||
+        (is_transferred ? record.node - 1 >= transfers.size() : record.node >= nodes.size()))
+      return false;
+    if (is_transferred) {
+      const disk::transfer_record& moved = transfers[record.node - 1];
+      disk::metric_record& taken = metrics.emplace_back(record);
+      taken.node = moved.from;
+      taken.value = record.value_type == static_cast<std::uint32_t>(value_type::real)
+                        ? bits_of(-double_from(record.value))
+                        : 0 - record.value;
+      record.node = moved.to;
+    }
+    metrics.push_back(record);
+    return true;
+  }
+
+  bool add_carry(std::string_view bytes) {
+    disk::carry_record record{};
+    return decode(bytes, record) && carries.emplace(record.node, record) != carries.end();
+  }
+
+  bool add_task(std::string_view bytes) {
+    disk::task_record record{};
+    if (!decode(bytes, record))
+      return false;
+    std::vector<std::uint64_t> ticks(
+        std::min<std::uint64_t>(record.place >> 32U, (bytes.size() - sizeof record) / 8));
+    for (std::size_t at = 0; at < ticks.size(); ++at)
+      ticks[at] = load_bytes<std::uint64_t>(bytes.data() + sizeof record + 8 * at);
+    tasks.push_back({record, std::move(ticks)});
+    return true;
+  }
+
   bool add_record(disk::record_type type, std::string_view bytes) {
     switch (type) {
     case disk::record_type::thread: return decode(bytes, thread);
@@ -158,11 +243,7 @@ private:
         return each.name < texts.size() &&
                each.header.flags <= static_cast<std::uint8_t>(listener_kind::scalar);
       });
-    case disk::record_type::metric:
-      return append(bytes, metrics, [this](const disk::metric_record& each) {
-        return each.node != 0 && each.node < nodes.size() && each.name < texts.size() &&
-               each.header.flags <= static_cast<std::uint8_t>(attribute_role::own_metric);
-      });
+    case disk::record_type::metric: return add_metric(bytes);
     case disk::record_type::note:
       return append(bytes, notes, [this](const disk::note_record& note) { return note.text < texts.size(); });
     case disk::record_type::module:
@@ -178,6 +259,12 @@ private:
       return append(bytes, sources, [this](const disk::source_record& each) {
         return std::max({each.tag, each.user, each.trigger}) < texts.size();
       });
+    case disk::record_type::carry: return add_carry(bytes);
+    case disk::record_type::transfer:
+      return append(bytes, transfers, [this](const disk::transfer_record& each) {
+        return std::min(each.from, each.to) != 0 && std::max(each.from, each.to) < nodes.size();
+      });
+    case disk::record_type::task: return add_task(bytes);
     }
     // Later types put nothing but their header under the checksum, so that damage is not taken for them.
     ++unknown;

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
@@ -49,15 +50,24 @@ public:
       : recording_{recording}, tables_{tables}, builder_{builder}, names_(tables.texts.size()),
         subjects_(tables.texts.size()) {}
 
+  /// Call before `add_totals`.
+  void add_suspended(const lane_tables::task_note& task, process_info& process) {
+    const std::vector<std::uint32_t> chain = tables_.chain_of(task);
+    thread_position position = empty_position(task.record.task);
+    for (std::size_t at = chain.size(); at-- != 0;)
+      position.phases.push_back(unfinished(chain[at], recording_.to_ns(task.ticks[at])));
+    paused_.insert(paused_.end(), chain.begin(), chain.end());
+    if (!chain.empty())
+      process.suspended.push_back(std::move(position));
+  }
+
   void add_position(process_info& process) {
-    thread_position position{
-        static_cast<std::uint32_t>(tables_.thread.id), pool()[pool().intern(tables_.thread_name())], {}};
-    for (const std::uint32_t at : open_) {
-      const disk::node_record& node = tables_.nodes[at];
-      position.phases.push_back({pool()[name(node.name)], pool()[subject(node.subject)], elapsed_ns(node)});
-    }
+    thread_position position = empty_position(open_.empty() ? 0 : tables_.task_around(open_.back()));
+    for (const std::uint32_t at : open_)
+      position.phases.push_back(
+          unfinished(at, recording_.to_ns(tables_.carry_of(at).earlier) + elapsed_ns(tables_.nodes[at])));
     if (!open_.empty())
-      process.open.push_back(std::move(position));
+      (tables_.holds_spans() ? process.open_spans : process.open).push_back(std::move(position));
     process.thinned += process.has_timeline ? tables_.thread.thinned : 0;
   }
 
@@ -71,6 +81,11 @@ public:
       calls.nodes[at].incomplete = true;
       calls.nodes[at].total_ns += elapsed_ns(tables_.nodes[at]);
     }
+    for (const std::uint32_t at : paused_)
+      ++calls.nodes[at].paused;
+    for (const disk::transfer_record& each : tables_.transfers)
+      calls.transfers.push_back(transfer_of(each));
+    calls.are_spans = tables_.holds_spans();
     for (const disk::metric_record& each : tables_.metrics)
       calls.metrics.push_back(metric_of(each));
     builder_.add_thread(std::move(calls));
@@ -82,6 +97,32 @@ public:
 
 private:
   text_pool& pool() noexcept { return builder_.texts(); }
+
+  thread_position empty_position(std::uint32_t task) {
+    return {static_cast<std::uint32_t>(tables_.thread.id),
+            pool()[pool().intern(tables_.thread_name())],
+            {},
+            task};
+  }
+
+  unfinished_phase unfinished(std::uint32_t node, std::int64_t elapsed) {
+    return {pool()[name(tables_.nodes[node].name)], pool()[subject(tables_.nodes[node].subject)], elapsed};
+  }
+
+  call_transfer transfer_of(const disk::transfer_record& stored) const noexcept {
+    const auto integer = [](std::uint64_t counter) {
+      return static_cast<std::int64_t>(std::min<std::uint64_t>(counter, INT64_MAX));
+    };
+    const std::int64_t total_ns = recording_.to_ns(stored.ticks);
+    return {stored.from,
+            stored.to,
+            integer(stored.count),
+            total_ns,
+            total_ns - std::min(total_ns, recording_.to_ns(stored.inner_ticks)),
+            integer(stored.from_size),
+            integer(stored.to_size),
+            {integer(stored.inner_usage[0]), integer(stored.inner_usage[1])}};
+  }
 
   void add_series() {
     thread_calls kernels;
@@ -116,8 +157,9 @@ private:
     call.name = name(node.name);
     call.subject = subject(node.subject);
     if (lane_tables::is_context(node)) {
-      call.kind = (node.header.flags & disk::node_record::context_start) != 0 ? call_kind::context_start
-                                                                              : call_kind::context_step;
+      call.kind = lane_tables::is_task(node)                                    ? call_kind::task_start
+                  : (node.header.flags & disk::node_record::context_start) != 0 ? call_kind::context_start
+                                                                                : call_kind::context_step;
       return call;
     }
     call.count = node.count;
@@ -178,6 +220,8 @@ private:
   const lane_tables& tables_;
   profile_builder& builder_;
   const std::vector<std::uint32_t> open_ = tables_.open_chain();
+  /// A node for each phase of a suspended task.
+  std::vector<std::uint32_t> paused_;
   /// The pool's ids by text number; 0 until first needed.
   std::vector<text_id> names_, subjects_;
   bool is_plausible_ = true;
@@ -193,11 +237,23 @@ inline void add_drop_counts(const disk::file_header& header, profile_builder& bu
 inline void import_recording(const parsed_recording& recording, process_info process, bool with_totals,
                              profile_builder& builder) {
   std::uint64_t damaged = recording.damaged;
+  std::unordered_map<std::uint32_t, const lane_tables::task_note*> latest;
+  for (const auto& [number, lane] : recording.lanes)
+    for (const lane_tables::task_note& each : lane.tables.tasks)
+      if (const auto*& known = latest[each.record.task];
+          known == nullptr || known->record.instant < each.record.instant)
+        known = &each;
   for (const auto& [number, lane] : recording.lanes) {
     lane_import import{recording, lane.tables, builder};
+    for (const lane_tables::task_note& each : lane.tables.tasks)
+      if (latest[each.record.task] == &each)
+        import.add_suspended(each, process);
     import.add_position(process);
     damaged += with_totals && !import.add_totals() ? 1U : 0U;
   }
+  sort_stably(process.suspended, [](const thread_position& a, const thread_position& b) {
+    return a.phases[0].elapsed_ns > b.phases[0].elapsed_ns;
+  });
   add_drop_counts(recording.header, builder);
   builder.add_dropped("unknown_parts", recording.unknown);
   builder.add_dropped("damaged_parts", damaged);

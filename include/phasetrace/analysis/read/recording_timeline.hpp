@@ -5,6 +5,7 @@
 #include <phasetrace/analysis/model/text_pool.hpp>
 #include <phasetrace/analysis/read/kernel_import.hpp>
 #include <phasetrace/analysis/read/parsed_recording.hpp>
+#include <phasetrace/analysis/read/task_tracks.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -17,9 +18,9 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 class lane_replay {
 public:
   lane_replay(const parsed_recording& recording, const parsed_lane& lane, timeline_visitor& visitor,
-              kernel_tracks& kernels)
+              kernel_tracks& kernels, task_tracks& tasks)
       : recording_{recording}, lane_{lane}, tables_{lane.tables}, visitor_{visitor}, kernels_{kernels},
-        shown_(tables_.texts.size()) {}
+        tasks_{tasks}, shown_(tables_.texts.size()) {}
 
   /// False if part of it was damaged.
   bool run(const byte_source& source) {
@@ -83,7 +84,7 @@ private:
     phase.size = details.at_end() ? -1 : details.take_signed();
     phase.attributes = take_attributes(details);
     if (!details.broken())
-      visitor_.on_phase(phase);
+      show(phase, task_);
     return !details.broken();
   }
 
@@ -91,6 +92,7 @@ private:
     if (type == static_cast<std::uint64_t>(disk::entry_type::thread)) {
       const auto id = static_cast<std::uint32_t>(fields.take_varint());
       set_thread(id, fields.take_text());
+      task_ = fields.at_end() ? 0 : static_cast<std::uint32_t>(fields.take_varint());
     } else if (type <= static_cast<std::uint64_t>(disk::entry_type::scalar)) {
       const timeline_message message = take_message(static_cast<listener_kind>(type), fields);
       if (!fields.broken() && !kernels_.take(message))
@@ -131,16 +133,24 @@ private:
     std::int64_t end_ns = std::max(recording_.duration_ns, latest_end_ns_ + 1);
     for (auto at = chain.rbegin(); at != chain.rend(); ++at) {
       timeline_phase phase = phase_of(tables_.nodes[*at]);
-      phase.start_ns = recording_.to_ns(tables_.nodes[*at].instant);
+      phase.start_ns =
+          std::min(recording_.to_ns(tables_.nodes[*at].instant - tables_.carry_of(*at).lead), end_ns);
       phase.end_ns = end_ns++;
       phase.incomplete = true;
-      visitor_.on_phase(phase);
+      show(phase, tables_.task_around(*at));
     }
   }
 
+  void show(const timeline_phase& phase, std::uint32_t task) {
+    return task != 0 ? tasks_.add(task, phase) : visitor_.on_phase(phase);
+  }
+
+  /// A thread's spans have a track beside it.
   void set_thread(std::uint32_t id, std::string_view name) {
-    if (id != thread_)
-      visitor_.on_thread(thread_ = id, name);
+    constexpr std::uint32_t first_span_track = 200'000'000;
+    const std::uint32_t track = tables_.holds_spans() ? first_span_track + id : id;
+    if (track != thread_)
+      visitor_.on_thread(thread_ = track, std::string{name} + (tables_.holds_spans() ? " (spans)" : ""));
   }
 
   timeline_phase phase_of(const disk::node_record& node) {
@@ -187,11 +197,12 @@ private:
   const lane_tables& tables_;
   timeline_visitor& visitor_;
   kernel_tracks& kernels_;
+  task_tracks& tasks_;
   text_pool subjects_;
   /// Subjects as they are shown, by text number.
   std::vector<std::string_view> shown_;
   std::vector<attribute> attributes_;
-  std::uint32_t thread_ = 0;
+  std::uint32_t thread_ = 0, task_ = 0;
   std::int64_t latest_end_ns_ = 0;
 };
 
@@ -201,8 +212,10 @@ inline void replay_timeline(byte_source& source, const std::string& path, timeli
     return visitor.on_warning(recording.error());
   bool is_whole = true;
   kernel_tracks kernels;
+  task_tracks tasks;
   for (const auto& [number, lane] : recording->lanes)
-    is_whole &= lane_replay{*recording, lane, visitor, kernels}.run(source);
+    is_whole &= lane_replay{*recording, lane, visitor, kernels, tasks}.run(source);
+  tasks.replay(visitor);
   kernels.replay(visitor);
   // A live writer is always a little ahead of its reader, and other damage has been reported with the totals.
   if (!is_whole && !recording->writer_is_alive && recording->damaged == 0)

@@ -31,6 +31,10 @@ public:
       });
       write_nodes("tree", all.tree);
       json_.key("subjects").objects(all.subjects, [this](const subject_row& row) { write_subject(row); });
+      json_.key("outside_phases").object([&] {
+        for (const metric& each : all.outside_phases)
+          json_.text_key(each.name).value(each.value);
+      });
       json_.key("events").objects(all.events, [this](const series_row& row) { write_series(row); });
       json_.key("durations").objects(all.durations, [this](const series_row& row) {
         write_series(row, "total_ns", "min_ns", "max_ns");
@@ -86,8 +90,15 @@ private:
     json_.field("overhead_ns", process.overhead_ns);
     json_.field("data", process.has_timeline ? "timeline" : "tree");
     json_.field("granularity_ns", process.granularity_ns).field("thinned", process.thinned);
-    json_.key("open").objects(process.open, [this](const thread_position& position) {
+    write_positions("open", process.open);
+    write_positions("suspended", process.suspended);
+    write_positions("open_spans", process.open_spans);
+  }
+
+  void write_positions(std::string_view key, const std::vector<thread_position>& positions) {
+    json_.key(key).objects(positions, [this](const thread_position& position) {
       json_.field("thread", position.thread).field("thread_name", position.thread_name);
+      json_.key("task").raw(position.task != 0 ? std::to_string(position.task) : "null");
       json_.key("phases").objects(position.phases, [this](const unfinished_phase& phase) {
         json_.field("name", phase.name).field("subject", phase.subject).field("elapsed_ns", phase.elapsed_ns);
       });

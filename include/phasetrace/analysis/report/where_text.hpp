@@ -46,9 +46,9 @@ inline std::string describe_state(const process_info& process) {
   if (process.state == process_state::running)
     return "running for " + time;
   if (process.state == process_state::finished)
-    return "finished after " + time + (process.open.empty() ? "" : ", with phases open");
+    return "finished after " + time + (has_anything_open(process) ? ", with phases open" : "");
   return "died after " + time + " or more" +
-         (process.open.empty() ? ", in no phase (or left by _exit or exec)" : "");
+         (has_anything_open(process) ? "" : ", in no phase (or left by _exit or exec)");
 }
 
 /// "41.0 s in GVN on foo(), in a.cpp", and then a line for each enclosing phase.
@@ -82,10 +82,23 @@ inline std::string describe_whereabouts(const process_info& process, std::size_t
   std::string text =
       fitted(short_command(process), width - std::min(width * 3 / 4, ending.size())) + ending + '\n';
   for (const thread_position& position : process.open) {
-    if (position.thread != process.pid || process.open.size() > 1)
-      text += fmt::format("  thread {} ({})\n", position.thread, printable(position.thread_name));
+    if (position.thread != process.pid || process.open.size() > 1 || position.task != 0)
+      text += fmt::format("  thread {} ({}){}\n", position.thread, printable(position.thread_name),
+                          position.task != 0 ? fmt::format(", running task {}", position.task) : "");
     text += describe_position(position, width);
   }
+  for (const thread_position& position : process.open_spans)
+    text += fmt::format("  spans of thread {} ({})\n", position.thread, printable(position.thread_name)) +
+            describe_position(position, width);
+  constexpr std::size_t most_tasks = 10;
+  for (std::size_t at = 0; at < std::min(process.suspended.size(), most_tasks); ++at)
+    text += fmt::format("  task {}, suspended\n", process.suspended[at].task) +
+            describe_position(process.suspended[at], width);
+  if (process.suspended.size() > most_tasks)
+    text += "  " +
+            counted(process.suspended.size() - most_tasks, "more suspended task has",
+                    "more suspended tasks have") +
+            " run for less; --json lists all\n";
   return text;
 }
 
@@ -103,7 +116,7 @@ inline std::string count_states(const std::vector<process_info>& processes) {
 }
 
 inline bool ended_cleanly(const process_info& process) noexcept {
-  return process.state == process_state::finished && process.open.empty();
+  return process.state == process_state::finished && !has_anything_open(process);
 }
 
 /// Running processes first, the oldest on top; then those that died. Of many that ended well, only the count.

@@ -32,14 +32,13 @@ struct body_site {
 private:
   PHASETRACE_DETAIL_OUT_OF_LINE phase_site* find_name() noexcept {
     const os::undisturbed host;
-    text_buffer text;
-    signature_reader::read(signature, text);
+    const signature_reader::name_text text = signature_reader::read(signature);
     const std::string_view found = text.view();
     void* memory = std::malloc(sizeof(phase_site) + found.size());
     if (memory == nullptr)
       return nullptr;
     char* copy = static_cast<char*>(memory) + sizeof(phase_site);
-    auto* created = new (memory) phase_site{{copy, found.copy(copy, found.size())}, nullptr};
+    auto* created = new (memory) phase_site{{copy, found.copy(copy, found.size())}, nullptr, 0};
     phase_site* earlier = nullptr;
     if (named.compare_exchange_strong(earlier, created))
       return created;

@@ -44,6 +44,8 @@ PHASETRACE_DETAIL_CHANNEL(drop, drop_event);
 PHASETRACE_DETAIL_CHANNEL(profiled_phase, experimental::profiled_phase_event);
 PHASETRACE_DETAIL_CHANNEL(adoption, experimental::adoption_event);
 PHASETRACE_DETAIL_CHANNEL(sample, experimental::sample_event);
+PHASETRACE_DETAIL_CHANNEL(phase_pause, open_phase);
+PHASETRACE_DETAIL_CHANNEL(phase_resume, open_phase);
 #undef PHASETRACE_DETAIL_CHANNEL
 
 /// A callback for one kind, as a listener object.
@@ -93,7 +95,7 @@ Timed as_timed_event(const finished_phase& ended) noexcept {
     timed.duration_ns = ended.duration_ns();
   } else {
     timed.start_ns = ended.start_ns();
-    timed.end_ns = timed.start_ns + ended.duration_ns();
+    timed.end_ns = timed.start_ns + ended.clock.ns_between(ended.start_ticks, ended.end_ticks);
   }
   return timed;
 }
@@ -126,7 +128,7 @@ public:
 
 private:
   using target = std::remove_reference_t<decltype(pointee(std::declval<Held&>(), 0))>;
-  using every_kind = std::make_index_sequence<static_cast<std::size_t>(listener_kind::sample) + 1>;
+  using every_kind = std::make_index_sequence<static_cast<std::size_t>(listener_kind::phase_resume) + 1>;
 
   explicit erased_listener(Held held) : held_{std::move(held)} {}
 

@@ -9,7 +9,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
-/// A phase that has begun. It stays valid on its thread until it ends.
+/// A phase that has begun. It stays valid on its thread until it ends, or its task is suspended.
 struct open_phase : event {
   /// Its own subject, or else the nearest enclosing one.
   std::string_view subject;
@@ -29,10 +29,14 @@ struct open_phase : event {
   /// Raw clock readings cost a listener nothing; the functions below convert them.
   std::uint64_t start_ticks = 0;
   detail::tick_clock clock;
+  /// While its task was suspended. Its elapsed time and its duration leave that out.
+  std::uint64_t paused_ticks = 0;
 
   /// Nanoseconds since the Unix epoch.
   std::int64_t start_ns() const noexcept { return clock.wall_ns_at(start_ticks); }
-  std::int64_t elapsed_ns() const noexcept { return clock.ns_between(start_ticks, clock.now()); }
+  std::int64_t elapsed_ns() const noexcept {
+    return clock.ns_between(start_ticks + paused_ticks, clock.now());
+  }
 };
 
 /// A phase that has ended, with the attributes and metrics that were added to it.
@@ -41,7 +45,9 @@ struct finished_phase : open_phase {
   /// Whether an exception ended it. Always false unless a listener asked: see `listener_options`.
   bool by_exception = false;
 
-  std::int64_t duration_ns() const noexcept { return clock.ns_between(start_ticks, end_ticks); }
+  std::int64_t duration_ns() const noexcept {
+    return clock.ns_between(start_ticks + paused_ticks, end_ticks);
+  }
   double seconds() const noexcept { return static_cast<double>(duration_ns()) / 1e9; }
 };
 

@@ -59,7 +59,8 @@ private:
     attribute_room* attributes;
   };
 
-  /// An adopted context brings phases of its own at the depths of the thread's, so each has a level. Zeroed.
+  /// An adopted context or a task brings phases of its own at the depths of the thread's, so each has a
+  /// level. Zeroed.
   struct level {
     level* next;
     alignas(phase_view) char bytes[(limits::depth + 2) * sizeof(phase_view)];
@@ -101,6 +102,7 @@ private:
     shown.size = raw.subject_size;
     shown.name_id = raw.name_id;
     shown.start_ticks = raw.start_ticks;
+    shown.paused_ticks = raw.paused_ticks;
     os::compiler_fence();
     shown.id = raw.id;
   }

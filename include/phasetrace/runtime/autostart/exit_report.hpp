@@ -66,7 +66,10 @@ private:
               "      count  ", title, "\n"});
     std::size_t room = most;
     print_rows(table, order, 0, 0, room);
-    if (const std::size_t rest = table.rows.size() - (most - room))
+    std::size_t rest = 0;
+    for (const totals_row& each : table.rows)
+      rest += each.is_shown ? 0 : 1;
+    if (rest != 0)
       out_.put({"                                       and ", decimal(rest), " more\n"});
   }
 

@@ -20,6 +20,7 @@ struct totals_row {
   std::uint32_t parent, key;
   std::uint64_t count;
   std::int64_t total_ns, self_ns;
+  /// A subject that all its calls have left counts as shown.
   bool is_incomplete, is_adopted, is_shown;
 
   std::uint32_t hash() const noexcept { return key; }
@@ -64,6 +65,8 @@ public:
       thread_ns += lane_ns;
       busiest_ns = lane_ns > busiest_ns ? lane_ns : busiest_ns;
     }
+    for (totals_row& row : subjects.rows)
+      row.is_shown = row.count == 0;
     unattributed_ns = wall_ns > busiest_ns ? wall_ns - busiest_ns : 0;
   }
 
@@ -71,7 +74,7 @@ private:
   struct call {
     const disk::node_record* record;
     std::int64_t total_ns, children_ns;
-    bool is_open;
+    bool is_open, is_outermost_of_subject;
     /// Places in the tables.
     std::uint32_t phase, subject, path;
 
@@ -104,7 +107,9 @@ private:
   /// Returns the time that the lane spent in phases.
   std::int64_t add_lane(std::uint32_t lane) noexcept {
     std::size_t call_count = 1, text_count = disk::first_text;
+    bool are_spans = false;
     for_each_record(lane, [&](const disk::record_header& header) {
+      are_spans |= header.type == disk::record_type::thread && header.flags == disk::thread_record::spans;
       call_count += header.type == disk::record_type::node ? 1U : 0U;
       text_count += header.type == disk::record_type::text ? 1U : 0U;
       if (const auto* source = as<disk::source_record>(header))
@@ -129,8 +134,15 @@ private:
     });
     time_calls(calls.data(), call_count);
     for (std::size_t at = 1; at < call_count; ++at)
-      add_call(calls.data(), calls[at], texts.data());
-    return calls[0].children_ns;
+      add_call(calls.data(), calls[at], texts.data(), are_spans);
+    for_each_record(lane, [&](const disk::record_header& header) {
+      if (const auto* moved = as<disk::transfer_record>(header);
+          moved != nullptr && larger(moved->from, moved->to) < call_count) {
+        transfer(*moved, calls[moved->from], -1);
+        transfer(*moved, calls[moved->to], 1);
+      }
+    });
+    return are_spans ? 0 : calls[0].children_ns;
   }
 
   /// Children come after their parents.
@@ -145,11 +157,14 @@ private:
     }
   }
 
-  void add_call(const call* calls, call& added, const std::string_view* texts) noexcept {
+  void add_call(const call* calls, call& added, const std::string_view* texts, bool is_span) noexcept {
     const disk::node_record& node = *added.record;
     const call& parent = calls[node.parent];
-    added.path =
-        tree.place_of(added.has(disk::node_record::context_start) ? 0 : parent.path, texts[node.name], {});
+    if (is_span)
+      added.children_ns = added.total_ns;
+    else if (!added.has(disk::node_record::task))
+      added.path =
+          tree.place_of(added.has(disk::node_record::context_start) ? 0 : parent.path, texts[node.name], {});
     if (added.has(disk::node_record::context))
       return;
     added.phase = phases.place_of(0, texts[node.name], {});
@@ -157,15 +172,26 @@ private:
         node.subject != disk::no_text ? subjects.place_of(0, texts[node.name], texts[node.subject]) : 0;
 
     // A total never holds the same instant twice.
-    bool is_outermost_of_phase = true, is_outermost_of_subject = true;
+    bool is_outermost_of_phase = added.is_outermost_of_subject = true;
     for (const call* outer = &parent; outer != calls; outer = calls + outer->record->parent) {
       is_outermost_of_phase &= outer->phase != added.phase;
-      is_outermost_of_subject &= outer->subject != added.subject;
+      added.is_outermost_of_subject &= outer->subject != added.subject;
     }
-    const bool is_adopted = parent.has(disk::node_record::context);
+    const bool is_adopted = parent.has(disk::node_record::context) && !parent.has(disk::node_record::task);
     count_in(phases, added.phase, added, is_outermost_of_phase, false);
-    count_in(subjects, added.subject, added, is_outermost_of_subject, false);
+    count_in(subjects, added.subject, added, added.is_outermost_of_subject, false);
     count_in(tree, added.path, added, true, is_adopted);
+  }
+
+  /// Calls whose subject came late leave one row, and join another.
+  void transfer(const disk::transfer_record& moved, const call& side, std::int64_t sign) noexcept {
+    if (side.subject == 0)
+      return;
+    totals_row& row = subjects.rows.begin()[side.subject - 1];
+    const std::int64_t total_ns = to_ns(disk::load(moved.ticks));
+    row.count += static_cast<std::uint64_t>(sign) * disk::load(moved.count);
+    row.total_ns += side.is_outermost_of_subject ? sign * total_ns : 0;
+    row.self_ns += sign * (total_ns - to_ns(disk::load(moved.inner_ticks)));
   }
 
   PHASETRACE_DETAIL_COLD static void count_in(totals_table& table, std::uint32_t place, const call& added,

@@ -17,9 +17,14 @@ public:
 
   raw_attributes list() const noexcept { return {count_, entries_, read_raw_attribute}; }
   void clear() noexcept { count_ = text_size_ = 0; }
+  const raw_attribute& at(std::size_t index) const noexcept { return entries_[index]; }
 
-  /// Adds to the metric or replaces the property of the same key and role. False if there is no room.
-  bool merge(const raw_attribute& added) noexcept {
+  static std::size_t text_size_of(const raw_value& value) noexcept {
+    return is_text(value) ? value.as.text.size : 0;
+  }
+
+  /// Adds to the metric or replaces the property of the same key and role. Null if there is no room.
+  raw_attribute* merge(const raw_attribute& added) noexcept {
     raw_attribute* entry = entries_;
     while (entry != entries_ + count_ &&
            (entry->role != added.role || from_raw(entry->key) != from_raw(added.key)))
@@ -28,10 +33,10 @@ public:
     const std::size_t freed = is_new ? 0 : text_size_of(entry->value);
     const std::size_t needed = text_size_of(added.value) + (is_new ? added.key.size : 0);
     if (needed > sizeof text_ - text_size_ + freed || (is_new && count_ == limits::phase_attributes))
-      return false;
+      return nullptr;
 
     if (is_new)
-      entries_[count_++] = {keep(added.key), to_raw_value(0), added.role, added.measure};
+      entries_[count_++] = {keep(added.key), to_raw_value(0), added.role, added.measure, 1};
     else if (freed != 0)
       forget(entry->value.as.text);
     if (static_cast<attribute_role>(added.role) != attribute_role::property) {
@@ -41,15 +46,13 @@ public:
       if (is_text(added.value))
         entry->value.as.text = keep(added.value.as.text);
     }
-    return true;
+    entry->is_counter &= added.is_counter;
+    return entry;
   }
 
 private:
   static bool is_text(const raw_value& value) noexcept {
     return static_cast<value_type>(value.type) == value_type::text;
-  }
-  static std::size_t text_size_of(const raw_value& value) noexcept {
-    return is_text(value) ? value.as.text.size : 0;
   }
 
   raw_text keep(raw_text text) noexcept {

@@ -110,12 +110,11 @@ PHASETRACE_DETAIL_HOT inline void end_top(raw_cursor& cursor, const raw_phase& p
                                           bool has_details) noexcept {
   const raw_step& step = *cursor.top;
   const std::uint64_t now = advance(cursor, ticks), duration = close_top(cursor, now);
+  const bool needs_finish = has_details && (phase.head.attributes.count != 0 || phase.has_moved != 0);
   if (duration < cursor.granularity) {
-    if (!PHASETRACE_DETAIL_UNLIKELY(now >= cursor.calibrate_at ||
-                                    (has_details && phase.head.attributes.count != 0)))
+    if (!PHASETRACE_DETAIL_UNLIKELY(now >= cursor.calibrate_at || needs_finish))
       return disk::store(*cursor.thinned, *cursor.thinned + 1);
-  } else if (!PHASETRACE_DETAIL_UNLIKELY(has_details &&
-                                         (phase.subject_size >= 0 || phase.head.attributes.count != 0)) &&
+  } else if (!PHASETRACE_DETAIL_UNLIKELY(needs_finish || (has_details && phase.subject_size >= 0)) &&
              // Short phases soon fill a page, and the clock is calibrated then.
              !PHASETRACE_DETAIL_UNLIKELY(!add_short_phase(cursor.window, step.node_number, now, duration))) {
     return;

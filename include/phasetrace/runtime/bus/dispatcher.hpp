@@ -7,6 +7,7 @@
 #include <phasetrace/runtime/bus/registry.hpp>
 #include <phasetrace/runtime/bus/thread_list.hpp>
 #include <phasetrace/support/console.hpp>
+#include <phasetrace/support/signature.hpp>
 #include <phasetrace/support/utf8.hpp>
 
 #include <atomic>
@@ -59,11 +60,12 @@ public:
       slot->is_calling_out = false;
     }
     thread.phases.repair();
+    ++thread.moves;
     const entered_scope entered{thread.slots[levels.live], here};
     drop(&thread, drop_reason::jumped_out);
   }
 
-  // `publish`, `begin` and `end` are for a thread's outermost entry. Their general forms are for any.
+  // `publish`, `try_begin` and `try_end` are for a thread's outermost entry. Their general forms are for any.
 
   PHASETRACE_DETAIL_HOT void publish(thread_state& thread, listener_kind kind,
                                      raw_message& message) noexcept {
@@ -121,7 +123,8 @@ public:
   const interned_name& name_for(thread_state& thread, phase_site* site) noexcept {
     if (const interned_name* known = known_name(site))
       return *known;
-    const interned_name& name = name_for(thread, from_raw(site->name));
+    const interned_name& name = site->is_signature != 0 ? name_in_signature(thread, from_raw(site->name))
+                                                        : name_for(thread, from_raw(site->name));
     // Release ordering passes the name's text on to threads that never looked it up.
     os::store(site->known, &name != other_ ? &name : nullptr);
     return name;
@@ -184,19 +187,6 @@ public:
     return true;
   }
 
-  PHASETRACE_DETAIL_HOT phase_token begin(thread_state& thread, const interned_name& name,
-                                          const raw_subject* about) noexcept {
-    if (PHASETRACE_DETAIL_UNLIKELY(thread.route.version != listeners.version()))
-      listeners.plan_route(thread);
-    const phase_token token = try_begin<false>(thread, name, about);
-    return PHASETRACE_DETAIL_UNLIKELY(token == 0) ? begin_in_general(thread, name, about) : token;
-  }
-
-  PHASETRACE_DETAIL_HOT void end(thread_state& thread, phase_token token) noexcept {
-    if (PHASETRACE_DETAIL_UNLIKELY(!try_end<false>(thread, token)))
-      end_in_general(thread, token);
-  }
-
   PHASETRACE_DETAIL_OUT_OF_LINE phase_token begin_in_general(thread_state& thread, const interned_name& name,
                                                              const raw_subject* about) noexcept {
     phase_stack& stack = thread.phases;
@@ -225,11 +215,65 @@ public:
       close_top(thread);
   }
 
-  void annotate(thread_state& thread, phase_token token, const raw_attribute& added) noexcept {
-    phase_frame* frame = thread.phases.find(token);
-    if (frame != nullptr && !thread.phases.annotate(*frame, added))
-      drop(&thread, drop_reason::attribute_limit);
+  /// For the kinds that only recorders take. They never enter the bus, so this cannot nest for ever.
+  PHASETRACE_DETAIL_OUT_OF_LINE void tell_recorders(thread_state& thread, listener_kind kind,
+                                                    raw_message& message) const noexcept {
+    message.thread = &thread.info;
+    listeners.deliver(thread, kind, message, UINT64_MAX);
   }
+
+  /// For the frames from `first` to the top.
+  PHASETRACE_DETAIL_OUT_OF_LINE void tell_of_move(thread_state& thread, move_reason reason,
+                                                  phase_frame* first, std::uint64_t ticks,
+                                                  std::int64_t earlier_size = -1) const noexcept {
+    raw_move message{{sizeof message, {}, {}, nullptr},
+                     static_cast<std::uint32_t>(reason),
+                     0,
+                     thread.moving,
+                     ticks,
+                     earlier_size};
+    for (; first <= &thread.phases.top(); ++first)
+      if (first->is_phase() || first->is_task())
+        thread.moving[message.count++] = &first->phase;
+    ++thread.moves;
+    if (message.count != 0)
+      tell_recorders(thread, move_kind, message.head);
+  }
+
+  /// Ends the top frame, at `ticks` or else now.
+  PHASETRACE_DETAIL_OUT_OF_LINE void close_top(thread_state& thread, std::uint64_t ticks = 0) noexcept {
+    phase_frame& frame = thread.phases.top();
+    frame.token = 0;
+    if (frame.is_phase()) {
+      frame.phase.end_ticks = ticks != 0 ? ticks : clock().now();
+      frame.phase.by_exception =
+          frame.exceptions_at_begin >= 0 && std::uncaught_exceptions() > frame.exceptions_at_begin;
+      listeners.deliver(thread, listener_kind::phase_end, frame.phase.head, frame.newest_listener);
+    } else if (frame.is_task()) {
+      tell_of_move(thread, move_reason::pause, &frame, clock().now());
+    }
+    pop(thread, frame);
+  }
+
+  /// Ends what is open above a frame, as lost.
+  void close_above(thread_state& thread, const phase_frame& frame) noexcept {
+    while (&thread.phases.top() != &frame)
+      close_lost(thread);
+  }
+
+  /// A listener may leave something open above a phase that is ending, which then needs a closer look.
+  static void note_if_nested(thread_state& thread) noexcept {
+    if (thread.is_in_callback())
+      thread.phases.top().extras |= phase_frame::other_extras;
+  }
+
+  std::string_view cut(thread_state& thread, std::string_view text, std::size_t limit) noexcept {
+    if (PHASETRACE_DETAIL_UNLIKELY(text.size() > limit))
+      drop(&thread, drop_reason::text_cut);
+    return utf8_prefix(text, limit);
+  }
+
+  tick_clock clock() noexcept { return tick_clock{&clock_state}; }
 
   static context_node* capture(thread_state& thread) noexcept {
     context_node* captured = nullptr;
@@ -249,19 +293,24 @@ public:
     if (thread.nesting() < limits::nesting)
       listeners.deliver(thread, listener_kind::adoption, message.head, UINT64_MAX);
     note_if_nested(thread);
-    return thread.phases.push_context(adopted);
+    if (thread.phases.is_full())
+      return 0;
+    retain(&adopted);
+    thread.phases.push_marker(thread.phases.new_token(), &adopted, 0);
+    return thread.phases.top().phase.id;
   }
 
-  /// Closes what a thread leaves open when it ends.
-  void close_all(thread_state& thread, std::uintptr_t here) noexcept {
-    write_off_entries(thread, {count_entries(thread, here).open, 0}, here);
-    const entered_scope entered{thread.slots[0], here};
+  /// Ends all that is open, as lost.
+  void close_all(thread_state& thread) noexcept {
     while (!thread.phases.empty())
       close_lost(thread);
   }
 
 private:
-  tick_clock clock() noexcept { return tick_clock{&clock_state}; }
+  PHASETRACE_DETAIL_COLD const interned_name& name_in_signature(thread_state& thread,
+                                                                std::string_view signature) noexcept {
+    return name_for(thread, signature_reader::read(signature).view());
+  }
 
   template <bool IsPlain>
   PHASETRACE_DETAIL_HOT std::uint64_t read_clock() noexcept {
@@ -303,23 +352,15 @@ private:
     const bool is_first = drops_[to_raw(reason)].fetch_add(1, std::memory_order_relaxed) == 0;
     if (is_first && reason == drop_reason::subject_threw)
       warn({"the code that builds a phase's subject threw; such phases are recorded without one"});
+    if (is_first && reason == drop_reason::misplaced_end)
+      warn({"a phase ended on another thread, or after the phase around it, so its time may be wrong; if "
+            "jobs take "
+            "turns or change threads, give each a phasetrace::task"});
     if (is_first && reason == drop_reason::no_memory)
       warn({"out of memory, or too many threads; some messages are lost"});
     return {{sizeof(raw_reading), to_raw(name_of(reason)), {}, thread != nullptr ? &thread->info : nullptr},
             to_raw_value(to_raw(reason)),
             0};
-  }
-
-  /// A listener may leave something open above a phase that is ending, which then needs a closer look.
-  static void note_if_nested(thread_state& thread) noexcept {
-    if (thread.is_in_callback())
-      thread.phases.top().extras |= phase_frame::other_extras;
-  }
-
-  std::string_view cut(thread_state& thread, std::string_view text, std::size_t limit) noexcept {
-    if (PHASETRACE_DETAIL_UNLIKELY(text.size() > limit))
-      drop(&thread, drop_reason::text_cut);
-    return utf8_prefix(text, limit);
   }
 
   phase_token open(thread_state& thread, const interned_name& name, const raw_subject* about) noexcept {
@@ -353,28 +394,11 @@ private:
     return true;
   }
 
-  void close_above(thread_state& thread, const phase_frame& frame) noexcept {
-    while (&thread.phases.top() != &frame)
-      close_lost(thread);
-  }
-
   PHASETRACE_DETAIL_COLD void close_lost(thread_state& thread) noexcept {
     const bool is_phase = thread.phases.top().is_phase();
     close_top(thread);
     if (is_phase)
       drop(&thread, drop_reason::lost_end);
-  }
-
-  PHASETRACE_DETAIL_OUT_OF_LINE void close_top(thread_state& thread) noexcept {
-    phase_frame& frame = thread.phases.top();
-    frame.token = 0;
-    if (frame.is_phase()) {
-      frame.phase.end_ticks = clock().now();
-      frame.phase.by_exception =
-          frame.exceptions_at_begin >= 0 && std::uncaught_exceptions() > frame.exceptions_at_begin;
-      listeners.deliver(thread, listener_kind::phase_end, frame.phase.head, frame.newest_listener);
-    }
-    pop(thread, frame);
   }
 
   PHASETRACE_DETAIL_HOT void pop(thread_state& thread, phase_frame& frame) noexcept {

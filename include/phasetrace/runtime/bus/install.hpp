@@ -6,7 +6,9 @@
 
 #include <phasetrace/abi/link.hpp>
 #include <phasetrace/abi/services.hpp>
+#include <phasetrace/runtime/bus/counters.hpp>
 #include <phasetrace/runtime/bus/dispatcher.hpp>
+#include <phasetrace/runtime/bus/phase_mover.hpp>
 
 #include <cstdint>
 #include <utility>
@@ -29,6 +31,7 @@ public:
     // By every caller, since any of them may be the first to subscribe.
     os::store(state_so_far().begin_bare, installed->begin_bare);
     os::store(state_so_far().end, installed->end);
+    os::store(state_so_far().count, installed->count);
     return installed;
   }
 
@@ -96,7 +99,12 @@ private:
     const os::signals_held whole_step;
     // The system has cleared the slot, and the listeners may ask where the thread is.
     slot.set(current);
-    bus.close_all(*current, PHASETRACE_DETAIL_CALLER_STACK());
+    const std::uintptr_t here = PHASETRACE_DETAIL_CALLER_STACK();
+    bus.write_off_entries(*current, {count_entries(*current, here).open, 0}, here);
+    {
+      const entered_scope entered{current->slots[0], here};
+      mover.close_all(*current);
+    }
     slot.set(nullptr);
     thread_list::give_back(*current);
     current = nullptr;
@@ -165,6 +173,7 @@ private:
   PHASETRACE_DETAIL_OUT_OF_LINE static phase_token look_up_and_begin(std::uintptr_t here, Name name,
                                                                      const raw_subject* about) noexcept {
     return inside(here, [=](thread_state& thread) {
+      mover.read_mail(thread);
       return bus.begin_in_general(thread, bus.name_for(thread, name), about);
     });
   }
@@ -216,14 +225,22 @@ private:
                                                          const raw_subject* about,
                                                          std::uintptr_t here) noexcept {
     const entered_scope entered{thread.slots[0], here};
-    return bus.begin(thread, name, about);
+    if (PHASETRACE_DETAIL_UNLIKELY(thread.route.version != bus.listeners.version()))
+      catch_up(thread);
+    const phase_token token = bus.try_begin<false>(thread, name, about);
+    return PHASETRACE_DETAIL_UNLIKELY(token == 0) ? bus.begin_in_general(thread, name, about) : token;
+  }
+
+  PHASETRACE_DETAIL_COLD static void catch_up(thread_state& thread) noexcept {
+    bus.listeners.plan_route(thread);
+    mover.read_mail(thread);
   }
 
   static void end(phase_token token) noexcept {
     thread_state* outermost = current;
     if (!is_outside(outermost))
       return inside(PHASETRACE_DETAIL_CALLER_STACK(),
-                    [=](thread_state& thread) { bus.end_in_general(thread, token); });
+                    [=](thread_state& thread) { mover.end(thread, token); });
     if (PHASETRACE_DETAIL_UNLIKELY(outermost->route.plain_version == 0))
       return end_routed(token, *outermost, PHASETRACE_DETAIL_CALLER_STACK());
     end_plain(token, *outermost, PHASETRACE_DETAIL_CALLER_STACK());
@@ -242,12 +259,56 @@ private:
   PHASETRACE_DETAIL_FLAT static void end_routed(phase_token token, thread_state& thread,
                                                 std::uintptr_t here) noexcept {
     const entered_scope entered{thread.slots[0], here};
-    bus.end(thread, token);
+    if (PHASETRACE_DETAIL_UNLIKELY(!bus.try_end<false>(thread, token)))
+      mover.end(thread, token);
   }
 
   static void annotate(phase_token token, const raw_attribute* added) noexcept {
     inside(PHASETRACE_DETAIL_CALLER_STACK(),
-           [=](thread_state& thread) { bus.annotate(thread, token, *added); });
+           [=](thread_state& thread) { annotate_phase(bus, thread, token, *added); });
+  }
+
+  static void count(raw_text literal, std::int64_t amount) noexcept {
+    if (thread_state* outermost = current; is_outside(outermost)) {
+      const entered_scope entered{outermost->slots[0], PHASETRACE_DETAIL_CALLER_STACK()};
+      if (try_count(bus, *outermost, literal, amount))
+        return;
+    }
+    count_from(literal, amount, PHASETRACE_DETAIL_CALLER_STACK());
+  }
+
+  PHASETRACE_DETAIL_OUT_OF_LINE static void count_from(raw_text literal, std::int64_t amount,
+                                                       std::uintptr_t here) noexcept {
+    inside(here, [=](thread_state& thread) { count_in_general(bus, thread, literal, amount); });
+  }
+
+  static void refile(phase_token token, const raw_subject* about) noexcept {
+    inside(PHASETRACE_DETAIL_CALLER_STACK(),
+           [=](thread_state& thread) { mover.refile(thread, token, *about); });
+  }
+
+  static phase_token enter_task(phasetrace_abi_task** handle) noexcept {
+    return inside(PHASETRACE_DETAIL_CALLER_STACK(), [=](thread_state& thread) {
+      auto* task = reinterpret_cast<task_state*>(*handle);
+      const phase_token token = mover.enter(thread, task);
+      if (*handle == nullptr)
+        *handle = reinterpret_cast<phasetrace_abi_task*>(task);
+      return token;
+    });
+  }
+
+  static void leave_task(phasetrace_abi_task* handle, phase_token token) noexcept {
+    inside(PHASETRACE_DETAIL_CALLER_STACK(),
+           [=](thread_state& thread) { mover.leave(thread, *reinterpret_cast<task_state*>(handle), token); });
+  }
+
+  static phase_token begin_span(raw_text name, const raw_subject* about) noexcept {
+    return inside(PHASETRACE_DETAIL_CALLER_STACK(),
+                  [=](thread_state& thread) { return mover.begin_span(thread, from_raw(name), *about); });
+  }
+
+  static void end_span(phase_token token) noexcept {
+    inside(PHASETRACE_DETAIL_CALLER_STACK(), [=](thread_state& thread) { mover.end_span(thread, token); });
   }
 
   static const raw_phase* current_phase() noexcept {
@@ -321,6 +382,7 @@ private:
 
   static inline thread_local fork_in_progress forking{};
   static inline dispatcher bus;
+  static inline phase_mover mover{bus};
   static inline os::thread_slot slot;
   /// The same as `slot` holds, but quicker to read.
   static inline thread_local thread_state* current = nullptr;
@@ -337,12 +399,18 @@ inline const dispatch_table hosted_bus::table{sizeof(dispatch_table),
                                               begin_named,
                                               end,
                                               annotate,
+                                              count,
+                                              refile,
                                               current_phase,
                                               current_thread,
                                               capture,
                                               retain_context,
                                               release_context,
                                               adopt,
+                                              enter_task,
+                                              leave_task,
+                                              begin_span,
+                                              end_span,
                                               subscribe,
                                               unsubscribe,
                                               clear_callbacks,

@@ -1,4 +1,4 @@
-// One thread's open phases and adopted contexts.
+// One thread's open phases, adopted contexts and running tasks.
 //
 // A guard holds a token and nothing links to the guard, so an end that is skipped (by longjmp, or by an
 // exception crossing code built without them) leaves nothing dangling.
@@ -13,6 +13,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <new>
 #include <utility>
 
@@ -22,11 +23,12 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 inline constexpr std::size_t stack_capacity = 2 * (limits::depth + 1);
 
 struct phase_frame {
-  raw_phase phase{{sizeof phase, {}, {}, nullptr}, {}, -1, nullptr, 0, 0, 0, 0, 0, 0, 0};
-  /// What new phases are filed under: `phase`, or an adopted context's phase, or null at the bottom.
+  raw_phase phase = blank_phase();
+  /// What new phases are filed under: `phase`, or an adopted context's phase, or null at the bottom
+  /// and where a task starts.
   const raw_phase* innermost = nullptr;
   /// 0 while listeners are being told of this phase, when nothing may end it. It has the bit `ends_specially`
-  /// for an adopted context, and for a phase for which exceptions are counted; the guard's token never does.
+  /// for what is no phase, and for a phase for which exceptions are counted; the guard's token never does.
   phase_token token = 0;
   static constexpr phase_token ends_specially = phase_token{1} << 63U;
   /// Listeners that subscribed after this one did not see the beginning.
@@ -45,6 +47,7 @@ struct phase_frame {
   int exceptions_at_begin = -1;
 
   bool is_phase() const noexcept { return innermost == &phase; }
+  bool is_task() const noexcept { return phase.task != 0; }
 };
 
 /// Used by its own thread alone, and by that thread's signal handlers through `innermost()`.
@@ -53,9 +56,14 @@ public:
   /// Call once. `thread` outlives the stack.
   void start(raw_thread& thread) noexcept {
     thread_ = &thread;
-    // Tokens of different threads differ in their top bits.
-    last_token_ = std::uint64_t{thread.index + 1} << 48U;
-    top_ = ready_ = new (frames_) phase_frame;
+    last_token_ = std::uint64_t{thread.index + 1} << thread_shift;
+    top_ = ready_ = built_ = new (frames_) phase_frame;
+  }
+
+  phase_token new_token() noexcept { return ++last_token_; }
+  /// The index of the thread that gave it out.
+  static std::uint32_t thread_of(phase_token token) noexcept {
+    return static_cast<std::uint32_t>((token & ~phase_frame::ends_specially) >> thread_shift) - 1;
   }
 
   phase_frame& top() noexcept { return *top_; }
@@ -64,6 +72,10 @@ public:
   std::size_t depth() const noexcept { return innermost() != nullptr ? innermost()->depth : 0; }
 
   bool is_full() const noexcept { return top_ == bottom() + stack_capacity; }
+  bool has_room_for(std::size_t frames, std::size_t text_size) const noexcept {
+    return frames <= static_cast<std::size_t>(bottom() + stack_capacity - top_) &&
+           text_size <= sizeof text_ - text_size_;
+  }
   bool has_room_for(raw_text subject) const noexcept {
     return subject.size <= limits::subject_size && subject.size <= sizeof text_ - text_size_;
   }
@@ -79,7 +91,10 @@ public:
   void prepare_next() noexcept {
     if (is_next_ready())
       return;
-    phase_frame& frame = *new (top_ + 1) phase_frame;
+    if (PHASETRACE_DETAIL_UNLIKELY(top_ == built_))
+      build_next();
+    phase_frame& frame = top_[1];
+    frame.phase.task = 0;
     frame.innermost = &frame.phase;
     frame.phase.head.thread = thread_;
     frame.phase.parent = innermost();
@@ -121,23 +136,50 @@ public:
     top_ = &next;
   }
 
-  /// 0 if the stack is full.
-  phase_token push_context(context_node& adopted) noexcept {
-    if (is_full())
-      return 0;
+  /// Pushes an adopted context, whose reference it takes over, or else the start of a task. The stack must
+  /// not be full.
+  PHASETRACE_DETAIL_OUT_OF_LINE void push_marker(phase_token token, context_node* adopted,
+                                                 std::uint32_t task) noexcept {
     prepare_next();
     phase_frame& frame = *(ready_ = top_ + 1);
-    retain(&adopted);
-    frame.context = &adopted;
-    frame.innermost = &adopted.phase;
-    frame.phase.subject = adopted.phase.subject;
+    frame.context = adopted;
+    frame.innermost = adopted != nullptr ? &adopted->phase : nullptr;
+    frame.phase.subject = adopted != nullptr ? adopted->phase.subject : raw_text{};
+    frame.phase.task = task;
     frame.extras |= phase_frame::other_extras;
-    frame.phase.id = ++last_token_;
-    frame.token = last_token_ | phase_frame::ends_specially;
+    frame.phase.id = token;
+    frame.token = token | phase_frame::ends_specially;
     push(frame, 0);
     ++thread_->adoptions;
     ++thread_->revision;
-    return last_token_;
+  }
+
+  /// Gives an open phase a subject of its own, which the open phases inside it inherit. Needs room for it
+  /// twice.
+  void replace_subject(phase_frame& changed, std::string_view text) noexcept {
+    // The text may be one of those that are about to move.
+    const std::string_view kept{text_ + text_size_ + text.size(), text.size()};
+    text.copy(text_ + text_size_ + text.size(), text.size());
+    char* place = text_ + text_size_;
+    // A signal handler sees no subject meanwhile.
+    for (phase_frame* frame = &changed; frame <= top_; ++frame) {
+      place -= frame->text_size;
+      frame->phase.subject.size = frame->is_phase() ? 0 : frame->phase.subject.size;
+    }
+    os::compiler_fence();
+    const char* const rest = place + changed.text_size;
+    std::memmove(place + kept.size(), rest, static_cast<std::size_t>(text_ + text_size_ - rest));
+    text_size_ += kept.size() - changed.text_size;
+    changed.text_size = kept.copy(place, kept.size());
+    for (phase_frame* frame = &changed; frame <= top_; place += frame++->text_size) {
+      if (!frame->is_phase())
+        continue;
+      const raw_text subject =
+          frame->text_size != 0 ? raw_text{place, frame->text_size} : frame[-1].phase.subject;
+      frame->phase.subject.data = subject.data;
+      os::compiler_fence();
+      frame->phase.subject.size = subject.size;
+    }
   }
 
   /// The top frame's token must be 0 by now. Returns its context, if it has one, for the caller to release.
@@ -176,12 +218,13 @@ public:
     return true;
   }
 
-  /// False if there is no room.
-  bool annotate(phase_frame& frame, const raw_attribute& added) noexcept {
+  /// Null if there is no room.
+  PHASETRACE_DETAIL_OUT_OF_LINE raw_attribute* annotate(phase_frame& frame,
+                                                        const raw_attribute& added) noexcept {
     if (frame.attributes == nullptr) {
       attribute_block* block = spare_blocks_ != nullptr ? spare_blocks_ : create_in_pages<attribute_block>();
       if (block == nullptr)
-        return false;
+        return nullptr;
       spare_blocks_ = block->next_spare;
       block->clear();
       frame.extras |= phase_frame::other_extras;
@@ -190,7 +233,7 @@ public:
     }
     annotating_ = &frame;
     os::compiler_fence();
-    const bool merged = frame.attributes->merge(added);
+    raw_attribute* merged = frame.attributes->merge(added);
     frame.phase.head.attributes = frame.attributes->list();
     ++thread_->revision;
     os::compiler_fence();
@@ -205,7 +248,7 @@ public:
       torn->attributes->clear();
       torn->phase.head.attributes = {};
     }
-    ready_ = top_;
+    ready_ = built_ = top_;
     text_size_ = thread_->adoptions = 0;
     ++thread_->revision;
     for (const phase_frame* frame = top_; frame != bottom(); --frame) {
@@ -219,7 +262,7 @@ public:
     // Work that adopts the phase past the depth limit would have no room left to be timed at all.
     phase_frame* last = depth() > limits::depth ? top_ - 1 : top_;
     phase_frame* copied = last;
-    while (copied != bottom() && copied->context == nullptr)
+    while (copied->innermost != nullptr && copied->context == nullptr)
       --copied;
     for (; copied != last; ++copied) {
       copied[1].extras |= phase_frame::other_extras;
@@ -231,9 +274,14 @@ public:
   }
 
 private:
+  /// Tokens of different threads differ in their top bits.
+  static constexpr unsigned thread_shift = 48;
+
   const phase_frame* bottom() const noexcept {
     return std::launder(reinterpret_cast<const phase_frame*>(frames_));
   }
+
+  PHASETRACE_DETAIL_COLD void build_next() noexcept { built_ = new (top_ + 1) phase_frame; }
 
   void release_extras(phase_frame& frame) noexcept {
     if (frame.attributes != nullptr) {
@@ -248,14 +296,15 @@ private:
       --thread_->adoptions;
     }
     frame.exceptions_at_begin = -1;
-    frame.phase.by_exception = 0;
+    frame.phase.by_exception = frame.phase.has_moved = frame.phase.was_captured = 0;
+    frame.phase.paused_ticks = frame.phase.inner_ticks = 0;
   }
 
   raw_thread* thread_ = nullptr;
   phase_frame* annotating_ = nullptr;
   phase_frame* top_ = nullptr;
-  /// The frames up to this one are prepared. Those beyond may never have been touched.
-  phase_frame* ready_ = nullptr;
+  /// The frames up to the first are prepared. Those beyond the second may never have been touched.
+  phase_frame *ready_ = nullptr, *built_ = nullptr;
   std::size_t text_size_ = 0;
   phase_token last_token_ = 0;
   attribute_block* spare_blocks_ = nullptr;

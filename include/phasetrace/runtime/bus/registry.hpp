@@ -92,6 +92,12 @@ public:
     return sole;
   }
 
+  /// The same without the announcement, so the result may only be compared. It changes with `version()`.
+  const listener* sole(listener_kind kind) const noexcept {
+    return sole_[to_raw(kind)].load(std::memory_order_acquire);
+  }
+  bool has_any(listener_kind kind) const noexcept { return (os::load(*listening_) & bit_of(kind)) != 0; }
+
   static void leave_sole(thread_state& thread) noexcept {
     thread.slots[0].calling.store(nullptr, std::memory_order_release);
   }

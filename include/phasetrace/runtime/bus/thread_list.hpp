@@ -2,6 +2,7 @@
 #pragma once
 
 #include <phasetrace/format/drops.hpp>
+#include <phasetrace/runtime/bus/mailbox.hpp>
 #include <phasetrace/runtime/bus/phase_stack.hpp>
 #include <phasetrace/support/pages.hpp>
 
@@ -13,6 +14,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 struct listener;
 struct listener_list;
+struct task_state;
 
 /// One level of entry into the bus, and of delivery. Its thread writes it. Threads that unsubscribe read the
 /// first three members, to learn what is in use.
@@ -82,6 +84,16 @@ struct phase_route {
   std::uint64_t newest_listener = 0;
 };
 
+/// Where a PHASETRACE_COUNT went the last time: see counters.hpp.
+struct counter_place {
+  const char* literal;
+  std::uint64_t phase_id, stamp;
+  const listener* recorder;
+  /// The sum in the recording, and the phase's own.
+  std::uint64_t* total;
+  std::int64_t* share;
+};
+
 /// Never freed: when its thread ends, the next new thread takes it over.
 struct thread_state {
   raw_thread info{sizeof info, 0, 0, 0, 0, 1};
@@ -95,8 +107,18 @@ struct thread_state {
   thread_state* next = nullptr;
   os::address_range stack;
   bool knows_stack = false;
+  bool has_spans = false;
+  /// Goes up whenever what a `counter_place` points to may have moved.
+  std::uint64_t moves = 0;
+  /// For a count that has no total, or no share.
+  std::uint64_t unused_total = 0;
+  std::int64_t unused_share = 0;
+  task_state* spare_tasks = nullptr;
   const interned_name* recent_names[256];
   phase_stack phases;
+  counter_place counters[128];
+  raw_phase* moving[stack_capacity];
+  mailbox mail;
 
   bool is_in_callback() const noexcept { return slots[0].is_calling_out; }
 
@@ -126,6 +148,14 @@ public:
   }
 
   static void give_back(thread_state& state) noexcept { state.taken.store(false, std::memory_order_release); }
+
+  /// Null if there is none.
+  thread_state* find(std::uint32_t index) const noexcept {
+    thread_state* state = first();
+    while (state != nullptr && state->info.index != index)
+      state = state->next;
+    return state;
+  }
 
   /// Whether any thread is reading this list, or calling this listener.
   bool is_in_use(const void* list_or_listener) const noexcept {
@@ -165,6 +195,7 @@ private:
     state.info.id = os::thread_id();
     state.knows_stack = false;
     state.route = {};
+    ++state.moves;
     state.info.serial = last_serial_.fetch_add(1, std::memory_order_relaxed) + 1;
   }
 

@@ -31,10 +31,14 @@ public:
                                             : add_signed(value.as_integer());
   }
 
-  /// These come last. The result is valid until the next `start`.
+  /// These come last, but for counters, which are not on the timeline. The result is valid until the next
+  /// `start`.
   std::string_view finish_with(const raw_attributes& attributes) noexcept {
     for (std::size_t at = 0; at < attributes.count; ++at) {
-      const attribute each = from_raw(attribute_at(attributes, at));
+      const raw_attribute raw = attribute_at(attributes, at);
+      if (raw.is_counter != 0)
+        continue;
+      const attribute each = from_raw(raw);
       if (size() + 3 * longest_varint + utf8_prefix(each.value.as_text(), limits::subject_size).size() >
           sizeof buffer_)
         recording_.count_drop(drop_reason::attribute_limit);

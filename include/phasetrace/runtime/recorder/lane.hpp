@@ -18,7 +18,8 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 /// Must be created in fresh pages. Used by one thread at a time, with no lock.
 class lane : public raw_cursor {
 public:
-  explicit lane(recording& target) noexcept : lane{target, target.next_lane()} {}
+  lane(recording& target, std::uint8_t thread_flags) noexcept
+      : lane{target, target.next_lane(), thread_flags} {}
 
   const recording& target() const noexcept { return recording_; }
 
@@ -28,7 +29,7 @@ public:
     disk::store(tables_.thread().id, thread.id);
     disk::store(tables_.thread().name[0], load_bytes<std::uint64_t>(name.text));
     disk::store(tables_.thread().name[1], load_bytes<std::uint64_t>(name.text + 8));
-    timeline_.set_thread(thread.id, name.text);
+    timeline_.set_thread(thread.id, name);
   }
 
   void begin(const raw_phase& phase) noexcept {
@@ -39,13 +40,31 @@ public:
   /// Usually the phase is the top one, or else not in this recording. But if an earlier listener began it
   /// while being told of another, the two were heard in reverse, and the other has to end with it.
   PHASETRACE_DETAIL_OUT_OF_LINE void end(const raw_phase& phase) noexcept {
-    raw_phase cut_short{};
-    cut_short.subject_size = -1;
+    const raw_phase cut_short = blank_phase();
     for (const raw_step* own = open_step_of(phase.id); own != nullptr && top != own->outer;) {
+      if (step::from(top).is_task()) {
+        leave_task();
+        continue;
+      }
       if (top != own)
         recording_.count_drop(drop_reason::lost_end);
       end_top(*this, top == own ? phase : cut_short, phase.end_ticks, true);
     }
+  }
+
+  /// What is added to a phase that is not in the recording is left out. But with `takes_all`, a count goes to
+  /// the innermost phase that is, or to none.
+  PHASETRACE_DETAIL_OUT_OF_LINE void add_metric(const raw_metric& sent, bool takes_all) noexcept {
+    const raw_step* own =
+        sent.phase != nullptr && sent.is_adopted == 0 ? open_step_of(sent.phase->id) : nullptr;
+    if (own == nullptr && (!takes_all || sent.added.is_counter == 0))
+      return;
+    std::uint32_t node = own != nullptr ? own->node_number : top->node_number;
+    if (sent.is_adopted != 0)
+      node = tree_.context_node_for(sent.phase, node, subject_number(sent.phase->subject));
+    if (own == nullptr && node == top->node_number && step::from(top).is_task())
+      node = 0;
+    *sent.total = values_.add_attribute(node, sent.added, latest - origin);
   }
 
   void add_event(const raw_message& sent) noexcept {
@@ -64,7 +83,7 @@ public:
   void repair() noexcept {
     tables_.repair();
     timeline_.repair(latest - origin);
-    if (top != &steps_.root() && (node_of(*top).time & 1U) == 0) {
+    if (top != &steps_.root() && !step::from(top).is_task() && (node_of(*top).time & 1U) == 0) {
       disk::store(node_of(*top).time, larger(node_of(*top).time, 2 * node_of(*top).count));
       top = top->outer;
     }
@@ -72,10 +91,19 @@ public:
   }
 
 private:
+  friend class call_mover;
+
   static constexpr double long_phase_ns = 10e6;
 
-  lane(recording& target, std::uint32_t number) noexcept
-      : raw_cursor{}, tables_{target, number, target.totals_budget}, tree_{target, tables_},
+  /// What an open call did before its node was opened at `instant`, if it was paused or refiled. In ticks.
+  struct carry {
+    std::uint64_t instant, earlier, earlier_inner;
+    /// Signed: how long before the instant its entry on the timeline starts.
+    std::uint64_t lead;
+  };
+
+  lane(recording& target, std::uint32_t number, std::uint8_t thread_flags) noexcept
+      : raw_cursor{}, tables_{target, number, target.totals_budget, thread_flags}, tree_{target, tables_},
         recording_{target}, timeline_{target, number, window}, values_{target, tables_}, encoder_{target,
                                                                                                   tables_} {
     top = &steps_.root();
@@ -105,14 +133,14 @@ private:
     const node_place wanted{self.top->node_number, found.name, self.last_subject_, size_flag(*phase)};
     if (PHASETRACE_DETAIL_UNLIKELY(found.name_id != phase->name_id ||
                                    wanted.subject <= found.newest_subject || phase->adopted != 0))
-      return self.step_for(*phase);
+      return self.step_with_size(*phase);
     const bool inherits = self.inherits(*phase);
     if (PHASETRACE_DETAIL_UNLIKELY(inherits ? step::from(self.top).subject != wanted.subject
                                             : !self.is_last_subject(phase->subject)))
-      return self.step_for(*phase);
+      return self.step_with_size(*phase);
     const tree_writer::node_reference node = self.tree_.add_new(wanted);
     if (PHASETRACE_DETAIL_UNLIKELY(node.record == nullptr))
-      return self.step_for(*phase);
+      return self.step_with_size(*phase);
     found.node = node.record;
     found.node_number = node.number;
     found.outer_node = self.top->node;
@@ -130,7 +158,7 @@ private:
   /// An inherited subject is the very same bytes as the parent's, so it need not be looked up.
   PHASETRACE_DETAIL_HOT bool inherits(const raw_phase& phase) const noexcept {
     return phase.parent == nullptr
-               ? phase.subject.size == 0 && top->phase_id == 0
+               ? phase.subject.size == 0 && step::from(top).subject == disk::no_text
                : phase.subject.data == phase.parent->subject.data && phase.parent->id == top->phase_id;
   }
 
@@ -141,7 +169,7 @@ private:
   PHASETRACE_DETAIL_OUT_OF_LINE step* step_for(const raw_phase& phase) noexcept {
     step* found = &step::from(*expected);
     if (found->name_id != phase.name_id)
-      found = &unexpected_step(phase);
+      found = &unexpected_step(phase.name_id, from_raw(phase.head.name));
     const step& outer = step::from(top);
     const bool is_inherited = inherits(phase);
     const node_place wanted{
@@ -154,8 +182,15 @@ private:
     // What is past a limit comes here each time, to be counted.
     if (is_inherited && wanted.flags == 0 && phase.adopted == 0 && !is_overflow(node_place::of(node)))
       found->bare_name_id = phase.name_id;
-    if ((node.header.flags & disk::node_record::sized) != 0)
-      disk::store(node.size_sum, node.size_sum + static_cast<std::uint64_t>(phase.subject_size));
+    return found;
+  }
+
+  PHASETRACE_DETAIL_HOT step* step_with_size(const raw_phase& phase) noexcept {
+    step* found = step_for(phase);
+    if (phase.subject_size >= 0 && found != nullptr &&
+        (node_of(*found).header.flags & disk::node_record::sized) != 0)
+      disk::store(node_of(*found).size_sum,
+                  node_of(*found).size_sum + static_cast<std::uint64_t>(phase.subject_size));
     return found;
   }
 
@@ -163,12 +198,12 @@ private:
     return place.name == disk::other_text || place.subject == disk::other_text;
   }
 
-  PHASETRACE_DETAIL_OUT_OF_LINE step& unexpected_step(const raw_phase& phase) noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE step& unexpected_step(std::uint32_t name_id, std::string_view name) noexcept {
     if (steps_.is_full())
       sweep();
-    step& found = steps_.inside(step::from(top), phase.name_id);
+    step& found = steps_.inside(step::from(top), name_id);
     if (found.name == disk::no_text)
-      found.name = tables_.text_number(from_raw(phase.head.name), need::structure);
+      found.name = tables_.text_number(name, need::structure);
     if (found.name == disk::other_text)
       found.newest_subject = UINT32_MAX;
     *expected = &found;
@@ -198,22 +233,42 @@ private:
 
   static void finish_call(raw_cursor* self, const raw_step* ended, const raw_phase* phase,
                           std::uint64_t duration) noexcept {
-    static_cast<lane*>(self)->add_details(ended->node_number, *phase, duration);
+    static_cast<lane*>(self)->add_details(*static_cast<const step*>(ended), *phase, duration);
   }
 
-  void add_details(std::uint32_t node, const raw_phase& phase, std::uint64_t duration) noexcept {
+  /// Metrics were added as they came, but for those that the session measures.
+  void add_details(const step& ended, const raw_phase& phase, std::uint64_t duration) noexcept {
     const std::uint64_t now = latest - origin;
     if (now >= calibrate_at)
       calibrate(now);
     for (std::size_t at = 0; at < phase.head.attributes.count; ++at)
-      values_.add_attribute(node, attribute_at(phase.head.attributes, at), now);
+      if (const raw_attribute each = attribute_at(phase.head.attributes, at);
+          static_cast<attribute_role>(each.role) == attribute_role::property || each.measure != 0)
+        values_.add_attribute(ended.node_number, each, now);
+    duration += carry_of(ended, now - duration).lead;
     if (duration < granularity)
       return disk::store(*thinned, *thinned + 1);
-    timeline_.add_phase(
-        node, now, duration,
-        phase.subject_size >= 0 || phase.head.attributes.count != 0
-            ? encoder_.start().add_signed(phase.subject_size).finish_with(phase.head.attributes)
-            : "");
+    add_to_timeline(ended.node_number, now, duration, phase.subject_size, phase.head.attributes);
+  }
+
+  PHASETRACE_DETAIL_OUT_OF_LINE void add_to_timeline(std::uint32_t node, std::uint64_t end,
+                                                     std::uint64_t duration, std::int64_t size,
+                                                     const raw_attributes& attributes) noexcept {
+    const std::string_view details = encoder_.start().add_signed(size).finish_with(attributes);
+    timeline_.add_phase(node, end, duration, size >= 0 || details.size() > 1 ? details : "");
+  }
+
+  carry carry_of(const step& own, std::uint64_t opened_at) const noexcept {
+    return carries_[own.depth].instant == opened_at ? carries_[own.depth] : carry{opened_at, 0, 0, 0};
+  }
+
+  /// The top step is a task's, whose carry holds the task that it ran inside.
+  void leave_task() noexcept {
+    step& own = step::from(top);
+    top = own.outer;
+    expected = &own.next;
+    top->inner_ticks += own.inner_ticks;
+    timeline_.set_task(static_cast<std::uint32_t>(carries_[own.depth].earlier_inner));
   }
 
   PHASETRACE_DETAIL_COLD void calibrate(std::uint64_t instant) noexcept {
@@ -261,6 +316,8 @@ private:
   value_writer values_;
   step_pool steps_;
   entry_encoder encoder_;
+  /// By depth.
+  carry carries_[stack_capacity + 2];
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -90,6 +90,9 @@ private:
         return version == cursor_version ? from(self).recorder_.lend(*thread) : nullptr;
       };
     }
+    listener.take<&recorder::on_metric>(metric_kind);
+    listener.take<&recorder::on_move>(move_kind);
+    listener.take<&recorder::on_span>(span_kind);
     listener.take<&recorder::on_event>(listener_kind::event);
     listener.take<&recorder::on_reading<listener_kind::duration>>(listener_kind::duration);
     listener.take<&recorder::on_reading<listener_kind::time_span>>(listener_kind::time_span);

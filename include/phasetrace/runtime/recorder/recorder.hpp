@@ -2,7 +2,7 @@
 #pragma once
 
 #include <phasetrace/runtime/bus/per_thread.hpp>
-#include <phasetrace/runtime/recorder/lane.hpp>
+#include <phasetrace/runtime/recorder/call_mover.hpp>
 #include <phasetrace/runtime/recorder/recording.hpp>
 #include <phasetrace/runtime/recorder/sample_lane.hpp>
 #include <phasetrace/runtime/recorder/usage_meter.hpp>
@@ -30,6 +30,7 @@ public:
   /// What a child inherited is left as it is: the parent's threads may have been halfway through changing it.
   PHASETRACE_DETAIL_COLD ~recorder() {
     lanes_.clear();
+    span_lanes_.clear();
     sample_lanes_.clear();
     meters_.clear();
     if (recording* own = own_recording())
@@ -98,6 +99,43 @@ public:
       own->end(phase);
   }
 
+  void on_metric(const raw_metric& sent) noexcept {
+    lane* own = lane_for(*sent.head.thread);
+    if (own != nullptr || (own = lanes_.find(*sent.head.thread)) != nullptr)
+      own->add_metric(sent, is_active());
+  }
+
+  void on_move(const raw_move& sent) noexcept {
+    const auto reason = static_cast<move_reason>(sent.reason);
+    moving_lane* own = lanes_.find(*sent.head.thread);
+    // A task that goes on while the session is inactive must not be left as suspended.
+    if (own == nullptr && reason == move_reason::resume && (is_active() || sent.count > 1))
+      own = take_lane(lanes_, *sent.head.thread, 0);
+    if (own == nullptr)
+      return;
+    usage_meter* meter = plan_.cpu_time || plan_.memory ? meter_for(*sent.head.thread) : nullptr;
+    if (reason == move_reason::pause)
+      own->mover.pause(sent, meter);
+    else if (reason == move_reason::resume)
+      own->mover.resume(sent, meter, is_active());
+    else if (reason == move_reason::refile)
+      own->mover.refile(sent, meter);
+  }
+
+  void on_span(const raw_phase& span) noexcept {
+    moving_lane* own = span_lanes_.find(*span.head.thread);
+    if (span.name_id == 0 && own != nullptr)
+      own->mover.end_span(span.id, span.end_ticks);
+    if (span.name_id == 0 || !is_active() ||
+        (own == nullptr &&
+         (own = take_lane(span_lanes_, *span.head.thread, disk::thread_record::spans)) == nullptr))
+      return;
+    if (step::from(own->top).depth < limits::depth)
+      own->begin(span);
+    else
+      own->target().count_drop(drop_reason::span_limit);
+  }
+
   void on_event(const raw_message& sent) noexcept {
     if (lane* own = lane_for(*sent.thread))
       own->add_event(sent);
@@ -111,8 +149,9 @@ public:
 
   PHASETRACE_DETAIL_COLD void on_drop(const raw_reading& sent) noexcept {
     const auto reason = static_cast<drop_reason>(sent.value.as.integer);
-    if (lane* own = reason == drop_reason::jumped_out ? lanes_.find(*sent.head.thread) : nullptr)
-      own->repair();
+    for (lane* own : {lanes_.find(*sent.head.thread), span_lanes_.find(*sent.head.thread)})
+      if (own != nullptr && reason == drop_reason::jumped_out)
+        own->repair();
     // In a forked child, this may be the first thing to record. A signal handler must not start a lane.
     if (reason != drop_reason::in_signal_handler)
       lane_for(*sent.head.thread);
@@ -134,10 +173,11 @@ private:
     if (!is_active())
       return nullptr;
     lane* own = lanes_.find(thread);
-    return own != nullptr ? own : take_lane(thread);
+    return own != nullptr ? own : take_lane(lanes_, thread, 0);
   }
 
-  PHASETRACE_DETAIL_COLD lane* take_lane(const raw_thread& thread) noexcept {
+  PHASETRACE_DETAIL_COLD moving_lane* take_lane(per_thread<moving_lane>& lanes, const raw_thread& thread,
+                                                std::uint8_t flags) noexcept {
     const os::undisturbed host;
     const holding guard{lock_};
     if (opened_by_ != os::process_id())
@@ -147,7 +187,7 @@ private:
       set_active(false);
       return nullptr;
     }
-    lane* taken = lanes_.take(thread, *own);
+    moving_lane* taken = lanes.take(thread, *own, flags);
     if (taken != nullptr)
       taken->hand_to(thread);
     else
@@ -172,7 +212,7 @@ private:
   /// Taken once by each new thread. It guards `opened_by_`.
   process_lock lock_;
   std::uint32_t opened_by_ = 0;
-  per_thread<lane> lanes_;
+  per_thread<moving_lane> lanes_, span_lanes_;
   per_thread<sample_lane> sample_lanes_;
   per_thread<usage_meter> meters_;
 };

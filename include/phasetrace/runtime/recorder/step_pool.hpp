@@ -16,6 +16,12 @@ struct step : raw_step {
   std::uint32_t name, subject;
   /// It has no node yet for a subject with a higher number, so there is no need to look for one.
   std::uint32_t newest_subject;
+  /// 0 for the root.
+  std::uint32_t depth;
+
+  /// The name of the step under which a task runs. Its node is never open.
+  static constexpr std::uint32_t task_name_id = UINT32_MAX;
+  bool is_task() const noexcept { return name_id == task_name_id; }
 
   static step& from(raw_step* raw) noexcept { return *static_cast<step*>(raw); }
 };
@@ -32,7 +38,12 @@ public:
   step& inside(step& outer, std::uint32_t name_id) noexcept {
     std::uint16_t& slot = slot_for(outer, name_id);
     if (slot == 0) {
-      steps_[++last_] = {{&root(), &root(), &outer, nullptr, nullptr, 0, 0, 0, 0}, name_id, 0, 0, forgotten_};
+      steps_[++last_] = {{&root(), &root(), &outer, nullptr, nullptr, 0, 0, 0, 0},
+                         name_id,
+                         0,
+                         0,
+                         forgotten_,
+                         outer.depth + 1};
       slot = last_;
     }
     return steps_[slot];

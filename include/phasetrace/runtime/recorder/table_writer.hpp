@@ -19,7 +19,7 @@ enum class need : std::uint8_t { detail = 4, structure = 5, overflow = 6 };
 /// What a lane keeps in memory for each of its texts.
 struct text_entry {
   std::uint32_t key;
-  /// With this text as its subject: the node that was added or found last.
+  /// With this text as its subject: the node that was added last.
   std::uint32_t latest_node_number;
   disk::node_record* latest_node;
   const disk::text_record* record;
@@ -30,8 +30,11 @@ struct text_entry {
 /// Used by one thread at a time.
 class table_writer {
 public:
-  table_writer(recording& target, std::uint32_t lane, table_budget& budget) noexcept
-      : recording_{target}, budget_{budget}, lane_{lane} {}
+  table_writer(recording& target, std::uint32_t lane, table_budget& budget,
+               std::uint8_t thread_flags = 0) noexcept
+      : recording_{target}, budget_{budget}, lane_{lane} {
+    unwritten_thread_.header.flags = thread_flags;
+  }
 
   /// Counters about the thread. They are kept in memory until the first record is added.
   disk::thread_record& thread() noexcept { return *thread_; }
@@ -54,9 +57,10 @@ public:
     return counts_.of(Record::type) + (Record::type == disk::record_type::text ? disk::first_text : 1);
   }
 
+  /// `tail` is part of what is fixed, and `room` is left after it.
   template <class Record>
-  record_reference<Record> append(Record record, std::string_view tail = {}) noexcept {
-    const std::size_t size = disk::round_up(sizeof record + tail.size(), 8);
+  record_reference<Record> append(Record record, std::string_view tail = {}, std::size_t room = 0) noexcept {
+    const std::size_t size = disk::round_up(sizeof record + tail.size() + room, 8);
     record.header.type = Record::type;
     record.header.words = static_cast<std::uint16_t>(size / 8);
     std::memcpy(next_, &record, sizeof record);
@@ -115,6 +119,12 @@ public:
   /// For a number from `first_text` on. Valid until the next text is added.
   text_entry& text(std::uint32_t number) const noexcept { return texts_.begin()[number - disk::first_text]; }
 
+  std::string_view text_of(std::uint32_t number) const noexcept {
+    if (number < disk::first_text)
+      return number == disk::other_text ? other_name : std::string_view{};
+    return {reinterpret_cast<const char*>(text(number).record + 1), text(number).record->size};
+  }
+
 private:
   // Small at first, so that a short process leaves a small file. Large later, since the kernel then takes its
   // pages in large pieces, at half the cost.
@@ -123,7 +133,7 @@ private:
   static constexpr std::size_t largest_chunk_size = 8 * doubled_chunk_size;
 
   struct record_counts {
-    std::uint32_t by_type[static_cast<std::size_t>(disk::record_type::source) + 1];
+    std::uint32_t by_type[static_cast<std::size_t>(disk::record_type::task) + 1];
 
     std::uint32_t& of(disk::record_type type) noexcept { return by_type[static_cast<std::size_t>(type)]; }
   };
@@ -152,7 +162,8 @@ private:
 
   PHASETRACE_DETAIL_HOT std::uint32_t find_text(std::string_view text, std::uint32_t key) const noexcept {
     const text_entry* found = texts_.find(key, [=](const text_entry& each) PHASETRACE_DETAIL_HOT {
-      return each.key == key && each.record->holds(text);
+      os::prefetch(each.latest_node);
+      return each.record->holds(text);
     });
     return found != nullptr ? static_cast<std::uint32_t>(found - texts_.begin()) + disk::first_text
                             : disk::other_text;

@@ -27,17 +27,23 @@ public:
   timeline_writer(recording& target, std::uint32_t lane, raw_window& place) noexcept
       : place_{place}, lane_{lane}, recording_{target} {}
 
-  /// Says whose entries follow.
-  void set_thread(std::uint32_t id, std::string_view name) noexcept {
-    char fields[2 * longest_varint + sizeof(os::thread_name)];
-    const char* fields_end = put_text(put_varint(fields, id), name);
-    const char* end = put_entry(thread_entry_, disk::entry_type::thread,
-                                {fields, static_cast<std::size_t>(fields_end - fields)});
-    thread_entry_size_ = static_cast<std::size_t>(end - thread_entry_);
-    // Written with the thread's first entry, so that a thread without any takes no room.
+  // These two say whose entries follow. That is written with the first of them, so without any it takes no
+  // room.
+
+  void set_thread(std::uint32_t id, const os::thread_name& name) noexcept {
+    thread_id_ = id;
+    thread_name_ = name;
+    set_task(0);
+  }
+
+  /// 0 for none.
+  void set_task(std::uint32_t task) noexcept {
+    task_ = task;
     thread_is_announced_ = false;
     place_.short_limit = place_.next;
   }
+
+  std::uint32_t task() const noexcept { return task_; }
 
   /// Phases from this long still get in when the timeline is nearly full.
   void set_long_phase(std::uint64_t ticks) noexcept { long_phase_ = ticks; }
@@ -70,6 +76,7 @@ private:
   // Small at first, so that a short process leaves a small file.
   static constexpr std::size_t first_window_size = 4096;
   static constexpr std::size_t window_size = std::size_t{64} * 1024;
+  static constexpr std::size_t longest_thread_entry = 3 * longest_varint + sizeof(os::thread_name);
 
   static char* put_entry(char* out, disk::entry_type type, std::string_view fields) noexcept {
     return put_text(put_varint(out, disk::tag_of(disk::entry_form::other, static_cast<std::uint64_t>(type))),
@@ -84,12 +91,16 @@ private:
     // Outer phases end last, and a timeline that lacked them would be hard to read.
     if (nearly_full_ && duration < long_phase_)
       return refuse(drop_reason::timeline_limit);
-    if (size + thread_entry_size_ > static_cast<std::size_t>(end_ - place_.next) &&
-        !turn_page(size + thread_entry_size_))
+    if (size + longest_thread_entry > static_cast<std::size_t>(end_ - place_.next) &&
+        !turn_page(size + longest_thread_entry))
       return false;
-    if (!thread_is_announced_)
-      commit(place_.next +
-             std::string_view{thread_entry_, thread_entry_size_}.copy(place_.next, thread_entry_size_));
+    if (!thread_is_announced_) {
+      char fields[longest_thread_entry];
+      char* end = put_text(put_varint(fields, thread_id_), thread_name_.text);
+      end = task_ != 0 ? put_varint(end, task_) : end;
+      commit(
+          put_entry(place_.next, disk::entry_type::thread, {fields, static_cast<std::size_t>(end - fields)}));
+    }
     thread_is_announced_ = true;
     place_.short_limit = nearly_full_ ? place_.next : end_ - sizeof(std::uint64_t);
     return true;
@@ -146,8 +157,8 @@ private:
   std::uint64_t long_phase_ = 0;
   bool nearly_full_ = false;
   bool thread_is_announced_ = false;
-  std::size_t thread_entry_size_ = 0;
-  char thread_entry_[4 * longest_varint + sizeof(os::thread_name)] = {};
+  std::uint32_t thread_id_ = 0, task_ = 0;
+  os::thread_name thread_name_{};
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -63,17 +63,18 @@ public:
   PHASETRACE_DETAIL_OUT_OF_LINE node_reference node_for(const node_place& wanted, bool is_new) noexcept {
     if (wanted.subject < disk::first_text || wanted.name == disk::other_text)
       return find_or_fall_back(wanted);
-    text_entry& subject = tables_.text(wanted.subject);
-    if (!is_new && (wanted.is_that_of(subject.latest_node) || look_for(wanted, subject)))
-      return {subject.latest_node, subject.latest_node_number};
-    const node_reference added = add_new(wanted);
-    return added.record != nullptr ? added : find_or_fall_back(wanted);
+    const text_entry& subject = tables_.text(wanted.subject);
+    node_reference found = is_new ? node_reference{} : look_for(wanted, subject);
+    if (found.record == nullptr)
+      found = add_new(wanted);
+    return found.record != nullptr ? found : find_or_fall_back(wanted);
   }
 
   /// Spells out, below `parent`, the path of the adopted context whose innermost phase is `last`. Returns its
-  /// last node.
-  PHASETRACE_DETAIL_OUT_OF_LINE std::uint32_t context_node_for(const raw_phase* last,
-                                                               std::uint32_t parent) noexcept {
+  /// last node, which has `subject`.
+  PHASETRACE_DETAIL_OUT_OF_LINE std::uint32_t
+  context_node_for(const raw_phase* last, std::uint32_t parent,
+                   std::uint32_t subject = disk::no_text) noexcept {
     const raw_phase* path[limits::depth + 1];
     std::size_t length = 0;
     // Phases from before the recording are not in it, on their own thread either.
@@ -84,9 +85,18 @@ public:
       if (length == 0)
         return outer;
       const std::uint32_t name = tables_.text_number(from_raw(path[--length]->head.name), need::structure);
-      if ((outer = find_or_add({outer, name, disk::no_text, flags}, need::structure).number) == 0)
+      if ((outer = find_or_add({outer, name, length == 0 ? subject : disk::no_text, flags}, need::structure)
+                       .number) == 0)
         return parent;
     }
+  }
+
+  /// Null if there is no room.
+  node_reference task_node_for(std::uint32_t parent) noexcept {
+    return find_or_add(
+        {parent, disk::no_text, disk::no_text,
+         disk::node_record::context | disk::node_record::context_start | disk::node_record::task},
+        need::overflow);
   }
 
 private:
@@ -110,10 +120,10 @@ private:
   /// Whatever an indexed node links to is indexed too.
   PHASETRACE_DETAIL_OUT_OF_LINE void index_nodes_of(const text_entry& subject) noexcept {
     for (node_reference each{subject.latest_node, subject.latest_node_number}; each.record != nullptr;) {
-      const record_key key = node_place::of(*each.record).key();
-      if (nodes_.find(key).record != nullptr || !nodes_.make_room())
+      const node_place place = node_place::of(*each.record);
+      if (find(place).record != nullptr || !nodes_.make_room())
         return;
-      nodes_.insert(key, each);
+      nodes_.insert(place.key(), each);
       const std::uint32_t link = each.record->link;
       if (link == 0)
         return;
@@ -123,17 +133,23 @@ private:
     }
   }
 
-  /// If the node exists, it becomes the subject's latest.
-  PHASETRACE_DETAIL_OUT_OF_LINE bool look_for(node_place wanted, text_entry& subject) noexcept {
-    index_nodes_of(subject);
-    const node_reference found = nodes_.find(wanted.key());
-    if (found.record != nullptr)
-      set_latest(subject, found);
-    return found.record != nullptr;
+  PHASETRACE_DETAIL_OUT_OF_LINE node_reference find(const node_place& wanted) const noexcept {
+    return nodes_.find(wanted.key());
+  }
+
+  node_reference look_for(const node_place& wanted, const text_entry& subject) noexcept {
+    if (wanted.is_that_of(subject.latest_node))
+      return {subject.latest_node, subject.latest_node_number};
+    node_reference found = find(wanted);
+    if (found.record == nullptr) {
+      index_nodes_of(subject);
+      found = find(wanted);
+    }
+    return found;
   }
 
   PHASETRACE_DETAIL_OUT_OF_LINE node_reference find_or_add(node_place wanted, need importance) noexcept {
-    const node_reference found = nodes_.find(wanted.key());
+    const node_reference found = find(wanted);
     return found.record != nullptr ? found
                                    : tables_.add(nodes_, wanted.key(), start_of(wanted, 0), importance);
   }

@@ -22,14 +22,32 @@ public:
     open_count_ = 0;
   }
 
-  // The CPU clock is read last here and first at the end, so that a phase is charged little of our own work.
+  // The CPU clock is read after the record here and before it at the end, so that a phase is charged little
+  // of our own work.
   template <class Record>
   void begin(const raw_phase& phase, Record record) noexcept {
     const std::int64_t peak_bytes = host_peak();
     record();
     discount_growth_since(peak_bytes);
-    if (open_count_ != stack_capacity)
-      open_[open_count_++] = {phase.id, wants_cpu_time_ ? os::thread_cpu_ns() : 0, peak_bytes};
+    push(phase.id, peak_bytes);
+  }
+
+  void resume(std::uint64_t phase_id) noexcept { push(phase_id, host_peak()); }
+
+  /// Calls `add(metric)` with what the phase has used since it began or went on.
+  template <class Add>
+  void pause(std::uint64_t phase_id, Add add) noexcept {
+    if (const reading* start = pop(phase_id))
+      for (std::size_t at = 0, count = measure_since(*start, host_peak(), 0); at < count; ++at)
+        add(attributes_[at]);
+  }
+
+  /// What the phases that have ended directly inside one have used: CPU time at 0, and memory at 1.
+  std::int64_t inner_usage(std::uint64_t phase_id, std::size_t which) const noexcept {
+    for (std::size_t at = open_count_; at-- != 0;)
+      if (open_[at].phase_id == phase_id)
+        return open_[at].inner[which];
+    return 0;
   }
 
   template <class Record>
@@ -37,14 +55,11 @@ public:
     const reading* start = pop(phase.id);
     if (start == nullptr)
       return record(phase);
-    const std::int64_t cpu_ns = wants_cpu_time_ ? os::thread_cpu_ns() : 0, peak_bytes = host_peak();
-    std::size_t count = 0;
-    for (; count < phase.head.attributes.count && count < limits::phase_attributes; ++count)
-      attributes_[count] = attribute_at(phase.head.attributes, count);
-    if (wants_cpu_time_)
-      attributes_[count++] = growth(measure::cpu_time, cpu_time_metric, cpu_ns - start->cpu_ns);
-    if (wants_memory_)
-      attributes_[count++] = growth(measure::memory, memory_metric, peak_bytes - start->peak_bytes);
+    const std::int64_t peak_bytes = host_peak();
+    const std::size_t given = smaller(phase.head.attributes.count, limits::phase_attributes),
+                      count = measure_since(*start, peak_bytes, given);
+    for (std::size_t at = 0; at < given; ++at)
+      attributes_[at] = attribute_at(phase.head.attributes, at);
     raw_phase measured = phase;
     measured.head.attributes = {count, attributes_, read_raw_attribute};
     record(measured);
@@ -54,8 +69,28 @@ public:
 private:
   struct reading {
     std::uint64_t phase_id;
-    std::int64_t cpu_ns, peak_bytes;
+    std::int64_t cpu_ns, peak_bytes, inner[2];
   };
+
+  PHASETRACE_DETAIL_OUT_OF_LINE void push(std::uint64_t phase_id, std::int64_t peak_bytes) noexcept {
+    if (open_count_ != stack_capacity)
+      open_[open_count_++] = {phase_id, wants_cpu_time_ ? os::thread_cpu_ns() : 0, peak_bytes, {}};
+  }
+
+  /// Leaves the figures in `attributes_` from `count` on. Returns their end.
+  PHASETRACE_DETAIL_OUT_OF_LINE std::size_t measure_since(const reading& start, std::int64_t peak_bytes,
+                                                          std::size_t count) noexcept {
+    const std::int64_t used[] = {wants_cpu_time_ ? larger<std::int64_t>(os::thread_cpu_ns() - start.cpu_ns, 0)
+                                                 : 0,
+                                 larger<std::int64_t>(peak_bytes - start.peak_bytes, 0)};
+    for (std::size_t at = 0; at < 2 && open_count_ != 0; ++at)
+      open_[open_count_ - 1].inner[at] += used[at];
+    if (wants_cpu_time_)
+      attributes_[count++] = growth(measure::cpu_time, cpu_time_metric, used[0]);
+    if (wants_memory_)
+      attributes_[count++] = growth(measure::memory, memory_metric, used[1]);
+    return count;
+  }
 
   /// Null if the phase began while the session was inactive. What is open above it ends with it.
   const reading* pop(std::uint64_t phase_id) noexcept {
@@ -66,8 +101,8 @@ private:
   }
 
   static raw_attribute growth(measure which, std::string_view name, std::int64_t amount) noexcept {
-    return {to_raw(name), to_raw_value(amount > 0 ? amount : 0),
-            static_cast<std::uint8_t>(attribute_role::own_metric), static_cast<std::uint8_t>(which)};
+    return {to_raw(name), to_raw_value(amount), static_cast<std::uint8_t>(attribute_role::own_metric),
+            static_cast<std::uint8_t>(which), 0};
   }
 
   std::int64_t host_peak() noexcept { return wants_memory_ ? peak_.bytes() - discounted_bytes_ : 0; }

@@ -51,21 +51,25 @@ public:
     }
   }
 
-  void add_attribute(std::uint32_t node, const raw_attribute& added, std::uint64_t instant) noexcept {
+  /// Returns the sum that it was added to, if that is an integer, and otherwise null.
+  PHASETRACE_DETAIL_OUT_OF_LINE std::uint64_t* add_attribute(std::uint32_t node, const raw_attribute& added,
+                                                             std::uint64_t instant) noexcept {
     const attribute_value value = from_raw(added.value);
     const bool is_metric = static_cast<attribute_role>(added.role) != attribute_role::property;
     if (is_metric && !is_usable(value.as_number()))
-      return;
+      return nullptr;
     disk::metric_record fresh{};
     fresh.header.flags = added.role;
     fresh.node = node;
     fresh.name = tables_.text_number(utf8_prefix(from_raw(added.key), limits::name_size), need::structure);
     fresh.measured = added.measure + 1U;
     fresh.instant = instant;
-    if (merge(fresh, value, is_metric))
-      return;
+    std::uint64_t* sum = nullptr;
+    if (merge(fresh, value, is_metric, sum))
+      return value.type() == value_type::integer ? sum : nullptr;
     // An integer sum that would overflow goes on in the record for doubles.
-    merge(fresh, value.as_double(), is_metric);
+    merge(fresh, value.as_double(), is_metric, sum);
+    return nullptr;
   }
 
   void add_note(std::string_view text) noexcept {
@@ -117,17 +121,19 @@ private:
   /// Into the record of the value's type, which is added with its value if it is new. False if that would
   /// overflow.
   PHASETRACE_DETAIL_OUT_OF_LINE bool merge(disk::metric_record fresh, const attribute_value& value,
-                                           bool is_metric) noexcept {
+                                           bool is_metric, std::uint64_t*& merged) noexcept {
     fresh.value_type = static_cast<std::uint32_t>(value.type());
     fresh.value = stored_form(value);
     const record_key key{std::uint64_t{fresh.node} << 32U | fresh.name,
                          fresh.measured << 16U | fresh.value_type << 8U | fresh.header.flags};
     disk::metric_record* known = metrics_.find(key).record;
     if (known == nullptr) {
-      if (tables_.add(metrics_, key, fresh, need::structure).record == nullptr)
+      if ((known = tables_.add(metrics_, key, fresh, need::structure).record) == nullptr)
         recording_.count_drop(drop_reason::attribute_limit);
+      merged = known != nullptr ? &known->value : nullptr;
       return true;
     }
+    merged = &known->value;
     if (is_metric && value.type() == value_type::real) {
       fresh.value = bits_of(double_from(known->value) + value.as_double());
     } else if (std::int64_t sum = 0; is_metric) {

@@ -74,6 +74,21 @@ public:
       finish(*own);
   }
 
+  /// A capture is one thread's, so it stops with its task, and a new one starts where that goes on.
+  void on_phase_pause(const raw_phase& phase) noexcept {
+    const thread_capture* own = threads_.find(*phase.head.thread);
+    const_cast<raw_phase&>(phase).was_captured =
+        own != nullptr && own->state == stage::in_phase && own->phase_id == phase.id;
+    on_phase_end(phase);
+  }
+
+  void on_phase_resume(const raw_phase& phase) noexcept {
+    thread_capture* own = phase.was_captured != 0 ? capture_of(*phase.head.thread) : nullptr;
+    if (own != nullptr && !own->is_busy && own->state == stage::idle)
+      begin(*own, phase.head.name, phase.subject, phase.depth);
+    on_phase_begin(phase);
+  }
+
   /// The jump may have been out of a `busy_scope`.
   void on_drop(const raw_reading& sent) noexcept {
     if (thread_capture* own = threads_.find(*sent.head.thread);

@@ -119,6 +119,8 @@ private:
     listener.take<&capture_keeper::on_profiled_phase>(listener_kind::profiled_phase);
     listener.take<&capture_keeper::on_phase_begin>(listener_kind::phase_begin);
     listener.take<&capture_keeper::on_phase_end>(listener_kind::phase_end);
+    listener.take<&capture_keeper::on_phase_pause>(listener_kind::phase_pause);
+    listener.take<&capture_keeper::on_phase_resume>(listener_kind::phase_resume);
     return (listener_id_ = bus.subscribe(&listener.spec)) != 0;
   }
 

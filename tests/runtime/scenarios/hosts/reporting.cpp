@@ -1,7 +1,9 @@
-// Recursion, subjects, adopted work, a note, a loss and a phase that is open at exit: all that the report
-// shows.
+// Recursion, subjects, adopted work, a task, a span, a note, a loss and a phase that is open at exit: all
+// that the report shows.
 #include <phasetrace/events.hpp>
 #include <phasetrace/phase.hpp>
+#include <phasetrace/span.hpp>
+#include <phasetrace/task.hpp>
 
 #include <chrono>
 #include <cstdlib>
@@ -34,6 +36,19 @@ int main(int argc, char** /*argv*/) {
     fold(0);
     wait_for(7);
   }}.join();
+  pt::task job;
+  pt::movable_phase late;
+  for (const int milliseconds : {3, 8}) {
+    const pt::span header{"header", "a.h"};
+    const pt::running_task here{job};
+    if (milliseconds == 3)
+      late.restart("function", "unnamed");
+    else
+      late.set_subject("main");
+    wait_for(milliseconds);
+    if (milliseconds == 8)
+      late.end();
+  }
   pt::record_note("the linker is not instrumented");
   pt::record_duration("link", -1);
   std::exit(0);

@@ -3,6 +3,7 @@
 
 #include <phasetrace/analysis/report/named.hpp>
 #include <phasetrace/analysis/report/views/build.hpp>
+#include <phasetrace/analysis/report/views/counters.hpp>
 #include <phasetrace/analysis/report/views/events.hpp>
 #include <phasetrace/analysis/report/views/lists.hpp>
 #include <phasetrace/analysis/report/views/samples.hpp>
@@ -25,6 +26,7 @@ inline constexpr report_view report_views[] = {
     {"tree", tree_view, flat_metrics},
     {"flat", flat_view, flat_metrics},
     {"subjects", subjects_view, subjects_metrics},
+    {"counters", counters_view, counters_metrics},
     {"events", events_view, events_metrics},
     {"samples", samples_view, samples_metrics},
     {"files", clang_view<build_part::files>, clang_metrics<build_part::files>},

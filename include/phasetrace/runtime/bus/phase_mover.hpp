@@ -1,0 +1,282 @@
+// Phases that do not simply begin and end on top of one thread's stack: those of tasks, those that end out of
+// turn, those whose subject comes late, and spans.
+#pragma once
+
+#include <phasetrace/runtime/bus/dispatcher.hpp>
+#include <phasetrace/runtime/bus/saved_phases.hpp>
+
+#include <atomic>
+#include <cstdint>
+#include <new>
+#include <utility>
+
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
+
+/// Never freed. A new task takes over that of one that has ended, with its number, so recordings grow with
+/// the tasks that live at once.
+struct task_state {
+  /// The `task`'s, and one while it runs.
+  std::atomic<std::uint32_t> references;
+  std::uint32_t number;
+  /// Acquire and release on this hand `saved` from thread to thread.
+  std::atomic<const thread_state*> runner;
+  task_state* next_spare;
+  saved_phases saved;
+};
+
+/// Every `thread` argument is the calling thread's state.
+class phase_mover {
+public:
+  constexpr explicit phase_mover(dispatcher& bus) noexcept : bus_{bus} {}
+
+  /// 0 if the task cannot run here.
+  phase_token enter(thread_state& thread, task_state*& task) noexcept {
+    if ((task == nullptr && (task = new_task(thread)) == nullptr) || !claim(thread, *task))
+      return 0;
+    if (!task->saved.fit_on(thread.phases, 1)) {
+      task->runner.store(nullptr, std::memory_order_release);
+      bus_.drop(&thread, drop_reason::depth_limit);
+      return 0;
+    }
+    task->references.fetch_add(1, std::memory_order_relaxed);
+    dispatcher::note_if_nested(thread);
+    const phase_token token = thread.phases.new_token();
+    thread.phases.push_marker(token, nullptr, task->number);
+    resume(thread, &thread.phases.top(), task->saved);
+    return token;
+  }
+
+  /// With a token of 0, it only lets go of the task.
+  void leave(thread_state& thread, task_state& task, phase_token token) noexcept {
+    if (token != 0) {
+      if (phase_frame* start = thread.phases.find(token); start != nullptr && can_move(thread, *start)) {
+        pause(thread, start, start + 1, task.saved);
+        start->token = 0;
+        thread.phases.pop();
+      }
+      task.runner.store(nullptr, std::memory_order_release);
+    }
+    if (task.references.fetch_sub(1, std::memory_order_acq_rel) == 1)
+      retire(thread, task);
+  }
+
+  /// Any end that is not that of the top phase on the thread's route.
+  PHASETRACE_DETAIL_OUT_OF_LINE void end(thread_state& thread, phase_token token) noexcept {
+    read_mail(thread);
+    phase_frame* frame = thread.phases.find(token);
+    if (frame == nullptr)
+      post(thread, token);
+    // A task may end a phase of its scheduler's, and must not end with it.
+    for (const phase_frame* above = &thread.phases.top(); frame != nullptr && above != frame; --above)
+      if (above->is_task() && can_move(thread, *frame))
+        return end_alone(thread, *frame, 0);
+    bus_.end_in_general(thread, token);
+  }
+
+  /// Ends what other threads have ended for this one. They recall the cursors, so its next phase comes here
+  /// first.
+  void read_mail(thread_state& thread) noexcept {
+    if (PHASETRACE_DETAIL_UNLIKELY(thread.mail.has_mail()) && !thread.is_in_callback())
+      take_mail(thread);
+  }
+
+  void refile(thread_state& thread, phase_token token, raw_subject about) noexcept {
+    phase_stack& stack = thread.phases;
+    const std::string_view text = bus_.cut(thread, from_raw(about.text), limits::subject_size);
+    phase_frame* changed = stack.find(token);
+    if (changed == nullptr || changed->phase.depth > limits::depth)
+      return;
+    const bool has_room = stack.has_room_for(0, 2 * text.size());
+    for (phase_frame* frame = changed; frame <= &stack.top(); ++frame) {
+      frame->extras |= phase_frame::other_extras;
+      frame->phase.has_moved = 1;
+    }
+    if (!text.empty() && has_room)
+      stack.replace_subject(*changed, text);
+    const std::int64_t earlier_size = changed->phase.subject_size;
+    changed->phase.subject_size = about.size >= 0 ? about.size : earlier_size;
+    ++thread.info.revision;
+    bus_.tell_of_move(thread, move_reason::refile, changed, bus_.clock().now(), earlier_size);
+    // The copies that were made for contexts have the old subject.
+    for (phase_frame* frame = changed; frame <= &stack.top(); ++frame)
+      if (context_node* stale = frame->is_phase() ? std::exchange(frame->context, nullptr) : nullptr)
+        call_out(thread.slots[thread.nesting()], [stale] { release(stale); });
+    if (!has_room)
+      bus_.drop(&thread, drop_reason::text_cut);
+  }
+
+  phase_token begin_span(thread_state& thread, std::string_view name, const raw_subject& about) noexcept {
+    read_mail(thread);
+    raw_phase span = blank_phase();
+    const interned_name& known = bus_.name_for(thread, name);
+    span.head.name = to_raw(known.text);
+    span.name_id = known.id;
+    span.subject = to_raw(bus_.cut(thread, from_raw(about.text), limits::subject_size));
+    span.subject_size = about.size;
+    span.id = thread.phases.new_token();
+    span.start_ticks = bus_.clock().now();
+    thread.has_spans = true;
+    bus_.tell_recorders(thread, span_kind, span.head);
+    return span.id;
+  }
+
+  void end_span(thread_state& thread, phase_token token) noexcept {
+    read_mail(thread);
+    if (!post(thread, token | is_span))
+      tell_of_span_end(thread, token, bus_.clock().now());
+  }
+
+  /// Closes what a thread leaves open when it ends.
+  void close_all(thread_state& thread) noexcept {
+    read_mail(thread);
+    bus_.close_all(thread);
+    if (std::exchange(thread.has_spans, false))
+      tell_of_span_end(thread, 0, bus_.clock().now());
+  }
+
+private:
+  static constexpr phase_token is_span = phase_frame::ends_specially;
+
+  PHASETRACE_DETAIL_OUT_OF_LINE task_state* new_task(thread_state& thread) noexcept {
+    if (thread.spare_tasks == nullptr)
+      thread.spare_tasks = spare_tasks_.exchange(nullptr, std::memory_order_acquire);
+    task_state* task = thread.spare_tasks;
+    if (task != nullptr) {
+      thread.spare_tasks = task->next_spare;
+      task->references.store(1, std::memory_order_relaxed);
+      return task;
+    }
+    void* memory = nullptr;
+    call_out(thread.slots[thread.nesting()], [&] { memory = os::allocate(sizeof(task_state)); });
+    if (memory != nullptr)
+      return new (memory)
+          task_state{{1}, last_task_.fetch_add(1, std::memory_order_relaxed) + 1, {nullptr}, nullptr, {}};
+    bus_.drop(&thread, drop_reason::no_memory);
+    return nullptr;
+  }
+
+  /// A coroutine that hands itself to another thread may be resumed there before this one has let go of it.
+  /// That takes a moment, so the wait is short unless the host runs one task on two threads at once.
+  bool claim(const thread_state& thread, task_state& task) noexcept {
+    std::int64_t start_ns = 0;
+    for (unsigned attempt = 0;; ++attempt) {
+      const thread_state* runner = nullptr;
+      if (task.runner.compare_exchange_strong(runner, &thread, std::memory_order_acquire))
+        return true;
+      if (runner == &thread)
+        return false;
+      start_ns = attempt == 0 ? os::steady_ns() : start_ns;
+      if (has_waited_in_vain_.load(std::memory_order_relaxed) || os::steady_ns() - start_ns > 1'000'000'000)
+        break;
+      os::back_off(attempt);
+    }
+    if (!has_waited_in_vain_.exchange(true, std::memory_order_relaxed))
+      warn({"a task is running on two threads at once; on the second, its phases are the thread's"});
+    return false;
+  }
+
+  /// The phases that it still has open end here, as lost.
+  PHASETRACE_DETAIL_OUT_OF_LINE void retire(thread_state& thread, task_state& task) noexcept {
+    if (!task.saved.empty() && task.saved.fit_on(thread.phases, 1)) {
+      const phase_frame& below = thread.phases.top();
+      thread.phases.push_marker(thread.phases.new_token(), nullptr, task.number);
+      resume(thread, &thread.phases.top(), task.saved);
+      bus_.close_above(thread, below);
+    }
+    call_out(thread.slots[thread.nesting()], [&] { task.saved.free(); });
+    task.next_spare = spare_tasks_.load(std::memory_order_relaxed);
+    while (!spare_tasks_.compare_exchange_weak(task.next_spare, &task, std::memory_order_release)) {
+    }
+  }
+
+  /// False while listeners are being told of a phase above it.
+  static bool can_move(const thread_state& thread, const phase_frame& frame) noexcept {
+    return !thread.is_in_callback() || thread.phases.can_unwind_to(frame);
+  }
+
+  /// Takes the frames from `first` on into `saved`. Recorders are told of those from `told` on.
+  void pause(thread_state& thread, phase_frame* told, phase_frame* first, saved_phases& saved) noexcept {
+    // Listeners and the host's allocator run meanwhile, and must not end what is below.
+    const phase_token below = std::exchange(first[-1].token, 0);
+    if (bus_.listeners.has_any(listener_kind::phase_pause))
+      for (phase_frame* frame = &thread.phases.top(); frame >= first; --frame)
+        tell_listeners(thread, listener_kind::phase_pause, *frame);
+    for (std::size_t size = 0; (size = saved_phases::size_for(thread.phases, first)) > saved.capacity();) {
+      bool has_memory = false;
+      call_out(thread.slots[thread.nesting()], [&] { has_memory = saved.reserve(size); });
+      if (!has_memory) {
+        bus_.drop(&thread, drop_reason::no_memory);
+        bus_.close_above(thread, first[-1]);
+      }
+    }
+    const std::uint64_t now = bus_.clock().now();
+    bus_.tell_of_move(thread, move_reason::pause, told, now);
+    saved.take(thread.phases, first, now);
+    first[-1].token = below;
+  }
+
+  /// Recorders are told of the frames from `told` on.
+  PHASETRACE_DETAIL_OUT_OF_LINE void resume(thread_state& thread, phase_frame* told,
+                                            saved_phases& saved) noexcept {
+    const std::uint64_t now = bus_.clock().now();
+    saved.give_back(thread.phases, now);
+    ++thread.info.revision;
+    bus_.tell_of_move(thread, move_reason::resume, told, now);
+    if (bus_.listeners.has_any(listener_kind::phase_resume))
+      for (phase_frame *frame = told, *last = &thread.phases.top(); frame <= last; ++frame)
+        tell_listeners(thread, listener_kind::phase_resume, *frame);
+  }
+
+  PHASETRACE_DETAIL_OUT_OF_LINE void tell_listeners(thread_state& thread, listener_kind kind,
+                                                    phase_frame& frame) const noexcept {
+    if (&frame > &thread.phases.top() || !frame.is_phase() || thread.nesting() >= limits::nesting)
+      return;
+    const phase_token token = std::exchange(frame.token, 0);
+    bus_.listeners.deliver(thread, kind, frame.phase.head, frame.newest_listener);
+    frame.token = token;
+  }
+
+  /// Ends a frame, at `ticks` or else now, and lets those above it go on.
+  PHASETRACE_DETAIL_COLD void end_alone(thread_state& thread, phase_frame& frame,
+                                        std::uint64_t ticks) noexcept {
+    saved_phases above;
+    pause(thread, &frame + 1, &frame + 1, above);
+    bus_.close_top(thread, ticks);
+    resume(thread, &thread.phases.top() + 1, above);
+    call_out(thread.slots[thread.nesting()], [&] { above.free(); });
+  }
+
+  /// False if the token is this thread's own.
+  PHASETRACE_DETAIL_OUT_OF_LINE bool post(const thread_state& thread, phase_token token) noexcept {
+    const std::uint32_t index = phase_stack::thread_of(token);
+    if (thread_state* owner = index != thread.info.index ? bus_.threads.find(index) : nullptr) {
+      owner->mail.post(token, bus_.clock().now());
+      bus_.listeners.recall_cursors();
+    }
+    return index != thread.info.index;
+  }
+
+  PHASETRACE_DETAIL_COLD void take_mail(thread_state& thread) noexcept {
+    thread.mail.take([&](phase_token token, std::uint64_t ticks) {
+      if ((token & is_span) != 0)
+        tell_of_span_end(thread, token & ~is_span, ticks);
+      else if (phase_frame* frame = thread.phases.find(token))
+        end_alone(thread, *frame, ticks);
+    });
+  }
+
+  PHASETRACE_DETAIL_OUT_OF_LINE void tell_of_span_end(thread_state& thread, phase_token token,
+                                                      std::uint64_t ticks) const noexcept {
+    raw_phase span = blank_phase();
+    span.id = token;
+    span.end_ticks = ticks;
+    bus_.tell_recorders(thread, span_kind, span.head);
+  }
+
+  dispatcher& bus_;
+  std::atomic<task_state*> spare_tasks_{nullptr};
+  std::atomic<std::uint32_t> last_task_{0};
+  std::atomic<bool> has_waited_in_vain_{false};
+};
+
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail
