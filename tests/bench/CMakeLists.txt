@@ -35,7 +35,8 @@ if(TARGET phasetrace-llvm)
 endif()
 
 # For clang-tidy, which knows only the files that CMake compiles.
-add_library(phasetrace-bench-input OBJECT EXCLUDE_FROM_ALL containers.cpp)
+add_library(phasetrace-bench-input OBJECT EXCLUDE_FROM_ALL containers.cpp instructions.cpp)
+target_link_libraries(phasetrace-bench-input PRIVATE phasetrace::phasetrace)
 
 find_package(simdjson REQUIRED)
 add_executable(phasetrace-scale scale.cpp)

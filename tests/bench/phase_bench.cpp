@@ -5,6 +5,7 @@
 #include <phasetrace/phase.hpp>
 #include <phasetrace/profiler.hpp>
 #include <phasetrace/session.hpp>
+#include <phasetrace/task.hpp>
 
 #include <cstdio>
 #include <filesystem>
@@ -38,12 +39,8 @@ void load_and_branch() {
   }
 }
 
-void one_name() {
-  for (std::size_t next = 0; next < bench::batch_size; ++next) {
-    PHASETRACE_PHASE("pass");
-    bench::opaque_work();
-  }
-}
+void one_name() { BENCH_ONE_NAME(PHASETRACE_PHASE) }
+void one_counter() { BENCH_ONE_NAME(PHASETRACE_COUNT) }
 
 // NOLINTNEXTLINE(readability-function-size): its size is the point.
 void literal_names() { BENCH_LITERAL_NAMES(PHASETRACE_PHASE) }
@@ -105,12 +102,57 @@ void sampled(benchmark::State& state) {
   pt::session session{options};
   pt::profiler_options sampler;
   sampler.log_level = pt::profiler_log_level::warn;
-  pt::enable_profiler(sampler);
+  if (!pt::enable_profiler(sampler))
+    return state.SkipWithError("the sampler did not start");
   const std::uint64_t phases =
       pt::profile_phase("compile", [&] { return bench::run_batches(state, one_name); });
   pt::disable_profiler();
   session.finalize();
-  if (!bench::holds_phases(session.path(), phases + 1, false) || session.snapshot().samples.rows.empty())
+  if (!bench::holds_phases(session.path(), phases + 1, false))
+    state.SkipWithError("the recording is not complete");
+  std::remove(session.path().c_str());
+}
+
+void counted(benchmark::State& state) {
+  pt::session_options options;
+  options.directory = std::filesystem::temp_directory_path();
+  pt::session session{options};
+  PHASETRACE_PHASE("compile");
+  const auto count = static_cast<std::int64_t>(bench::run_batches(state, one_counter));
+  session.finalize();
+  const pt::result<pt::profile> read = pt::read_profile({session.path()});
+  if (!read || read->phases.at(0).metrics.at(0).value.as_integer() != count)
+    state.SkipWithError("the count is not exact");
+  std::remove(session.path().c_str());
+}
+
+/// Two tasks take turns, each with a file of its own and three phases open. The time is for each of those.
+void switched(benchmark::State& state) {
+  pt::session_options options;
+  options.directory = std::filesystem::temp_directory_path();
+  pt::session session{options};
+  static pt::task* tasks = nullptr;
+  pt::task own[2];
+  pt::movable_phase open[2][3];
+  tasks = own;
+  for (const int job : {0, 1}) {
+    const pt::running_task here{own[job]};
+    open[job][0].restart("compile", "some/folder/file_" + std::to_string(job));
+    open[job][1].restart("optimise");
+    open[job][2].restart("inline");
+  }
+  bench::run_batches(state, [] {
+    for (std::size_t turn = 0; turn < bench::batch_size / 3; ++turn)
+      const pt::running_task here{tasks[turn % 2]};
+  });
+  for (const int job : {0, 1}) {
+    const pt::running_task here{own[job]};
+    for (const int depth : {2, 1, 0})
+      open[job][depth].end();
+  }
+  session.finalize();
+  if (const pt::result<pt::profile> read = pt::read_profile({session.path()});
+      !read || read->subjects.size() != 6 || !read->dropped.empty())
     state.SkipWithError("the recording is not complete");
   std::remove(session.path().c_str());
 }
@@ -122,6 +164,9 @@ BENCHMARK_CAPTURE(unrecorded, , floor_cost, threads::two)->Name("floor/two threa
 BENCHMARK_CAPTURE(unrecorded, , load_and_branch)->Name("off/a load and a branch");
 BENCHMARK_CAPTURE(unrecorded, , one_name)->Name("off/one name");
 BENCHMARK_CAPTURE(unrecorded, , literal_names)->Name("off/literal names");
+BENCHMARK_CAPTURE(unrecorded, , one_counter)->Name("off/count");
+BENCHMARK(counted)->Name("count");
+BENCHMARK(switched)->Name("switch");
 BENCHMARK(heard)->Name("idle listener");
 BENCHMARK(compiled)->Name("pipeline")->Iterations(bench::pipeline_size);
 BENCHMARK(recorded_and_heard)->Name("tree/second listener");

@@ -72,6 +72,13 @@ void pipeline() {
 
 } // namespace bench
 
+// The body of a workload that does `STEP("pass")` at one site.
+#define BENCH_ONE_NAME(STEP)                                                                                 \
+  for (std::size_t next = 0; next < bench::batch_size; ++next) {                                             \
+    STEP("pass");                                                                                            \
+    bench::opaque_work();                                                                                    \
+  }
+
 // The body of a workload in which `SCOPE(literal)` opens a phase at each of 300 sites, three deep.
 #define BENCH_LITERAL_NAMES(SCOPE)                                                                           \
   for (std::size_t round = 0; round < bench::batch_size / 300; ++round) {                                    \
