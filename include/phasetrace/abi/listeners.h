@@ -22,6 +22,8 @@ typedef struct phasetrace_abi_phase {
   uint64_t paused_ticks;
   /// The recorder's, for a phase that is paused: the time of the phases that have ended inside it.
   uint64_t inner_ticks;
+  /// Also theirs: a bit for each that has recorded it.
+  uint32_t recorded_by;
 } phasetrace_abi_phase;
 
 /// An amount that is added to a metric. It is also among the phase's attributes at its end.

@@ -16,7 +16,7 @@ using raw_metric = phasetrace_abi_metric;
 using raw_move = phasetrace_abi_move;
 
 /// The kinds that only recorders take. A span is a `raw_phase` that is sent with its start, and again with
-/// its id and end alone; an id of 0 ends all of the thread's.
+/// only its id, its end, and as its `depth` the index of the thread that began it.
 inline constexpr listener_kind metric_kind{21}, move_kind{22}, span_kind{23};
 
 enum class move_reason : std::uint8_t { pause, resume, refile };

@@ -19,7 +19,8 @@ inline constexpr std::size_t names = 32768;
 inline constexpr std::size_t name_size = 1024;
 inline constexpr std::size_t subject_size = 4096;
 /// Attributes on one phase, and bytes in their keys and values together. Further ones are dropped.
-inline constexpr std::size_t phase_attributes = 64;
+/// Counters get no more than half of either.
+inline constexpr std::size_t phase_attributes = 128;
 inline constexpr std::size_t phase_attribute_text = 8192;
 /// Threads that use the bus at one time. Further ones are not heard.
 inline constexpr std::size_t threads = 16384;

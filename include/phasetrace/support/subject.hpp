@@ -20,7 +20,7 @@ public:
   subject(Text&& text, Size size = -1) noexcept
       : view_{detail::to_raw(text_view{text}), static_cast<std::int64_t>(size)} {
     // A temporary owns its text if it has something to free, or if the text lies inside it.
-    if constexpr (!std::is_reference_v<Text>)
+    if constexpr (!std::is_reference_v<Text> && !std::is_pointer_v<Text>)
       if (!std::is_trivially_destructible_v<Text> ||
           lies_inside(view_.text.data, &reinterpret_cast<const char&>(text), sizeof(Text)))
         keep_copy();

@@ -221,3 +221,47 @@ TEST_CASE("CPU time follows a late subject, and stops while a task is suspended"
   CHECK(used.value.as_integer() / 10'000'000 == 2);
   CHECK(used.self.as_integer() / 10'000'000 == 0);
 }
+
+TEST_CASE("a recursive phase that is named late holds no instant twice, and loses none") {
+  const bool is_inner_named = GENERATE(true, false);
+  const test::temporary_folder folder;
+  const pt::profile all = test::record(test::recording_to(folder), [&] {
+    fake_clock::pass(10);
+    pt::phase outer{"instantiate", "a.c"};
+    fake_clock::pass(10);
+    pt::movable_phase inner{"instantiate"};
+    timed("work", 100);
+    fake_clock::pass(9);
+    inner.set_subject(is_inner_named ? "vector" : "");
+    fake_clock::pass(10);
+    inner.end();
+    fake_clock::pass(10);
+    outer.set_subject("vector");
+    fake_clock::pass(10);
+  });
+  CHECK(test::subject(all, "instantiate", "vector").total_ns == 150);
+  if (!is_inner_named)
+    CHECK(test::subject(all, "instantiate", "a.c").total_ns == 120);
+}
+
+TEST_CASE("a listener that counts, and many counters, take nothing from a phase") {
+  const auto count = [] { PHASETRACE_COUNT("bytes", 10); };
+  const pt::subscription early = pt::on_phase_begin([&](const pt::open_phase&) { count(); });
+  const pt::event_capture another;
+  const pt::session session{pt::session_options{}};
+  {
+    pt::phase pass{"pass"};
+    count();
+    static char names[200][4];
+    for (char(&name)[4] : names) {
+      std::to_string(100 + (&name - names)).copy(name, 3);
+      pt::detail::count_on_bus(name);
+    }
+    pass.add("hoisted", 3);
+  }
+  const pt::profile all = session.snapshot();
+  CHECK(own_sum(all.phases.at(0).metrics, "bytes") == 10);
+  CHECK(own_sum(all.phases[0].metrics, "hoisted") == 3);
+  CHECK(all.phases[0].metrics.size() == 202);
+  CHECK(all.dropped.empty());
+}

@@ -64,7 +64,8 @@ private:
     const std::string own_subject = random_() % 3 == 0 ? "s" + std::to_string(random_() % 3) : "";
     const position here{under.path + '/' + name, own_subject.empty() ? under.subject : own_subject};
     const std::string pair = name + ' ' + here.subject;
-    const bool is_first_of_name = open_[name]++ == 0, is_first_of_pair = open_[pair]++ == 0;
+    const bool is_first_of_name = open_[name]++ == 0, is_first_of_pair = open_[pair]++ == 0,
+               is_first_of_path = open_[here.path]++ == 0;
     pass_time();
     const std::int64_t start = now_;
     pt::movable_phase guard =
@@ -76,6 +77,7 @@ private:
     guard.end();
     --open_[name];
     --open_[pair];
+    --open_[here.path];
 
     const std::int64_t total = now_ - start;
     const auto add = [&](totals& row, bool counts_to_total) {
@@ -84,7 +86,7 @@ private:
     const std::lock_guard lock{expected_.mutex};
     ++expected_.calls;
     add(expected_.phases[name], is_first_of_name);
-    add(expected_.paths[here.path], true);
+    add(expected_.paths[here.path], is_first_of_path);
     if (!here.subject.empty())
       add(expected_.subjects[pair], is_first_of_pair);
     return total;

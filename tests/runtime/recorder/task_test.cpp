@@ -319,18 +319,77 @@ TEST_CASE("spans overlap phases and each other, with exact totals and a track of
   REQUIRE(all.processes[0].open_spans.size() == 1);
   CHECK(all.processes[0].open_spans[0].phases.at(0).elapsed_ns == 1120);
   CHECK_CONTAINS(pt::format_where(all), "in module on m\n");
-  CHECK(track_checker{all}.names.size() == 2);
+  CHECK(track_checker{all}.names.size() == 4);
+  CHECK(track_checker{all}.time_by_name.at("header") == 1160);
 }
 
-TEST_CASE("spans may end on another thread, end with their own, and are limited") {
+TEST_CASE("spans may end on another thread and outlive their own, and are limited") {
   const pt::session session{pt::session_options{}};
   std::vector<pt::span> spans;
   std::thread{[&] {
     for (std::size_t i = 0; i < pt::limits::depth + 2; ++i)
       spans.emplace_back("header", std::to_string(i));
-    std::thread{[&] { spans[0].end(); }}.join();
   }}.join();
+  spans[0].end();
+  CHECK(session.snapshot().processes[0].open_spans.at(0).phases.size() == pt::limits::depth - 1);
+  spans.clear();
   const pt::profile all = session.snapshot();
   CHECK(all.processes[0].open_spans.empty());
-  CHECK(all.dropped == std::map<std::string, std::uint64_t>{{"lost_end", 255}, {"span_limit", 2}});
+  CHECK(all.dropped == std::map<std::string, std::uint64_t>{{"span_limit", 2}});
+}
+
+TEST_CASE("spans that end oldest first take a node each") {
+  const test::temporary_folder folder;
+  const pt::profile all = test::record(test::recording_to(folder), [] {
+    std::deque<pt::span> open;
+    for (int i = 0; i < 5000 || !open.empty(); ++i) {
+      fake_clock::pass(10);
+      if (i < 5000)
+        open.emplace_back("read", std::to_string(i));
+      fake_clock::pass(10);
+      if (i >= 99)
+        open.pop_front();
+    }
+  });
+  CHECK(std::all_of(all.subjects.begin(), all.subjects.end(),
+                    [](const pt::subject_row& row) { return row.total_ns == 1990; }));
+  CHECK(all.phases.at(0).total_ns == 4999 * 20 + 1990);
+  CHECK(std::filesystem::file_size(all.processes[0].path) < 1'000'000);
+  CHECK(track_checker{all}.names.size() == 100);
+}
+
+TEST_CASE("a session records a task's phase to its end exactly if it was active at the beginning") {
+  const fake_clock clock;
+  pt::session first{pt::session_options{}}, second{pt::session_options{}};
+  pt::task job;
+  pt::movable_phase open;
+  second.deactivate();
+  for (const bool is_first_turn : {true, false}) {
+    fake_clock::pass(10);
+    const pt::running_task here{job};
+    fake_clock::pass(10);
+    if (is_first_turn)
+      open.restart("job");
+    fake_clock::pass(100);
+    if (!is_first_turn)
+      open.end();
+    first.deactivate();
+    second.activate();
+  }
+  CHECK(first.snapshot().phases.at(0).total_ns == 210);
+  CHECK(second.snapshot().phases.empty());
+}
+
+TEST_CASE("a task that runs inside a phase of the same path is in its total once") {
+  const test::temporary_folder folder;
+  const pt::profile all = test::record(test::recording_to(folder), [] {
+    fake_clock::pass(10);
+    const pt::phase outer{"query"};
+    fake_clock::pass(10);
+    pt::task job;
+    const pt::running_task here{job};
+    timed("query", 100);
+    fake_clock::pass(10);
+  });
+  CHECK(all.tree.at(0).total_ns == all.thread_ns);
 }

@@ -65,10 +65,10 @@ TEST_CASE("each session has just the measures that it asked for, beside a phase'
       names += each.role == pt::attribute_role::own_metric ? ' ' + std::string{each.name} : "";
     return names;
   };
-  CHECK(extras(plain) == "64");
-  CHECK(extras(cpu) == "65 cpu_ns");
-  CHECK(extras(memory) == "65 rss_growth_bytes");
-  CHECK(extras(both) == "66 cpu_ns rss_growth_bytes");
+  CHECK(extras(plain) == "128");
+  CHECK(extras(cpu) == "129 cpu_ns");
+  CHECK(extras(memory) == "129 rss_growth_bytes");
+  CHECK(extras(both) == "130 cpu_ns rss_growth_bytes");
 }
 
 TEST_CASE("a phase that began while the session was active is measured to its end") {

@@ -187,6 +187,12 @@ TEST_CASE_METHOD(sampled,
   CHECK(samples_in_phase(test::read(recordings), "other thread's") > 60);
 }
 
+TEST_CASE_METHOD(sampled, "a task's profiled phase is sampled whenever it runs, and only then") {
+  const pt::profile all = run_quietly({"in-task"});
+  CHECK(samples_in_phase(all, "inner") > 60);
+  CHECK(samples_under(all, "ten") == 0);
+}
+
 TEST_CASE_METHOD(sampled, "sampling stops at the longest capture, and says so") {
   const test::outcome ended = run({"shares", "1"}, {"PHASETRACE_SAMPLE_MAX_SECONDS=0.1"});
   CHECK_CONTAINS(ended.err, "the capture of \"codegen\" outlasted the longest allowed");
@@ -229,7 +235,7 @@ TEST_CASE_METHOD(sampled, "a symbolizer adds files, lines and inlined frames") {
     const pt::profile all = *pt::read_profile({recordings}, options);
     const pt::function_row& hottest = all.samples.functions.at(0);
     CHECK(hottest.name == "(anonymous namespace)::sixty()");
-    CHECK(hottest.line == (works ? 10 : 0));
+    CHECK(hottest.line == (works ? 13 : 0));
     CHECK(test::contains(std::string{hottest.file}, "hosts/workloads.cpp") == works);
     const pt::stack_frame& leaf = all.samples.frames[all.samples.stack_of(all.samples.rows.at(0)).back()];
     CHECK((leaf.is_inlined && leaf.name.substr(0, 4) == "burn") == works);

@@ -50,8 +50,8 @@ TEST_CASE_METHOD(own_session, "coroutines that change threads get exact figures"
   run_quietly({host("coroutines"), recordings});
   const pt::profile all = profile();
   CHECK(test::shape(all.tree) == "compile*50(emit*50 parse*50)");
-  CHECK(named(all.phases, "parse").total_ns == 50 * 33'000);
-  CHECK(named(named(all.phases, "parse").metrics, "tokens").value.as_integer() == 50 * 60);
+  CHECK(named(all.phases, "parse").total_ns == 1'650'000);
+  CHECK(named(named(all.phases, "parse").metrics, "tokens").value.as_integer() == 3000);
   for (int number = 0; number < 50; ++number) {
     const pt::subject_row& row = test::subject(all, "compile", std::to_string(number) + ".js");
     CHECK(std::tuple{row.count, row.total_ns, row.self_ns, row.size_sum} ==

@@ -64,15 +64,14 @@ public:
         os::prefetch(&subjects_[links[at].subject]);
       }
     }
-    const std::int64_t thread_ns = calls.are_spans ? 0 : calls.nodes[0].total_ns;
-    add_capped(built_.thread_ns, thread_ns);
-    busiest_thread_ns_ = std::max(busiest_thread_ns_, thread_ns);
+    add_capped(built_.thread_ns, calls.nodes[0].total_ns);
+    busiest_thread_ns_ = std::max(busiest_thread_ns_, calls.nodes[0].total_ns);
+    for (const call_transfer& each : calls.transfers)
+      if (calls.nodes[each.from].subject != calls.nodes[each.to].subject)
+        add_capped(links[each.from].transferred_ns, each.total_ns);
     // Depth first, so that each row knows how many of its calls enclose the current one.
     for (std::uint32_t at = links[0].first_child; at != 0;) {
-      if (calls.are_spans)
-        links[at].children_ns = calls.nodes[at].total_ns;
-      else
-        add_to_tree(calls.nodes, links, at);
+      add_to_tree(calls.nodes, links, at);
       enter(calls.nodes[at], links[at]);
       std::uint32_t next = links[at].first_child;
       for (; next == 0 && at != 0; at = calls.nodes[at].parent) {
@@ -87,7 +86,8 @@ public:
       add_transfer(calls.nodes, links, each);
   }
 
-  /// One span by itself: see `thread_calls::are_spans`.
+  /// A span, which overlaps a thread's phases in part. It gets a count and a total, but no self time and no
+  /// place in the tree: its instants are accounted for already.
   void add_overlaid_call(const call_node& call, bool is_outermost_of_phase, bool is_outermost_of_subject) {
     call_links links;
     links.children_ns = call.total_ns;
@@ -95,6 +95,10 @@ public:
     add_call(subjects_[subjects_.find_or_add(call.name, call.subject, texts())], call, links,
              is_outermost_of_subject);
   }
+
+  /// The time for which any span of a name was open, where its calls were not added as the outermost of the
+  /// phase.
+  void add_overlaid_time(const call_node& all) { add_capped(phase_of(all).row.total_ns, all.total_ns); }
 
   /// Call once.
   profile finish() {
@@ -130,7 +134,7 @@ private:
 
   struct call_links {
     std::uint32_t first_child = 0, next_sibling = 0;
-    std::int64_t children_ns = 0;
+    std::int64_t children_ns = 0, transferred_ns = 0;
     tree_merger::path_id path = tree_merger::root;
     counted_phase* phase = nullptr;
     subject_table::row_id subject = 0;
@@ -158,6 +162,15 @@ private:
     add_capped(totals.self_ns, call.total_ns - links.children_ns);
   }
 
+  static void add_call(subject_row& row, const call_node& call, const call_links& links,
+                       bool is_outermost) noexcept {
+    add_call(static_cast<phase_totals&>(row), call, links, is_outermost);
+    if (call.size_sum >= 0) {
+      row.sized_count += call.count;
+      add_capped(row.size_sum, call.size_sum);
+    }
+  }
+
   counted_phase& phase_of(const call_node& call) {
     counted_phase& phase = phases_[call.name];
     phase.row.name = texts()[call.name];
@@ -180,12 +193,18 @@ private:
     if (call.kind != call_kind::phase)
       return;
     const bool is_too_deep = links.path == all_links[call.parent].path;
-    add_call(tree_[links.path], call, links, !is_too_deep);
+    add_call(tree_[links.path], call, links, tree_[links.path].enclosing_calls++ == 0 && !is_too_deep);
     if (is_too_deep)
       add_dropped("tree_depth_limit", call.count);
     const call_kind around = nodes[call.parent].kind;
     if (around == call_kind::context_start || around == call_kind::context_step)
       add_capped(tree_[links.path].adopted_ns, call.total_ns);
+  }
+
+  /// False if most of its time went to a subject that came late. It then no longer holds inner calls on the
+  /// old one.
+  static bool keeps_subject(const call_node& call, const call_links& links) noexcept {
+    return links.transferred_ns <= call.total_ns / 2;
   }
 
   void enter(const call_node& call, call_links& links) {
@@ -194,19 +213,16 @@ private:
     links.phase = &phase_of(call);
     links.is_outermost_of_phase = links.phase->enclosing_calls++ == 0;
     add_call(links.phase->row, call, links, links.is_outermost_of_phase);
-    subject_row& row = subjects_[links.subject];
-    links.is_outermost_of_subject = subjects_.enclosing_calls(links.subject)++ == 0;
-    add_call(row, call, links, links.is_outermost_of_subject);
-    if (call.size_sum >= 0) {
-      row.sized_count += call.count;
-      add_capped(row.size_sum, call.size_sum);
-    }
+    links.is_outermost_of_subject = subjects_.enclosing_calls(links.subject) == 0;
+    subjects_.enclosing_calls(links.subject) += keeps_subject(call, links) ? 1U : 0U;
+    add_call(subjects_[links.subject], call, links, links.is_outermost_of_subject);
   }
 
   void leave(const call_node& call, const call_links& links) noexcept {
     if (call.kind == call_kind::phase) {
       --links.phase->enclosing_calls;
-      --subjects_.enclosing_calls(links.subject);
+      --tree_[links.path].enclosing_calls;
+      subjects_.enclosing_calls(links.subject) -= keeps_subject(call, links) ? 1U : 0U;
     }
   }
 
@@ -236,7 +252,9 @@ private:
   }
 
   void take_subjects() {
-    transfers_.apply(subjects_);
+    transfers_.apply(subjects_, [this](const subject_row& row) {
+      return phases_[texts().intern(row.phase)].row.total_ns;
+    });
     for (subject_table::row_id id = 0; metrics_added_ != 0 && id < subjects_.size(); ++id)
       subjects_[id].metrics = subject_metrics_.take(id, texts());
     std::vector<subject_row>& rows = built_.subjects = subjects_.take_sorted(texts());

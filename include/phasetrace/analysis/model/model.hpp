@@ -163,8 +163,8 @@ struct process_info {
   std::int64_t granularity_ns = 0;
   /// Phases that were too short for the timeline. The totals include them.
   std::uint64_t thinned = 0;
-  /// Streams the timeline from the file, in constant memory but for kernels and tasks. Empty if there is no
-  /// file.
+  /// Streams the timeline from the file, in constant memory but for kernels, tasks and spans. Empty if there
+  /// is no file.
   std::function<void(timeline_visitor&)> read_timeline;
 
   /// The suspended tasks that have phases open, each with the thread that ran it last. The longest comes

@@ -26,7 +26,9 @@ public:
 
   /// Call once all calls have been added, since a task's may have begun on any thread. A row that is left
   /// with nothing gets `emptied` as its count.
-  void apply(subject_table& rows) {
+  /// `phase_total_of(row)` is the most that its total can be.
+  template <class Total>
+  void apply(subject_table& rows, Total phase_total_of) {
     for (const transfer& each : waiting_)
       shift(each, each.moved, 1, rows);
     // Part of a recording may hold a transfer, and not all that it moves. What a row never had goes back.
@@ -54,7 +56,8 @@ public:
       for (std::uint64_t* count : {&row.count, &row.sized_count})
         *count = static_cast<std::int64_t>(*count) < 0 ? 0 : *count;
       row.self_ns = std::max<std::int64_t>(row.self_ns, 0);
-      row.total_ns = std::max(row.total_ns, row.self_ns);
+      // A call may have been given the subject of a recursive one that had ended inside it.
+      row.total_ns = std::max(std::min(row.total_ns, phase_total_of(row)), row.self_ns);
       if (row.count == 0 && row.incomplete == 0 && row.total_ns <= tolerance_ns)
         row.count = emptied;
     }

@@ -66,9 +66,6 @@ struct thread_calls {
   std::vector<call_node> nodes{1};
   std::vector<call_metric> metrics;
   std::vector<call_transfer> transfers;
-  /// They overlap the thread's phases in part. So they get a count and a total, but no self time and no place
-  /// in the tree: their instants are accounted for already.
-  bool are_spans = false;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -22,6 +22,8 @@ public:
     text_id name = 0;
     std::uint32_t depth = 0;
     std::int64_t adopted_ns = 0;
+    /// A task, or adopted work, can run inside a call of its own path.
+    std::uint32_t enclosing_calls = 0;
   };
 
   path& operator[](path_id id) noexcept { return paths_[id]; }
@@ -35,7 +37,7 @@ public:
         hash_pair(parent, name), static_cast<path_id>(paths_.size()),
         [&](path_id known) { return paths_[known].parent == parent && paths_[known].name == name; });
     if (id == paths_.size())
-      paths_.push_back({{}, parent, name, paths_[parent].depth + 1, 0});
+      paths_.push_back({{}, parent, name, paths_[parent].depth + 1, 0, 0});
     return id;
   }
 

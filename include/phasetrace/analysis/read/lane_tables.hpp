@@ -89,6 +89,8 @@ public:
   /// The numbers of the open nodes, outermost first. A live file is not read in one instant, so it may show
   /// several chains; the one that began last is the thread's.
   std::vector<std::uint32_t> open_chain() const {
+    if (holds_spans())
+      return open_spans();
     constexpr std::uint64_t closed = UINT64_MAX;
     std::vector<std::uint64_t> open_since(nodes.size(), closed);
     open_since[0] = 0;
@@ -147,6 +149,17 @@ public:
   }
 
 private:
+  /// The nodes of subjects, oldest first. Above each is one for its name.
+  std::vector<std::uint32_t> open_spans() const {
+    std::vector<std::uint32_t> open;
+    for (std::uint32_t at = 1; at < nodes.size(); ++at)
+      if (nodes[at].parent != 0 && (nodes[at].time & 1U) != 0)
+        open.push_back(at);
+    std::sort(open.begin(), open.end(),
+              [this](std::uint32_t a, std::uint32_t b) { return nodes[a].instant < nodes[b].instant; });
+    return open;
+  }
+
   /// A record may be longer than this release knows.
   template <class Record>
   static bool decode(std::string_view bytes, Record& record, std::size_t tail_size = 0) noexcept {

@@ -73,6 +73,8 @@ public:
 
   /// False if a counter held a value that it cannot have had.
   bool add_totals() {
+    if (tables_.holds_spans())
+      return add_spans();
     thread_calls calls;
     calls.nodes.reserve(tables_.nodes.size());
     for (std::size_t at = 1; at < tables_.nodes.size(); ++at)
@@ -85,7 +87,6 @@ public:
       ++calls.nodes[at].paused;
     for (const disk::transfer_record& each : tables_.transfers)
       calls.transfers.push_back(transfer_of(each));
-    calls.are_spans = tables_.holds_spans();
     for (const disk::metric_record& each : tables_.metrics)
       calls.metrics.push_back(metric_of(each));
     builder_.add_thread(std::move(calls));
@@ -122,6 +123,20 @@ private:
             integer(stored.from_size),
             integer(stored.to_size),
             {integer(stored.inner_usage[0]), integer(stored.inner_usage[1])}};
+  }
+
+  bool add_spans() {
+    for (std::size_t at = 1; at < tables_.nodes.size(); ++at) {
+      const disk::node_record& node = tables_.nodes[at];
+      call_node call = call_of(node);
+      call.incomplete = (node.time & 1U) != 0;
+      call.total_ns += call.incomplete ? elapsed_ns(node) : 0;
+      if (node.parent == 0)
+        builder_.add_overlaid_time(call);
+      else
+        builder_.add_overlaid_call(call, false, true);
+    }
+    return is_plausible_;
   }
 
   void add_series() {

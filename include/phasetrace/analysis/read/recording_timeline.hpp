@@ -5,7 +5,7 @@
 #include <phasetrace/analysis/model/text_pool.hpp>
 #include <phasetrace/analysis/read/kernel_import.hpp>
 #include <phasetrace/analysis/read/parsed_recording.hpp>
-#include <phasetrace/analysis/read/task_tracks.hpp>
+#include <phasetrace/analysis/read/side_tracks.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -18,9 +18,9 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 class lane_replay {
 public:
   lane_replay(const parsed_recording& recording, const parsed_lane& lane, timeline_visitor& visitor,
-              kernel_tracks& kernels, task_tracks& tasks)
+              kernel_tracks& kernels, side_tracks& beside)
       : recording_{recording}, lane_{lane}, tables_{lane.tables}, visitor_{visitor}, kernels_{kernels},
-        tasks_{tasks}, shown_(tables_.texts.size()) {}
+        beside_{beside}, shown_(tables_.texts.size()) {}
 
   /// False if part of it was damaged.
   bool run(const byte_source& source) {
@@ -142,15 +142,13 @@ private:
   }
 
   void show(const timeline_phase& phase, std::uint32_t task) {
-    return task != 0 ? tasks_.add(task, phase) : visitor_.on_phase(phase);
+    return task != 0 || tables_.holds_spans() ? beside_.add(task, phase) : visitor_.on_phase(phase);
   }
 
-  /// A thread's spans have a track beside it.
   void set_thread(std::uint32_t id, std::string_view name) {
-    constexpr std::uint32_t first_span_track = 200'000'000;
-    const std::uint32_t track = tables_.holds_spans() ? first_span_track + id : id;
-    if (track != thread_)
-      visitor_.on_thread(thread_ = track, std::string{name} + (tables_.holds_spans() ? " (spans)" : ""));
+    if (std::exchange(thread_, id) == id)
+      return;
+    return tables_.holds_spans() ? beside_.name_thread(id, name) : visitor_.on_thread(id, name);
   }
 
   timeline_phase phase_of(const disk::node_record& node) {
@@ -197,7 +195,7 @@ private:
   const lane_tables& tables_;
   timeline_visitor& visitor_;
   kernel_tracks& kernels_;
-  task_tracks& tasks_;
+  side_tracks& beside_;
   text_pool subjects_;
   /// Subjects as they are shown, by text number.
   std::vector<std::string_view> shown_;
@@ -212,10 +210,10 @@ inline void replay_timeline(byte_source& source, const std::string& path, timeli
     return visitor.on_warning(recording.error());
   bool is_whole = true;
   kernel_tracks kernels;
-  task_tracks tasks;
+  side_tracks beside;
   for (const auto& [number, lane] : recording->lanes)
-    is_whole &= lane_replay{*recording, lane, visitor, kernels, tasks}.run(source);
-  tasks.replay(visitor);
+    is_whole &= lane_replay{*recording, lane, visitor, kernels, beside}.run(source);
+  beside.replay(visitor);
   kernels.replay(visitor);
   // A live writer is always a little ahead of its reader, and other damage has been reported with the totals.
   if (!is_whole && !recording->writer_is_alive && recording->damaged == 0)

@@ -118,8 +118,7 @@ inline int file::reserve(std::uint64_t offset, std::size_t size) const noexcept 
   static char zeros[256 * 1024];
   for (const std::uint64_t end = offset + size; offset < end;) {
     const std::uint64_t piece = sizeof zeros - offset % sizeof zeros;
-    if (const int failed =
-            write_at(offset, zeros, static_cast<std::size_t>(piece < end - offset ? piece : end - offset)))
+    if (const int failed = write_at(offset, zeros, piece < end - offset ? piece : end - offset))
       return failed;
     offset += piece;
   }

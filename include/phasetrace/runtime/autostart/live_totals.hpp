@@ -73,7 +73,7 @@ public:
 private:
   struct call {
     const disk::node_record* record;
-    std::int64_t total_ns, children_ns;
+    std::int64_t total_ns, children_ns, transferred_ns;
     bool is_open, is_outermost_of_subject;
     /// Places in the tables.
     std::uint32_t phase, subject, path;
@@ -131,8 +131,12 @@ private:
         texts[next_text++] = {reinterpret_cast<const char*>(text + 1), text->size};
       else if (const auto* note = as<disk::note_record>(header); note != nullptr && note->text < next_text)
         notes.place_of(0, texts[note->text], {});
+      else if (const auto* moved = as<disk::transfer_record>(header);
+               moved != nullptr && larger(moved->from, moved->to) < next_call &&
+               calls[moved->from].record->subject != calls[moved->to].record->subject)
+        calls[moved->from].transferred_ns += to_ns(disk::load(moved->ticks));
     });
-    time_calls(calls.data(), call_count);
+    time_calls(calls.data(), call_count, are_spans);
     for (std::size_t at = 1; at < call_count; ++at)
       add_call(calls.data(), calls[at], texts.data(), are_spans);
     for_each_record(lane, [&](const disk::record_header& header) {
@@ -142,18 +146,18 @@ private:
         transfer(*moved, calls[moved->to], 1);
       }
     });
-    return are_spans ? 0 : calls[0].children_ns;
+    return calls[0].children_ns;
   }
 
   /// Children come after their parents.
-  void time_calls(call* calls, std::size_t count) const noexcept {
+  void time_calls(call* calls, std::size_t count, bool are_spans) const noexcept {
     for (call* each = calls + count - 1; each != calls; --each) {
       const std::uint64_t time = disk::load(each->record->time);
       const std::int64_t open_ns = wall_ns - to_ns(disk::load(each->record->instant));
       each->is_open = (time & 1U) != 0;
       const std::int64_t own_ns = to_ns(time >> 1U) + (each->is_open && open_ns > 0 ? open_ns : 0);
       each->total_ns = own_ns > each->children_ns ? own_ns : each->children_ns;
-      calls[each->record->parent].children_ns += each->total_ns;
+      calls[each->record->parent].children_ns += are_spans ? 0 : each->total_ns;
     }
   }
 
@@ -172,15 +176,17 @@ private:
         node.subject != disk::no_text ? subjects.place_of(0, texts[node.name], texts[node.subject]) : 0;
 
     // A total never holds the same instant twice.
-    bool is_outermost_of_phase = added.is_outermost_of_subject = true;
+    bool is_outermost_of_path = true, is_outermost_of_phase = added.is_outermost_of_subject = true;
     for (const call* outer = &parent; outer != calls; outer = calls + outer->record->parent) {
       is_outermost_of_phase &= outer->phase != added.phase;
-      added.is_outermost_of_subject &= outer->subject != added.subject;
+      added.is_outermost_of_subject &=
+          outer->subject != added.subject || outer->transferred_ns > outer->total_ns / 2;
+      is_outermost_of_path &= outer->path != added.path || outer->phase == 0;
     }
     const bool is_adopted = parent.has(disk::node_record::context) && !parent.has(disk::node_record::task);
     count_in(phases, added.phase, added, is_outermost_of_phase, false);
     count_in(subjects, added.subject, added, added.is_outermost_of_subject, false);
-    count_in(tree, added.path, added, true, is_adopted);
+    count_in(tree, added.path, added, is_outermost_of_path, is_adopted);
   }
 
   /// Calls whose subject came late leave one row, and join another.

@@ -32,7 +32,9 @@ public:
     const bool is_new = entry == entries_ + count_;
     const std::size_t freed = is_new ? 0 : text_size_of(entry->value);
     const std::size_t needed = text_size_of(added.value) + (is_new ? added.key.size : 0);
-    if (needed > sizeof text_ - text_size_ + freed || (is_new && count_ == limits::phase_attributes))
+    const std::size_t share = is_new && added.is_counter != 0 ? 2 : 1;
+    if (needed + text_size_ > sizeof text_ / share + freed ||
+        (is_new && count_ >= limits::phase_attributes / share))
       return nullptr;
 
     if (is_new)

@@ -71,7 +71,9 @@ inline void count_in_general(dispatcher& bus, thread_state& thread, raw_text lit
     return bus.drop(&thread, drop_reason::attribute_limit);
   if (share != nullptr && static_cast<value_type>(share->value.type) != value_type::integer)
     ++thread.moves;
-  else if (version % 2 != 0 && (!is_recorded || (recorder != nullptr && total != nullptr))) {
+  // A listener may count before the recorder has heard of the phase.
+  else if (version % 2 != 0 && !thread.is_in_callback() &&
+           (!is_recorded || (recorder != nullptr && total != nullptr))) {
     counter_place& place = place_of_counter(thread, literal);
     place.stamp = thread.unused_total = 0;
     thread.unused_share = 0;

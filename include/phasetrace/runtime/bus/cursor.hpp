@@ -39,7 +39,7 @@ PHASETRACE_DETAIL_HOT inline bool expects(const raw_cursor& cursor, std::uint32_
 ///
 /// So phases nest strictly, in every viewer's arithmetic, even if the clock is coarse or differs between
 /// cores, and even if an earlier listener ran a whole phase before the recorder heard of the current one.
-PHASETRACE_DETAIL_HOT inline std::uint64_t advance(raw_cursor& cursor, std::uint64_t ticks) noexcept {
+PHASETRACE_DETAIL_HOT inline std::uint64_t next_instant(raw_cursor& cursor, std::uint64_t ticks) noexcept {
   cursor.latest = larger(ticks, cursor.latest + cursor.nanosecond);
   return cursor.latest - cursor.origin;
 }
@@ -109,7 +109,7 @@ PHASETRACE_DETAIL_HOT inline bool add_short_phase(raw_window& window, std::uint3
 PHASETRACE_DETAIL_HOT inline void end_top(raw_cursor& cursor, const raw_phase& phase, std::uint64_t ticks,
                                           bool has_details) noexcept {
   const raw_step& step = *cursor.top;
-  const std::uint64_t now = advance(cursor, ticks), duration = close_top(cursor, now);
+  const std::uint64_t now = next_instant(cursor, ticks), duration = close_top(cursor, now);
   const bool needs_finish = has_details && (phase.head.attributes.count != 0 || phase.has_moved != 0);
   if (duration < cursor.granularity) {
     if (!PHASETRACE_DETAIL_UNLIKELY(now >= cursor.calibrate_at || needs_finish))

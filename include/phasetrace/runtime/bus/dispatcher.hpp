@@ -158,7 +158,7 @@ public:
     const std::uint64_t now = read_clock<IsPlain>();
     stack.push(frame, now);
     if (IsPlain || step != nullptr)
-      open_step(*cursor, *step, id, advance(*cursor, now), 1);
+      open_step(*cursor, *step, id, next_instant(*cursor, now), 1);
     leave_route<IsPlain>(thread, listener_kind::phase_begin, frame);
     return frame.token = id;
   }

@@ -103,7 +103,8 @@ private:
     bus.write_off_entries(*current, {count_entries(*current, here).open, 0}, here);
     {
       const entered_scope entered{current->slots[0], here};
-      mover.close_all(*current);
+      mover.read_mail(*current);
+      bus.close_all(*current);
     }
     slot.set(nullptr);
     thread_list::give_back(*current);

@@ -1,4 +1,4 @@
-// How one thread tells another that a phase or span of the other's has ended.
+// How one thread tells another that a phase of the other's has ended.
 #pragma once
 
 #include <phasetrace/runtime/bus/phase_stack.hpp>

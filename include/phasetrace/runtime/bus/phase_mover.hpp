@@ -106,7 +106,6 @@ public:
   }
 
   phase_token begin_span(thread_state& thread, std::string_view name, const raw_subject& about) noexcept {
-    read_mail(thread);
     raw_phase span = blank_phase();
     const interned_name& known = bus_.name_for(thread, name);
     span.head.name = to_raw(known.text);
@@ -115,28 +114,19 @@ public:
     span.subject_size = about.size;
     span.id = thread.phases.new_token();
     span.start_ticks = bus_.clock().now();
-    thread.has_spans = true;
     bus_.tell_recorders(thread, span_kind, span.head);
     return span.id;
   }
 
   void end_span(thread_state& thread, phase_token token) noexcept {
-    read_mail(thread);
-    if (!post(thread, token | is_span))
-      tell_of_span_end(thread, token, bus_.clock().now());
-  }
-
-  /// Closes what a thread leaves open when it ends.
-  void close_all(thread_state& thread) noexcept {
-    read_mail(thread);
-    bus_.close_all(thread);
-    if (std::exchange(thread.has_spans, false))
-      tell_of_span_end(thread, 0, bus_.clock().now());
+    raw_phase span = blank_phase();
+    span.id = token;
+    span.depth = phase_stack::thread_of(token);
+    span.end_ticks = bus_.clock().now();
+    bus_.tell_recorders(thread, span_kind, span.head);
   }
 
 private:
-  static constexpr phase_token is_span = phase_frame::ends_specially;
-
   PHASETRACE_DETAIL_OUT_OF_LINE task_state* new_task(thread_state& thread) noexcept {
     if (thread.spare_tasks == nullptr)
       thread.spare_tasks = spare_tasks_.exchange(nullptr, std::memory_order_acquire);
@@ -176,7 +166,7 @@ private:
   }
 
   /// The phases that it still has open end here, as lost.
-  PHASETRACE_DETAIL_OUT_OF_LINE void retire(thread_state& thread, task_state& task) noexcept {
+  PHASETRACE_DETAIL_COLD void retire(thread_state& thread, task_state& task) noexcept {
     if (!task.saved.empty() && task.saved.fit_on(thread.phases, 1)) {
       const phase_frame& below = thread.phases.top();
       thread.phases.push_marker(thread.phases.new_token(), nullptr, task.number);
@@ -246,31 +236,19 @@ private:
     call_out(thread.slots[thread.nesting()], [&] { above.free(); });
   }
 
-  /// False if the token is this thread's own.
-  PHASETRACE_DETAIL_OUT_OF_LINE bool post(const thread_state& thread, phase_token token) noexcept {
-    const std::uint32_t index = phase_stack::thread_of(token);
-    if (thread_state* owner = index != thread.info.index ? bus_.threads.find(index) : nullptr) {
+  PHASETRACE_DETAIL_COLD void post(const thread_state& thread, phase_token token) noexcept {
+    if (thread_state* owner = bus_.threads.find(phase_stack::thread_of(token));
+        owner != nullptr && owner != &thread) {
       owner->mail.post(token, bus_.clock().now());
       bus_.listeners.recall_cursors();
     }
-    return index != thread.info.index;
   }
 
   PHASETRACE_DETAIL_COLD void take_mail(thread_state& thread) noexcept {
     thread.mail.take([&](phase_token token, std::uint64_t ticks) {
-      if ((token & is_span) != 0)
-        tell_of_span_end(thread, token & ~is_span, ticks);
-      else if (phase_frame* frame = thread.phases.find(token))
+      if (phase_frame* frame = thread.phases.find(token))
         end_alone(thread, *frame, ticks);
     });
-  }
-
-  PHASETRACE_DETAIL_OUT_OF_LINE void tell_of_span_end(thread_state& thread, phase_token token,
-                                                      std::uint64_t ticks) const noexcept {
-    raw_phase span = blank_phase();
-    span.id = token;
-    span.end_ticks = ticks;
-    bus_.tell_recorders(thread, span_kind, span.head);
   }
 
   dispatcher& bus_;

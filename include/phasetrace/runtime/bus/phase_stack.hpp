@@ -63,7 +63,7 @@ public:
   phase_token new_token() noexcept { return ++last_token_; }
   /// The index of the thread that gave it out.
   static std::uint32_t thread_of(phase_token token) noexcept {
-    return static_cast<std::uint32_t>((token & ~phase_frame::ends_specially) >> thread_shift) - 1;
+    return static_cast<std::uint32_t>(token >> thread_shift) - 1;
   }
 
   phase_frame& top() noexcept { return *top_; }
@@ -297,7 +297,7 @@ private:
     }
     frame.exceptions_at_begin = -1;
     frame.phase.by_exception = frame.phase.has_moved = frame.phase.was_captured = 0;
-    frame.phase.paused_ticks = frame.phase.inner_ticks = 0;
+    frame.phase.paused_ticks = frame.phase.inner_ticks = frame.phase.recorded_by = 0;
   }
 
   raw_thread* thread_ = nullptr;

@@ -66,6 +66,7 @@ public:
                                     frame->context,
                                     frame->is_phase() ? phase.name_id : 0,
                                     phase.task,
+                                    phase.recorded_by,
                                     frame->exceptions_at_begin,
                                     static_cast<std::uint16_t>(phase.head.name.size),
                                     static_cast<std::uint16_t>(frame->text_size),
@@ -123,7 +124,7 @@ private:
     std::uint64_t token, newest_listener, start_ticks, paused_ticks, inner_ticks;
     std::int64_t size;
     context_node* context;
-    std::uint32_t name_id, task;
+    std::uint32_t name_id, task, recorded_by;
     int exceptions_at_begin;
     std::uint16_t name_size, text_size;
     std::uint8_t attribute_count, was_captured;
@@ -139,6 +140,7 @@ private:
     frame.exceptions_at_begin = saved.exceptions_at_begin;
     frame.phase.id = saved.token & ~phase_frame::ends_specially;
     frame.phase.inner_ticks = saved.inner_ticks;
+    frame.phase.recorded_by = saved.recorded_by;
     frame.phase.has_moved = 1;
     frame.phase.was_captured = saved.was_captured;
     stack.push(frame, saved.start_ticks);

@@ -107,7 +107,6 @@ struct thread_state {
   thread_state* next = nullptr;
   os::address_range stack;
   bool knows_stack = false;
-  bool has_spans = false;
   /// Goes up whenever what a `counter_place` points to may have moved.
   std::uint64_t moves = 0;
   /// For a count that has no total, or no share.

@@ -2,8 +2,7 @@
 //
 // A node is closed when its call is paused, and a node is opened when it goes on, with no new count. So the
 // nodes always hold exactly the time that passed, and a recording is as sound at a kill as with any other
-// phase. A task that is suspended, a subject that comes late and a span that ends out of turn are all
-// recorded in this way.
+// phase. A task that is suspended and a subject that comes late are both recorded in this way.
 #pragma once
 
 #include <phasetrace/runtime/recorder/lane.hpp>
@@ -19,9 +18,10 @@ class call_mover {
 public:
   explicit call_mover(lane& own) noexcept : lane_{own} {}
 
-  /// `meter` may be null.
-  PHASETRACE_DETAIL_OUT_OF_LINE void pause(const raw_move& sent, usage_meter* meter) noexcept {
-    const std::uint64_t instant = advance(lane_, sent.ticks);
+  /// `meter` may be null. The phases that are in this recording get `mark` in their `recorded_by`.
+  PHASETRACE_DETAIL_OUT_OF_LINE void pause(const raw_move& sent, usage_meter* meter,
+                                           std::uint32_t mark) noexcept {
+    const std::uint64_t instant = next_instant(lane_, sent.ticks);
     const std::uint32_t innermost = lane_.top->node_number;
     std::uint32_t count = 0;
     for (std::uint32_t at = sent.count; at-- != 0;) {
@@ -39,24 +39,24 @@ public:
       const lifted& call = lift(instant, lifted_[count]);
       add_slice(call, count++, phase.subject_size);
       phase.inner_ticks = call.so_far.earlier_inner;
+      phase.recorded_by |= mark;
     }
     lane_.latest += count * lane_.nanosecond;
     if (sent.phases[0]->task != 0 && count != 0)
       note_task(sent.phases[0]->task, instant, innermost, count);
   }
 
-  /// While a session is inactive, it only notes that a task is no longer suspended.
   PHASETRACE_DETAIL_OUT_OF_LINE void resume(const raw_move& sent, usage_meter* meter,
-                                            bool is_active) noexcept {
-    const std::uint64_t instant = advance(lane_, sent.ticks);
+                                            std::uint32_t mark) noexcept {
+    const std::uint64_t instant = next_instant(lane_, sent.ticks);
     if (sent.phases[0]->task != 0 && sent.count > 1)
       note_task(sent.phases[0]->task, instant, 0, 0);
     std::uint64_t count = 0;
-    for (std::uint32_t at = 0; at < sent.count && is_active; ++at) {
+    for (std::uint32_t at = 0; at < sent.count; ++at) {
       const raw_phase& phase = *sent.phases[at];
       if (phase.task != 0) {
         enter_task(phase, instant);
-      } else if (lane_.recording_.includes(phase)) {
+      } else if ((phase.recorded_by & mark) != 0 && lane_.recording_.includes(phase)) {
         const std::uint64_t earlier =
             sent.ticks - smaller(phase.start_ticks + phase.paused_ticks, sent.ticks);
         put_down(phase, {instant, earlier, phase.inner_ticks, 0 - count++ * lane_.nanosecond});
@@ -70,7 +70,7 @@ public:
   /// The first phase has a new subject or size. The others may have inherited that, and all have a new
   /// parent.
   PHASETRACE_DETAIL_OUT_OF_LINE void refile(const raw_move& sent, const usage_meter* meter) noexcept {
-    const std::uint64_t instant = advance(lane_, sent.ticks);
+    const std::uint64_t instant = next_instant(lane_, sent.ticks);
     for (std::uint32_t at = sent.count; at-- != 0;) {
       lifted_[at].id = 0;
       if (lane_.top->phase_id == sent.phases[at]->id)
@@ -87,44 +87,14 @@ public:
     }
   }
 
-  /// For a lane of spans. Those that began inside this one go on without it. An id of 0 ends all, as lost.
-  PHASETRACE_DETAIL_COLD void end_span(std::uint64_t id, std::uint64_t ticks) noexcept {
-    const step* own = id != 0 ? lane_.open_step_of(id) : &lane_.steps_.root();
-    if (own == nullptr)
-      return;
-    const std::uint64_t instant = advance(lane_, ticks);
-    std::uint32_t count = 0;
-    for (const raw_step* below = id != 0 ? own->outer : own; lane_.top != below; ++count)
-      add_slice(lift(instant, lifted_[count]), count, -1);
-    lane_.latest += count > 1 ? 2 * count * lane_.nanosecond : 0;
-    for (std::uint32_t at = count; at-- != 0;) {
-      const lifted& call = lifted_[at];
-      if (id == 0)
-        lane_.recording_.count_drop(drop_reason::lost_end);
-      if (id == 0 || call.id == id)
-        continue;
-      raw_phase span = blank_phase();
-      span.head.name = to_raw(lane_.tables_.text_of(call.node->name));
-      span.subject = to_raw(lane_.tables_.text_of(call.node->subject));
-      span.subject_size = is_sized(*call.node) ? 0 : -1;
-      span.name_id = call.name_id;
-      span.id = call.id;
-      put_down(span, {instant, call.so_far.earlier, 0, 0 - (2 * count - 1 - at) * lane_.nanosecond});
-    }
-  }
-
 private:
   /// A call whose node has been closed.
   struct lifted {
     std::uint64_t id;
     const disk::node_record* node;
-    std::uint32_t node_number, name_id;
+    std::uint32_t node_number;
     lane::carry so_far;
   };
-
-  static bool is_sized(const disk::node_record& node) noexcept {
-    return (node.header.flags & disk::node_record::sized) != 0;
-  }
 
   PHASETRACE_DETAIL_OUT_OF_LINE const lifted& lift(std::uint64_t instant, lifted& call) noexcept {
     const step& own = step::from(lane_.top);
@@ -138,7 +108,6 @@ private:
     return call = {own.phase_id,
                    &node_of(own),
                    own.node_number,
-                   own.name_id,
                    {instant, before.earlier + duration, before.earlier_inner + own.inner_ticks,
                     before.lead + duration}};
   }
@@ -260,9 +229,9 @@ private:
   lifted lifted_[stack_capacity + 2];
 };
 
-/// What a thread has in one recording, for its phases or for its spans.
+/// What a thread has in one recording for its phases.
 struct moving_lane : lane {
-  moving_lane(recording& target, std::uint8_t thread_flags) noexcept : lane{target, thread_flags} {}
+  explicit moving_lane(recording& target) noexcept : lane{target, 0} {}
 
   call_mover mover{*this};
 };

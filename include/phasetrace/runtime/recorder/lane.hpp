@@ -34,7 +34,7 @@ public:
 
   void begin(const raw_phase& phase) noexcept {
     if (raw_step* found = find_step(this, &phase))
-      open_step(*this, *found, phase.id, advance(*this, phase.start_ticks), 1);
+      open_step(*this, *found, phase.id, next_instant(*this, phase.start_ticks), 1);
   }
 
   /// Usually the phase is the top one, or else not in this recording. But if an earlier listener began it
@@ -92,6 +92,7 @@ public:
 
 private:
   friend class call_mover;
+  friend class span_lane;
 
   static constexpr double long_phase_ns = 10e6;
 

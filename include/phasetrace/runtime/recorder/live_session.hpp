@@ -102,6 +102,7 @@ private:
     listener.take<&recorder::on_sample>(listener_kind::sample);
     if ((entry_.listener_id = bus.subscribe(&listener.spec)) == 0)
       return false;
+    recorder_.set_listener_id(entry_.listener_id);
     entry_.is_automatic = started_by == owner::environment;
     session_list::of_process().add(entry_);
     return true;

@@ -5,6 +5,7 @@
 #include <phasetrace/runtime/recorder/call_mover.hpp>
 #include <phasetrace/runtime/recorder/recording.hpp>
 #include <phasetrace/runtime/recorder/sample_lane.hpp>
+#include <phasetrace/runtime/recorder/span_lane.hpp>
 #include <phasetrace/runtime/recorder/usage_meter.hpp>
 #include <phasetrace/support/lock.hpp>
 #include <phasetrace/support/pages.hpp>
@@ -65,6 +66,9 @@ public:
   }
   bool is_active() const noexcept { return active_.load(std::memory_order_relaxed); }
 
+  /// Tells it from the other recorders.
+  void set_listener_id(std::uint64_t id) noexcept { mark_.store(1U << id % 32, std::memory_order_relaxed); }
+
   /// Null while it is inactive.
   raw_cursor* lend(const raw_thread& thread) noexcept { return lane_for(thread); }
 
@@ -108,32 +112,32 @@ public:
   void on_move(const raw_move& sent) noexcept {
     const auto reason = static_cast<move_reason>(sent.reason);
     moving_lane* own = lanes_.find(*sent.head.thread);
-    // A task that goes on while the session is inactive must not be left as suspended.
+    // A phase that began while the session was active is recorded to its end.
     if (own == nullptr && reason == move_reason::resume && (is_active() || sent.count > 1))
-      own = take_lane(lanes_, *sent.head.thread, 0);
+      own = take_lane(lanes_, *sent.head.thread);
     if (own == nullptr)
       return;
     usage_meter* meter = plan_.cpu_time || plan_.memory ? meter_for(*sent.head.thread) : nullptr;
     if (reason == move_reason::pause)
-      own->mover.pause(sent, meter);
+      own->mover.pause(sent, meter, mark_.load(std::memory_order_relaxed));
     else if (reason == move_reason::resume)
-      own->mover.resume(sent, meter, is_active());
+      own->mover.resume(sent, meter, mark_.load(std::memory_order_relaxed));
     else if (reason == move_reason::refile)
       own->mover.refile(sent, meter);
   }
 
-  void on_span(const raw_phase& span) noexcept {
-    moving_lane* own = span_lanes_.find(*span.head.thread);
-    if (span.name_id == 0 && own != nullptr)
-      own->mover.end_span(span.id, span.end_ticks);
-    if (span.name_id == 0 || !is_active() ||
-        (own == nullptr &&
-         (own = take_lane(span_lanes_, *span.head.thread, disk::thread_record::spans)) == nullptr))
-      return;
-    if (step::from(own->top).depth < limits::depth)
-      own->begin(span);
-    else
-      own->target().count_drop(drop_reason::span_limit);
+  /// A span may end on any thread, and is then in the lane of the one that began it.
+  PHASETRACE_DETAIL_COLD void on_span(const raw_phase& span) noexcept {
+    const holding guard{span_lock_};
+    if (span.name_id == 0) {
+      if (span_lane* own =
+              span.depth < limits::threads ? span_lanes_.at(span.depth, os::process_id()) : nullptr)
+        own->end_span(span);
+    } else if (is_active()) {
+      span_lane* own = span_lanes_.find(*span.head.thread);
+      if (own != nullptr || (own = take_lane(span_lanes_, *span.head.thread)) != nullptr)
+        own->begin_span(span);
+    }
   }
 
   void on_event(const raw_message& sent) noexcept {
@@ -149,9 +153,8 @@ public:
 
   PHASETRACE_DETAIL_COLD void on_drop(const raw_reading& sent) noexcept {
     const auto reason = static_cast<drop_reason>(sent.value.as.integer);
-    for (lane* own : {lanes_.find(*sent.head.thread), span_lanes_.find(*sent.head.thread)})
-      if (own != nullptr && reason == drop_reason::jumped_out)
-        own->repair();
+    if (lane* own = reason == drop_reason::jumped_out ? lanes_.find(*sent.head.thread) : nullptr)
+      own->repair();
     // In a forked child, this may be the first thing to record. A signal handler must not start a lane.
     if (reason != drop_reason::in_signal_handler)
       lane_for(*sent.head.thread);
@@ -173,11 +176,11 @@ private:
     if (!is_active())
       return nullptr;
     lane* own = lanes_.find(thread);
-    return own != nullptr ? own : take_lane(lanes_, thread, 0);
+    return own != nullptr ? own : take_lane(lanes_, thread);
   }
 
-  PHASETRACE_DETAIL_COLD moving_lane* take_lane(per_thread<moving_lane>& lanes, const raw_thread& thread,
-                                                std::uint8_t flags) noexcept {
+  template <class Lane>
+  PHASETRACE_DETAIL_COLD Lane* take_lane(per_thread<Lane>& lanes, const raw_thread& thread) noexcept {
     const os::undisturbed host;
     const holding guard{lock_};
     if (opened_by_ != os::process_id())
@@ -187,7 +190,7 @@ private:
       set_active(false);
       return nullptr;
     }
-    moving_lane* taken = lanes.take(thread, *own, flags);
+    Lane* taken = lanes.take(thread, *own);
     if (taken != nullptr)
       taken->hand_to(thread);
     else
@@ -205,6 +208,7 @@ private:
   }
 
   std::atomic<bool> active_;
+  std::atomic<std::uint32_t> mark_{0};
   const recording_plan& plan_;
   const tick_clock clock_;
   std::atomic<recording*> recording_{nullptr};
@@ -212,7 +216,10 @@ private:
   /// Taken once by each new thread. It guards `opened_by_`.
   process_lock lock_;
   std::uint32_t opened_by_ = 0;
-  per_thread<moving_lane> lanes_, span_lanes_;
+  per_thread<moving_lane> lanes_;
+  /// Guards what is in the lanes of spans.
+  process_lock span_lock_;
+  per_thread<span_lane> span_lanes_;
   per_thread<sample_lane> sample_lanes_;
   per_thread<usage_meter> meters_;
 };

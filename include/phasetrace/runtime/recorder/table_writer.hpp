@@ -183,7 +183,7 @@ private:
   std::size_t next_chunk_size() const noexcept {
     const std::uint64_t last = chunk_->size, wanted = last < doubled_chunk_size ? 2 * last : last + last / 4;
     const std::uint64_t most = smaller<std::uint64_t>(budget_.limit / 8, largest_chunk_size);
-    return disk::round_up(static_cast<std::size_t>(smaller(wanted, most + 1)), first_chunk_size);
+    return disk::round_up(smaller(wanted, most + 1), first_chunk_size);
   }
 
   /// The first chunk starts with the thread's record.

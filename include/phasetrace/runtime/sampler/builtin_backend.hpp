@@ -56,8 +56,10 @@ public:
     if (!listening(bit_of(listener_kind::sample)))
       return fail(why, {"the session that took the samples has ended"});
     const dispatch_table& bus = *dispatcher_if_linked();
-    // With `all_phases`, its phase has begun already.
+    // With `all_phases`, its phase has begun already. In a task that goes on, so may others inside it.
     const raw_phase* phase = bus.current_phase();
+    while (phase != nullptr && phase->depth > begun.depth)
+      phase = phase->parent;
     const std::uint64_t since =
         phase != nullptr && phase->depth == begun.depth ? phase->start_ticks : tick_clock{bus.clock}.now();
     if (!engine_->captures.add(*begun.thread, since, os::steady_ns() + longest_ns_))

@@ -1,8 +1,11 @@
 // Work whose shares of the time are known.
 #include "host.hpp"
 
+#include <phasetrace/task.hpp>
+
 #include <csignal>
 #include <cstdlib>
+#include <optional>
 #include <thread>
 
 namespace {
@@ -108,9 +111,22 @@ int after_idling(double /*unused*/) {
   return 0;
 }
 
+/// All the work is done after the task has been suspended once, with a phase open inside the profiled one.
+int in_task(double /*unused*/) {
+  pt::task job;
+  std::optional<pt::running_task> here{job};
+  const pt::profiled_phase guard{"codegen"};
+  PHASETRACE_PHASE("inner");
+  here.reset();
+  ten();
+  here.emplace(job);
+  sixty();
+  return 0;
+}
+
 const bool added = add_mode("shares", shares) && add_mode("alternating", alternating) &&
                    add_mode("threads", threads) && add_mode("killed", killed) && add_mode("deep", deep) &&
                    add_mode("deep-count", deep_count) && add_mode("borrows", borrows) &&
-                   add_mode("after-idling", after_idling);
+                   add_mode("after-idling", after_idling) && add_mode("in-task", in_task);
 
 } // namespace

@@ -48,7 +48,7 @@ void compile_big() {
 }
 
 void take_turns(bool has_tasks) {
-  for (const auto& [own, body] : {std::pair{&small, compile_small}, std::pair{&big, compile_big}}) {
+  for (const auto& [own, body] : {std::pair{&small, &compile_small}, std::pair{&big, &compile_big}}) {
     getcontext(&own->state);
     own->state.uc_stack = {own->stack, 0, sizeof own->stack};
     own->state.uc_link = &scheduler;
