@@ -55,9 +55,13 @@ static void add_leak_root(const void* start, std::size_t size) noexcept
 static void remove_leak_root(const void* start, std::size_t size) noexcept
     __attribute__((weakref("__lsan_unregister_root_region")));
 
-inline void show_to_leak_checker(const void* pages, std::size_t size, bool is_shown) noexcept {
-  if (add_leak_root != nullptr && remove_leak_root != nullptr)
-    is_shown ? add_leak_root(pages, size) : remove_leak_root(pages, size);
+PHASETRACE_DETAIL_OUT_OF_LINE inline void show_to_leak_checker(const void* pages, std::size_t size,
+                                                               bool is_shown) noexcept {
+  if (add_leak_root == nullptr || remove_leak_root == nullptr)
+    return;
+  // They take a lock, which a handler that jumped out would leave held.
+  const signals_held whole_step;
+  is_shown ? add_leak_root(pages, size) : remove_leak_root(pages, size);
 }
 #else
 inline void show_to_leak_checker(const void* /*pages*/, std::size_t /*size*/, bool /*is_shown*/) noexcept {}
