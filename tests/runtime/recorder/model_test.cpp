@@ -192,3 +192,30 @@ TEST_CASE("with the real clock, random phase trees give the model's counts") {
   CHECK(test::timeline_of(all).phases.size() == expected.calls);
   CHECK(all.warnings.empty());
 }
+
+// The recorder guesses a subject from the order so far, so each order must be broken at any point.
+TEST_CASE("passes that go through functions in turn, or nearly so, are counted under the right ones") {
+  const unsigned seed = GENERATE(1U, 2U, 3U, 4U);
+  CAPTURE(seed);
+  std::mt19937 random{seed};
+  std::map<std::string, std::uint64_t> expected, counted;
+  const test::temporary_folder folder;
+  const pt::profile all = test::record(test::recording_to(folder), [&] {
+    for (std::size_t round = 0; round < 30; ++round) {
+      const std::string pass = "pass " + std::to_string(random() % 3);
+      for (std::size_t next = 0; next < 50 + round; next += random() % 8 == 0 ? random() % 3 : 1) {
+        const std::string function = "function " + std::to_string(random() % 16 == 0 ? random() % 99 : next);
+        const pt::phase outer{pass, function};
+        ++expected[pass + function];
+        if (random() % 4 == 0) {
+          const pt::phase inner{"verify"};
+          ++expected["verify" + function];
+        }
+      }
+    }
+  });
+  for (const pt::subject_row& row : all.subjects)
+    counted[std::string{row.phase} + std::string{row.subject}] += row.count;
+  CHECK(counted == expected);
+  CHECK(all.dropped.empty());
+}

@@ -61,7 +61,8 @@ public:
       return;
     std::uint32_t node = own != nullptr ? own->node_number : top->node_number;
     if (sent.is_adopted != 0)
-      node = tree_.context_node_for(sent.phase, node, subject_number(sent.phase->subject));
+      node = tree_.context_node_for(sent.phase, node,
+                                    tables_.text_number(from_raw(sent.phase->subject), need::detail));
     if (own == nullptr && node == top->node_number && step::from(top).is_task())
       node = 0;
     *sent.total = values_.add_attribute(node, sent.added, latest - origin);
@@ -125,30 +126,31 @@ private:
     return each->outer != nullptr ? &step::from(each) : nullptr;
   }
 
-  /// Inline is a compiler's usual case: the expected pass, on a function that it has not seen and that the
-  /// pass before it has.
+  /// Inline are a compiler's usual cases: the expected pass, on a function that it has not seen, or that it
+  /// was the last to meet.
   PHASETRACE_DETAIL_OUT_OF_LINE static raw_step* find_step(raw_cursor* cursor,
                                                            const raw_phase* phase) noexcept {
     lane& self = *static_cast<lane*>(cursor);
     step& found = step::from(*self.expected);
-    const node_place wanted{self.top->node_number, found.name, self.last_subject_, size_flag(*phase)};
-    if (PHASETRACE_DETAIL_UNLIKELY(found.name_id != phase->name_id ||
-                                   wanted.subject <= found.newest_subject || phase->adopted != 0))
+    if (PHASETRACE_DETAIL_UNLIKELY(found.name_id != phase->name_id || phase->adopted != 0))
       return self.step_with_size(*phase);
     const bool inherits = self.inherits(*phase);
-    if (PHASETRACE_DETAIL_UNLIKELY(inherits ? step::from(self.top).subject != wanted.subject
-                                            : !self.is_last_subject(phase->subject)))
-      return self.step_with_size(*phase);
-    const tree_writer::node_reference node = self.tree_.add_new(wanted);
+    const std::uint32_t subject =
+        inherits ? step::from(self.top).subject : self.subject_number(phase->subject);
+    const node_place wanted{self.top->node_number, found.name, subject, size_flag(*phase)};
+    const tree_writer::node_reference node =
+        subject > found.newest_subject ? self.tree_.add_new(wanted) : self.tree_.latest(wanted);
     if (PHASETRACE_DETAIL_UNLIKELY(node.record == nullptr))
       return self.step_with_size(*phase);
     found.node = node.record;
     found.node_number = node.number;
     found.outer_node = self.top->node;
-    found.subject = found.newest_subject = wanted.subject;
+    found.subject = subject;
+    found.newest_subject = larger(found.newest_subject, subject);
     found.bare_name_id = inherits && wanted.flags == 0 ? found.name_id : 0;
     if (wanted.flags != 0)
-      disk::store(node.record->size_sum, static_cast<std::uint64_t>(phase->subject_size));
+      disk::store(node.record->size_sum,
+                  node.record->size_sum + static_cast<std::uint64_t>(phase->subject_size));
     return &found;
   }
 
@@ -163,8 +165,8 @@ private:
                : phase.subject.data == phase.parent->subject.data && phase.parent->id == top->phase_id;
   }
 
-  PHASETRACE_DETAIL_HOT bool is_last_subject(raw_text text) const noexcept {
-    return tables_.text(last_subject_).record->holds(from_raw(text));
+  PHASETRACE_DETAIL_HOT bool is_subject(std::uint32_t number, raw_text text) const noexcept {
+    return tables_.text(number).record->holds(from_raw(text));
   }
 
   PHASETRACE_DETAIL_OUT_OF_LINE step* step_for(const raw_phase& phase) noexcept {
@@ -211,11 +213,21 @@ private:
     return found;
   }
 
-  /// One pass after another runs on the same function, so the last subject is tried before hashing.
+  /// One pass after another runs on the same function, so the last subject is tried first.
   PHASETRACE_DETAIL_HOT std::uint32_t subject_number(raw_text text) noexcept {
-    if (last_subject_ < disk::first_text || !is_last_subject(text))
-      last_subject_ = tables_.text_number(from_raw(text), need::detail);
+    if (last_subject_ < disk::first_text || !is_subject(last_subject_, text))
+      change_subject(text);
     return last_subject_;
+  }
+
+  /// Or a pass goes through the functions in the order in which they first came, and they need no hashing.
+  PHASETRACE_DETAIL_OUT_OF_LINE void change_subject(raw_text text) noexcept {
+    const std::uint32_t next = last_subject_ + 1;
+    last_subject_ =
+        next == next_in_turn_ && next < tables_.next_number<disk::text_record>() && is_subject(next, text)
+            ? next
+            : tables_.text_number(from_raw(text), need::detail);
+    next_in_turn_ = last_subject_ == next ? next + 1 : 0;
   }
 
   /// False if there is no room.
@@ -309,7 +321,7 @@ private:
     timeline_.add_entry(static_cast<disk::entry_type>(kind), encoder_.finish_with(sent.attributes));
   }
 
-  std::uint32_t last_subject_ = disk::no_text;
+  std::uint32_t last_subject_ = disk::no_text, next_in_turn_ = 0;
   table_writer tables_;
   tree_writer tree_;
   recording& recording_;

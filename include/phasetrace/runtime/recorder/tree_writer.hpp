@@ -58,6 +58,15 @@ public:
     return added;
   }
 
+  /// Null unless the place is that of the node last added for its subject.
+  PHASETRACE_DETAIL_HOT node_reference latest(const node_place& wanted) const noexcept {
+    if (wanted.subject < disk::first_text)
+      return {};
+    const text_entry& subject = tables_.text(wanted.subject);
+    return {wanted.is_that_of(subject.latest_node) ? subject.latest_node : nullptr,
+            subject.latest_node_number};
+  }
+
   /// Past the limits this is a node called `(other)` or with that subject, and with no room at all it is
   /// null. `is_new` if the caller knows that there is none yet.
   PHASETRACE_DETAIL_OUT_OF_LINE node_reference node_for(const node_place& wanted, bool is_new) noexcept {
@@ -138,10 +147,8 @@ private:
   }
 
   node_reference look_for(const node_place& wanted, const text_entry& subject) noexcept {
-    if (wanted.is_that_of(subject.latest_node))
-      return {subject.latest_node, subject.latest_node_number};
-    node_reference found = find(wanted);
-    if (found.record == nullptr) {
+    node_reference found = latest(wanted);
+    if (found.record == nullptr && (found = find(wanted)).record == nullptr) {
       index_nodes_of(subject);
       found = find(wanted);
     }
