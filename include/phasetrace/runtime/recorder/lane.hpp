@@ -126,8 +126,8 @@ private:
     return each->outer != nullptr ? &step::from(each) : nullptr;
   }
 
-  /// Inline are a compiler's usual cases: the expected pass, on a function that it has not seen, or that it
-  /// was the last to meet.
+  /// Inline are a compiler's usual cases: the expected pass, on a function that it has not seen, or whose
+  /// node needs no search.
   PHASETRACE_DETAIL_OUT_OF_LINE static raw_step* find_step(raw_cursor* cursor,
                                                            const raw_phase* phase) noexcept {
     lane& self = *static_cast<lane*>(cursor);
@@ -139,7 +139,9 @@ private:
         inherits ? step::from(self.top).subject : self.subject_number(phase->subject);
     const node_place wanted{self.top->node_number, found.name, subject, size_flag(*phase)};
     const tree_writer::node_reference node =
-        subject > found.newest_subject ? self.tree_.add_new(wanted) : self.tree_.latest(wanted);
+        subject > found.newest_subject
+            ? self.tree_.add_new(wanted)
+            : self.tree_.recent(wanted, {static_cast<disk::node_record*>(found.node), found.node_number});
     if (PHASETRACE_DETAIL_UNLIKELY(node.record == nullptr))
       return self.step_with_size(*phase);
     found.node = node.record;
@@ -149,9 +151,12 @@ private:
     found.newest_subject = larger(found.newest_subject, subject);
     found.bare_name_id = inherits && wanted.flags == 0 ? found.name_id : 0;
     if (wanted.flags != 0)
-      disk::store(node.record->size_sum,
-                  node.record->size_sum + static_cast<std::uint64_t>(phase->subject_size));
+      add_size(*node.record, *phase);
     return &found;
+  }
+
+  PHASETRACE_DETAIL_HOT static void add_size(disk::node_record& node, const raw_phase& phase) noexcept {
+    disk::store(node.size_sum, node.size_sum + static_cast<std::uint64_t>(phase.subject_size));
   }
 
   static std::uint32_t size_flag(const raw_phase& phase) noexcept {
@@ -192,8 +197,7 @@ private:
     step* found = step_for(phase);
     if (phase.subject_size >= 0 && found != nullptr &&
         (node_of(*found).header.flags & disk::node_record::sized) != 0)
-      disk::store(node_of(*found).size_sum,
-                  node_of(*found).size_sum + static_cast<std::uint64_t>(phase.subject_size));
+      add_size(node_of(*found), phase);
     return found;
   }
 
@@ -321,7 +325,10 @@ private:
     timeline_.add_entry(static_cast<disk::entry_type>(kind), encoder_.finish_with(sent.attributes));
   }
 
-  std::uint32_t last_subject_ = disk::no_text, next_in_turn_ = 0;
+  std::uint32_t last_subject_ = disk::no_text;
+  /// 0 unless subjects are coming in turn. Unlike a flag, it cannot mislead if a signal handler jumps out
+  /// between the stores to these two.
+  std::uint32_t next_in_turn_ = 0;
   table_writer tables_;
   tree_writer tree_;
   recording& recording_;

@@ -58,10 +58,12 @@ public:
     return added;
   }
 
-  /// Null unless the place is that of the node last added for its subject.
-  PHASETRACE_DETAIL_HOT node_reference latest(const node_place& wanted) const noexcept {
+  /// Null unless the place has a subject of its own, and is that of `guess` or of that subject's latest node.
+  PHASETRACE_DETAIL_HOT node_reference recent(const node_place& wanted, node_reference guess) const noexcept {
     if (wanted.subject < disk::first_text)
       return {};
+    if (wanted.is_that_of(guess.record))
+      return guess;
     const text_entry& subject = tables_.text(wanted.subject);
     return {wanted.is_that_of(subject.latest_node) ? subject.latest_node : nullptr,
             subject.latest_node_number};
@@ -147,8 +149,10 @@ private:
   }
 
   node_reference look_for(const node_place& wanted, const text_entry& subject) noexcept {
-    node_reference found = latest(wanted);
-    if (found.record == nullptr && (found = find(wanted)).record == nullptr) {
+    node_reference found = recent(wanted, {});
+    if (found.record == nullptr)
+      found = find(wanted);
+    if (found.record == nullptr) {
       index_nodes_of(subject);
       found = find(wanted);
     }

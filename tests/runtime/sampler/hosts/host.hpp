@@ -19,8 +19,8 @@ inline std::int64_t now_ns(clockid_t clock = CLOCK_THREAD_CPUTIME_ID) {
 
 /// Uses this much CPU time, nearly all of it in the caller's own code.
 ///
-/// It seldom reads the CPU clock. That lets a busy kernel switch threads between its ticks, and a thread that
-/// misses the ticks gets no samples from the timer.
+/// It seldom reads the CPU clock: each read lets a busy kernel switch threads between its ticks, and a thread
+/// that misses the ticks gets no samples from the timer.
 __attribute__((always_inline)) inline void burn(double milliseconds) {
   const std::int64_t end = now_ns() + static_cast<std::int64_t>(milliseconds * 1e6);
   for (std::int64_t left = end - now_ns(); left > 0; left = end - now_ns())
