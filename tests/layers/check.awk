@@ -46,13 +46,13 @@ function exists(path,    line, found) {
   return found
 }
 
-# Beside the file, or else in the command's folder.
+# Beside the file, or else in tools/ or the command's folder.
 function quoted_path(header,    path) {
   path = FILENAME
   sub(/[^\/]*$/, header, path)
   while (sub(/[^\/.]+\/\.\.\//, "", path))
     continue
-  return short_path(exists(path) ? path : "tools/cli/" header)
+  return short_path(exists(path) ? path : exists("tools/" header) ? "tools/" header : "tools/cli/" header)
 }
 
 function short_path(path) {

@@ -1,10 +1,11 @@
-# The command looks for these in ../lib/phasetrace, from where it is.
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/phasetrace)
+if(NOT PHASETRACE_BUILD_LLVM_PLUGIN OR NOT TARGET phasetrace-llvm-headers)
+  return()
+endif()
 
 add_library(phasetrace-llvm-loader MODULE loader.cpp)
 target_link_libraries(phasetrace-llvm-loader PRIVATE ${CMAKE_DL_LIBS})
 
-add_library(phasetrace-llvm-autostart OBJECT autostart.cpp)
+add_library(phasetrace-llvm-autostart OBJECT ../runtime/runtime.cpp)
 target_link_libraries(phasetrace-llvm-autostart PUBLIC phasetrace-core)
 set_target_properties(phasetrace-llvm-autostart PROPERTIES POSITION_INDEPENDENT_CODE ON)
 

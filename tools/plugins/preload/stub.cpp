@@ -1,0 +1,64 @@
+// What `phasetrace run --hook` preloads into every program of a build. It needs only the C library. It
+// records the job, and loads more only into a program that one of the chosen hooks concerns.
+#include "jobs.hpp"
+
+#include "plugins/common/modules.hpp"
+
+#include <phasetrace/platform/shared_pointer.hpp>
+
+#include <link.h>
+
+namespace phasetrace::hooks { namespace {
+
+/// Each module that uses the library has a note, by which modules find their one bus.
+bool uses_library() noexcept {
+  struct library_note {
+    std::uint32_t name_size = 11, data_size = 4, version = PHASETRACE_DETAIL_STATE_VERSION;
+    char name[12] = "phasetrace";
+  };
+  const auto has_note = [](dl_phdr_info* module, std::size_t, void*) {
+    const library_note wanted;
+    for (std::size_t at = 0; at < module->dlpi_phnum; ++at) {
+      const ElfW(Phdr)& segment = module->dlpi_phdr[at];
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      const auto* notes = reinterpret_cast<const void*>(module->dlpi_addr + segment.p_vaddr);
+      if (segment.p_type == PT_NOTE && memmem(notes, segment.p_filesz, &wanted, sizeof wanted) != nullptr)
+        return 1;
+    }
+    return 0;
+  };
+  return dl_iterate_phdr(has_note, nullptr) != 0;
+}
+
+/// The C library passes a constructor the arguments of `main`. It runs after those of the program's
+/// libraries, and before the program's own.
+__attribute__((constructor)) void start(int /*count*/, char** arguments) noexcept {
+  const kept_errno kept;
+  start_job(arguments);
+  const char* const chosen = secure_getenv(hooks_variable);
+  if (chosen == nullptr)
+    return;
+  // Not the first argument, which is often the name of a link such as `cc`.
+  char executable[PATH_MAX] = {};
+  const std::string_view program =
+      readlink("/proc/self/exe", executable, sizeof executable - 1) > 0 ? program_name(executable) : "?";
+  for (const hook& each : table) {
+    if (each.file == nullptr || !is_listed(each.name, chosen) ||
+        !(each.programs.empty() ? uses_library() : is_listed(program, each.programs)))
+      continue;
+    if (void* module = require_neighbour(each.file))
+      if (auto* entry = reinterpret_cast<entry_function*>(dlsym(module, entry_name)))
+        entry(arguments);
+    dlerror(); // The program must not find an error of ours.
+  }
+}
+
+}} // namespace phasetrace::hooks
+
+/// GCC's AddressSanitizer ends a program in which it is not the first library. The launcher turns that check
+/// off in ASAN_OPTIONS, for programs that define this function themselves. This is for builds that set the
+/// variable.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" __attribute__((visibility("default"))) const char* __asan_default_options() {
+  return "verify_asan_link_order=0";
+}
