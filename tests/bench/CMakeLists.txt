@@ -20,7 +20,7 @@ if(PHASETRACE_GPERFTOOLS)
   target_link_libraries(phasetrace-bench PRIVATE ${PHASETRACE_GPERFTOOLS})
 endif()
 
-if(TARGET phasetrace-llvm)
+if(TARGET phasetrace-llvm-${PHASETRACE_LLVM_VERSION}-module)
   add_executable(phasetrace-bench-llvm-host host.cpp)
   target_compile_definitions(phasetrace-bench-llvm-host PRIVATE LLVM_PEER)
   target_link_libraries(phasetrace-bench-llvm-host PRIVATE phasetrace-llvm-headers ${PHASETRACE_LLVM_LIBRARY})
@@ -31,7 +31,7 @@ if(TARGET phasetrace-llvm)
   target_link_libraries(phasetrace-bench PRIVATE phasetrace-bench-llvm ${PHASETRACE_LLVM_LIBRARY})
   target_compile_definitions(phasetrace-bench PRIVATE CLANG="${PHASETRACE_LLVM_BIN_DIR}/clang++"
     LLVM_INCLUDE_DIR="$<TARGET_PROPERTY:phasetrace-llvm-headers,INTERFACE_INCLUDE_DIRECTORIES>")
-  add_dependencies(phasetrace-bench phasetrace-bench-llvm-host phasetrace-llvm)
+  add_dependencies(phasetrace-bench phasetrace-bench-llvm-host phasetrace-hooks)
 endif()
 
 # For clang-tidy, which knows only the files that CMake compiles.

@@ -33,7 +33,7 @@ endif()
 # Not CMAKE_INSTALL_LIBDIR: the command looks in ../lib/phasetrace, from where it is.
 cmake_path(SET module_folder NORMALIZE ${CMAKE_INSTALL_BINDIR}/../lib/phasetrace)
 get_property(hook_modules GLOBAL PROPERTY phasetrace_hook_modules)
-foreach(module ${hook_modules} phasetrace-llvm phasetrace-llvm-loader phasetrace-nvtx phasetrace-cupti)
+foreach(module ${hook_modules} phasetrace-nvtx phasetrace-cupti)
   if(TARGET ${module})
     install(TARGETS ${module} LIBRARY DESTINATION ${module_folder} COMPONENT phasetrace-tools)
   endif()

@@ -15,7 +15,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 # These two for the headers. dpkg-shlibdeps adds what the tools link.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libfmt-dev, libspdlog-dev")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-if(TARGET phasetrace-llvm)
+if(TARGET phasetrace-llvm-${PHASETRACE_LLVM_VERSION}-module)
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS clang-${PHASETRACE_LLVM_VERSION})
 endif()
 

@@ -4,6 +4,7 @@
 #include <phasetrace/support/header_begin.hpp>
 
 #include <phasetrace/events.hpp>
+#include <phasetrace/format/compile_names.hpp>
 #include <phasetrace/phase.hpp>
 
 #include <llvm/ADT/Any.h>
@@ -76,15 +77,26 @@ inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 /// Follows one pass pipeline, which runs on one thread at a time.
 class llvm_pass_tracker {
 public:
+  /// The `llvm` hook gives `is_running`, to learn when LLVM's own scopes would count a pass again. It records
+  /// the rest of the compile, and its views need a phase for all the passes over one function.
+  explicit llvm_pass_tracker(bool* is_running) noexcept : is_running_{is_running} {}
+
   void begin(llvm::StringRef name, const llvm::Any& unit) {
+    if (is_under_hook())
+      *is_running_ = true;
     running_pass& pass = running_.emplace_back();
     if (const auto* function = unit_as<llvm::Function>(unit))
       pass.function = *function;
     else if (const auto* loop = unit_as<llvm::Loop>(unit))
       pass.loop_function = (*loop)->getHeader()->getParent();
-    if (!listening(phase_bits) || is_plumbing(name))
+    if (!listening(phase_bits))
       return;
-    if (!std::exchange(has_sent_note_, true))
+    if (is_plumbing(name)) {
+      if (is_under_hook() && pass.function != nullptr && name.find("PassManager<") == 0)
+        pass.guard = begin_phase(compile_names::llvm_optimiser, subject_of(pass, unit));
+      return;
+    }
+    if (!is_under_hook() && !std::exchange(has_sent_note_, true))
       record_note(
           "LLVM: these phases are the optimiser's. Parsing and machine code generation are not covered.");
     pass.guard = begin_phase(name, subject_of(pass, unit));
@@ -101,6 +113,8 @@ public:
     else if ((changed_code && pass.loop_function == nullptr) || running_.size() == 1)
       sizes_.forget_all(); // Between pipelines, the host may change anything.
     running_.pop_back();
+    if (is_under_hook())
+      *is_running_ = !running_.empty();
   }
 
 private:
@@ -109,6 +123,8 @@ private:
     const llvm::Function* function = nullptr;
     const llvm::Function* loop_function = nullptr;
   };
+
+  bool is_under_hook() const noexcept { return is_running_ != nullptr; }
 
   /// Managers and adaptors only run other passes. LLVM's own pass log tells them by the same rule.
   static bool is_plumbing(text_view name) noexcept {
@@ -127,10 +143,25 @@ private:
     return {""};
   }
 
+  bool* is_running_;
   std::vector<running_pass> running_;
   llvm_sizes sizes_;
   bool has_sent_note_ = false;
 };
+
+inline void track_llvm_passes(llvm::PassInstrumentationCallbacks& callbacks, bool* is_running) {
+  using llvm::Any, llvm::PreservedAnalyses, llvm::StringRef;
+  const auto tracker = std::make_shared<llvm_pass_tracker>(is_running);
+  const auto begin = [tracker](StringRef name, const Any& unit) { tracker->begin(name, unit); };
+  callbacks.registerBeforeNonSkippedPassCallback(begin);
+  callbacks.registerAfterPassCallback([tracker](StringRef, const Any&, const PreservedAnalyses& kept) {
+    tracker->end(!kept.areAllPreserved());
+  });
+  callbacks.registerAfterPassInvalidatedCallback(
+      [tracker](StringRef, const PreservedAnalyses&) { tracker->end(true); });
+  callbacks.registerBeforeAnalysisCallback(begin);
+  callbacks.registerAfterAnalysisCallback([tracker](StringRef, const Any&) { tracker->end(false); });
+}
 
 } // namespace PHASETRACE_DETAIL_SWITCH_MODE
 } // namespace detail
@@ -144,17 +175,7 @@ inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 /// Machine code generation uses LLVM's legacy pass manager, which has no callbacks, and is not covered.
 inline void instrument_llvm_passes([[maybe_unused]] llvm::PassInstrumentationCallbacks& callbacks) {
 #ifndef PHASETRACE_DISABLE
-  using llvm::Any, llvm::PreservedAnalyses, llvm::StringRef;
-  const auto tracker = std::make_shared<detail::llvm_pass_tracker>();
-  const auto begin = [tracker](StringRef name, const Any& unit) { tracker->begin(name, unit); };
-  callbacks.registerBeforeNonSkippedPassCallback(begin);
-  callbacks.registerAfterPassCallback([tracker](StringRef, const Any&, const PreservedAnalyses& kept) {
-    tracker->end(!kept.areAllPreserved());
-  });
-  callbacks.registerAfterPassInvalidatedCallback(
-      [tracker](StringRef, const PreservedAnalyses&) { tracker->end(true); });
-  callbacks.registerBeforeAnalysisCallback(begin);
-  callbacks.registerAfterAnalysisCallback([tracker](StringRef, const Any&) { tracker->end(false); });
+  detail::track_llvm_passes(callbacks, nullptr);
 #endif
 }
 

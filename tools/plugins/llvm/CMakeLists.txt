@@ -1,19 +1,13 @@
-if(NOT PHASETRACE_BUILD_LLVM_PLUGIN OR NOT TARGET phasetrace-llvm-headers)
+phasetrace_hook_module(phasetrace-hook-llvm hook.cpp)
+
+if(NOT PHASETRACE_BUILD_LLVM_PLUGIN)
   return()
 endif()
 
-add_library(phasetrace-llvm-loader MODULE loader.cpp)
-target_link_libraries(phasetrace-llvm-loader PRIVATE ${CMAKE_DL_LIBS})
-
-add_library(phasetrace-llvm-autostart OBJECT ../runtime/runtime.cpp)
-target_link_libraries(phasetrace-llvm-autostart PUBLIC phasetrace-core)
-set_target_properties(phasetrace-llvm-autostart PROPERTIES POSITION_INDEPENDENT_CODE ON)
-
-# It takes LLVM's symbols from the clang that loads it. Its own keep their default visibility: LLVM tells the
-# types in an llvm::Any apart by the addresses of variables, which must be clang's.
-add_library(phasetrace-llvm MODULE plugin.cpp)
-target_link_libraries(phasetrace-llvm PRIVATE phasetrace-llvm-headers phasetrace-llvm-autostart)
-set_target_properties(phasetrace-llvm PROPERTIES OUTPUT_NAME phasetrace-llvm-${PHASETRACE_LLVM_VERSION})
-add_dependencies(phasetrace-llvm phasetrace-llvm-loader)
-
-set_target_properties(phasetrace-llvm phasetrace-llvm-loader PROPERTIES PREFIX "")
+# A plugin takes LLVM's symbols from the program that loads it. Its own keep their default visibility: LLVM tells the
+# types in an llvm::Any apart by the addresses of variables, which must be the program's.
+foreach(llvm_version ${PHASETRACE_LLVM_VERSIONS})
+  phasetrace_hook_module(phasetrace-llvm-${llvm_version} plugin.cpp)
+  set_target_properties(phasetrace-llvm-${llvm_version}-module PROPERTIES CXX_VISIBILITY_PRESET default)
+  target_link_libraries(phasetrace-llvm-${llvm_version}-module PRIVATE phasetrace-llvm-${llvm_version}-headers)
+endforeach()

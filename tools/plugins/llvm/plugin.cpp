@@ -1,11 +1,20 @@
-// The pass plugin that makes a stock clang record its optimiser. It never changes the code.
+// The pass plugin for one version of LLVM. It gives the optimiser's passes their sizes, and never changes the
+// code. The hook loads it, or else clang does, with -fpass-plugin.
+#include "plugin_entry.hpp"
+
+#include "plugins/common/modules.hpp"
+
 #include <phasetrace/integrations/llvm.hpp>
 #include <phasetrace/integrations/llvm_memory_spaces.hpp>
 #include <phasetrace/support/settings.hpp>
 #include <phasetrace/support/strings.hpp>
 
 #include <llvm/Passes/PassBuilder.h>
+#if LLVM_VERSION_MAJOR < 22
 #include <llvm/Passes/PassPlugin.h>
+#else
+#include <llvm/Plugins/PassPlugin.h>
+#endif
 
 namespace {
 
@@ -28,9 +37,10 @@ bool wants_memory_spaces() {
   return wanted == "mem-spaces";
 }
 
-void register_callbacks(llvm::PassBuilder& builder) {
+void follow_passes(llvm::PassBuilder& builder, bool* is_running) {
+  [[maybe_unused]] static const bool is_recording = phasetrace::hooks::start_recording();
   if (llvm::PassInstrumentationCallbacks* callbacks = builder.getPassInstrumentationCallbacks())
-    phasetrace::instrument_llvm_passes(*callbacks);
+    phasetrace::detail::track_llvm_passes(*callbacks, is_running);
   static const bool counts_memory_spaces = wants_memory_spaces();
   if (counts_memory_spaces)
     builder.registerOptimizerLastEPCallback(
@@ -39,7 +49,20 @@ void register_callbacks(llvm::PassBuilder& builder) {
         });
 }
 
+/// If the build names this plugin too, the passes must not count twice.
+bool is_under_hook = false;
+
+void register_callbacks(llvm::PassBuilder& builder) {
+  if (!is_under_hook)
+    follow_passes(builder, nullptr);
+}
+
 } // namespace
+
+extern "C" phasetrace::hooks::follow_passes_function* phasetrace_attach_plugin() {
+  is_under_hook = true;
+  return follow_passes;
+}
 
 // NOLINTNEXTLINE(readability-identifier-naming): LLVM looks for this name.
 extern "C" llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {

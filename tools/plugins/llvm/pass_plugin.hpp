@@ -1,0 +1,96 @@
+// Putting the pass plugin into a program, if one has been built for its version of LLVM.
+#pragma once
+
+#include "plugin_entry.hpp"
+#include "time_trace.hpp"
+
+#include <cstdlib>
+#include <string>
+
+namespace phasetrace::hooks::pass_plugin {
+
+inline unsigned llvm_version = 0;
+
+inline std::string file_name() { return "phasetrace-llvm-" + std::to_string(llvm_version) + ".so"; }
+
+/// Null if there is none. Only `--instrument` needs it, so only then is that worth a warning.
+inline void* load() {
+  const kept_errno kept;
+  void* const plugin = load_neighbour(file_name().c_str());
+  const char* const error = dlerror();
+  if (plugin == nullptr && error != nullptr && secure_getenv("PHASETRACE_INSTRUMENT") != nullptr)
+    warn_through_launcher(("--instrument needs the pass plugin for LLVM " + std::to_string(llvm_version) +
+                           " (" + error + "); add its llvm-config to PHASETRACE_LLVM_CONFIG in CMake")
+                              .c_str());
+  return plugin;
+}
+
+/// Null without a plugin, which is loaded at the first call.
+inline follow_passes_function* follower() {
+  static follow_passes_function* const found = []() -> follow_passes_function* {
+    void* const plugin = load();
+    void* const attach = plugin != nullptr ? dlsym(plugin, attach_plugin_name) : nullptr;
+    return attach != nullptr ? reinterpret_cast<attach_plugin_function*>(attach)() : nullptr;
+  }();
+  return found;
+}
+
+// A tool that optimises calls these two member functions, in this order, before it builds a pipeline.
+
+inline void register_instrumentation(void* instrumentation, void* callbacks, void* analyses);
+inline void register_module_analyses(llvm::PassBuilder& builder, void* analyses);
+
+// The names are in LLVM's versions up to 16, and from 17.
+inline redirection instrumentation_14{
+    "_ZN4llvm24StandardInstrumentations17registerCallbacksERNS_28PassInstrumentationCallbacksEPNS_"
+    "15AnalysisManagerINS_8FunctionEJEEE",
+    register_instrumentation};
+inline redirection instrumentation_17{
+    "_ZN4llvm24StandardInstrumentations17registerCallbacksERNS_28PassInstrumentationCallbacksEPNS_"
+    "15AnalysisManagerINS_6ModuleEJEEE",
+    register_instrumentation};
+inline redirection module_analyses{
+    "_ZN4llvm11PassBuilder22registerModuleAnalysesERNS_15AnalysisManagerINS_6ModuleEJEEE",
+    register_module_analyses};
+
+/// From LLVM 16, it adds callbacks that give each pass a scope, if the profiler is on.
+inline void register_instrumentation(void* instrumentation, void* callbacks, void* analyses) {
+  const bool was_muted = std::exchange(time_trace::this_thread.is_muted, follower() != nullptr);
+  (instrumentation_17.original != nullptr ? instrumentation_17 : instrumentation_14)
+      .call(register_instrumentation, instrumentation, callbacks, analyses);
+  time_trace::this_thread.is_muted = was_muted;
+}
+
+inline void register_module_analyses(llvm::PassBuilder& builder, void* analyses) {
+  if (follow_passes_function* follow = follower())
+    follow(builder, &time_trace::this_thread.is_muted);
+  module_analyses.call(register_module_analyses, builder, analyses);
+}
+
+/// Leaves the command line alone, since some options store it in the object file.
+inline void add_to_pipelines() {
+  redirect_imports({&instrumentation_14, &instrumentation_17, &module_analyses});
+}
+
+/// For a clang that has LLVM linked in, before its driver reads the variable. False unless the plugin loads,
+/// since clang would refuse to compile.
+inline bool add_to_command_line() {
+  void* const plugin = load();
+  link_map* loaded = nullptr;
+  // clang splits the variable at spaces.
+  if (plugin == nullptr || dlinfo(plugin, RTLD_DI_LINKMAP, &loaded) != 0 ||
+      std::strchr(loaded->l_name, ' ') != nullptr)
+    return false;
+  const char* const earlier = std::getenv("CCC_OVERRIDE_OPTIONS");
+  if (earlier != nullptr && std::strstr(earlier, loaded->l_name) != nullptr)
+    return true;
+  // Each "^" puts a word at the front. The pair around the plugin keeps commands that do not optimise, such
+  // as a link, from warning about it. clang-cl takes the option only behind -Xclang. A leading "#" silences
+  // clang's account of the edits.
+  const std::string edits = std::string{earlier != nullptr && *earlier != '\0' ? earlier : "#"} +
+                            " ^--end-no-unused-arguments ^-fpass-plugin=" + loaded->l_name +
+                            " ^-Xclang ^--start-no-unused-arguments";
+  return setenv("CCC_OVERRIDE_OPTIONS", edits.c_str(), 1) == 0;
+}
+
+} // namespace phasetrace::hooks::pass_plugin
