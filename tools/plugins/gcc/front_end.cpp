@@ -1,0 +1,184 @@
+#include "front_end.hpp"
+
+#include "header_phases.hpp"
+#include "source_name.hpp"
+
+namespace phasetrace::hooks {
+namespace {
+
+/// Lasts as long as a call of one of GCC's functions, and may have a phase.
+class front_end_work {
+public:
+  front_end_work() noexcept { lasting<header_phases>.hold(); }
+  front_end_work(const front_end_work&) = delete;
+  front_end_work& operator=(const front_end_work&) = delete;
+  ~front_end_work() { lasting<header_phases>.release(); }
+
+protected:
+  movable_phase phase_;
+};
+
+/// The body of a function that is not part of other work. Those of its lambdas and local classes are part of
+/// it.
+class function_body {
+public:
+  void begin(tree function) noexcept {
+    if (depth_++ != 0 || lasting<header_phases>.is_held())
+      return;
+    lasting<header_phases>.hold();
+    holds_headers_ = true;
+    if (!is_cc1plus())
+      phase_.restart("ParseFunctionDefinition", text_of(DECL_NAME(function)));
+    else
+      phase_.restart(is_generated(function) ? "GenerateFunction" : "ParseFunctionDefinition",
+                     source_name(function));
+  }
+
+  void end() noexcept {
+    if (depth_ != 0 && --depth_ == 0)
+      abandon();
+  }
+
+  void abandon() noexcept {
+    depth_ = 0;
+    phase_.end();
+    if (std::exchange(holds_headers_, false)) {
+      lasting<header_phases>.release();
+      lasting<header_phases>.follow_parser();
+    }
+  }
+
+private:
+  /// Such as an implicit member, or one of the copies that the ABI wants of each constructor.
+  static bool is_generated(tree function) noexcept {
+    return (DECL_ARTIFICIAL(function) && !LAMBDA_FUNCTION_P(function)) || DECL_CLONED_FUNCTION_P(function) ||
+           DECL_DEFAULTED_FN(function);
+  }
+
+  movable_phase phase_;
+  int depth_ = 0;
+  bool holds_headers_ = false;
+};
+
+class class_instantiation : front_end_work {
+public:
+  /// The conditions are those on which GCC returns at once, in its order.
+  explicit class_instantiation(tree type) noexcept : type_{type} {
+    if (type != error_mark_node && !COMPLETE_OR_OPEN_TYPE_P(type) && !uses_template_parms(type))
+      phase_.restart(compile_names::class_template, source_name(TYPE_MAIN_VARIANT(type)));
+  }
+
+  /// GCC tries again for as long as a template is only declared. Those attempts take time, but do not count.
+  ~class_instantiation() {
+    if (phase_.is_open() && !COMPLETE_TYPE_P(type_))
+      phase_.add_own(compile_names::resumed, 1);
+  }
+
+private:
+  tree type_;
+};
+
+/// Of a function or a variable. Most requests for a function only put it in a queue, so its phase begins with
+/// its body.
+class declaration_instantiation : front_end_work {
+public:
+  explicit declaration_instantiation(tree declaration) noexcept
+      : declaration_{DECL_CLONED_FUNCTION_P(declaration) ? DECL_CLONED_FUNCTION(declaration) : declaration} {
+    if (lacks_value())
+      phase_.restart("InstantiateVariable", source_name(declaration_));
+  }
+
+  ~declaration_instantiation() {
+    if (phase_.is_open() && lacks_value())
+      phase_.add_own(compile_names::resumed, 1);
+    innermost = outer_;
+  }
+
+  static void note_body(tree function) noexcept {
+    if (innermost != nullptr && innermost->declaration_ == function && !innermost->phase_.is_open())
+      innermost->phase_.restart(compile_names::function_template, source_name(function));
+  }
+
+private:
+  bool lacks_value() const noexcept {
+    return VAR_P(declaration_) && DECL_INITIAL(declaration_) == nullptr &&
+           !DECL_TEMPLATE_INSTANTIATED(declaration_) && !DECL_TEMPLATE_SPECIALIZATION(declaration_);
+  }
+
+  static inline declaration_instantiation* innermost = nullptr;
+  declaration_instantiation* outer_ = std::exchange(innermost, this);
+  tree declaration_;
+};
+
+/// Where GCC evaluates a constant expression that has a name or a line to show.
+class evaluation : front_end_work {
+public:
+  /// The initializer of a variable that is, or may be, a constant.
+  evaluation(tree variable, tree value) noexcept {
+    if (VAR_P(variable) && (TREE_STATIC(variable) || TREE_READONLY(variable)) && needs_work(value))
+      phase_.restart("EvaluateInitializer", source_name(variable));
+  }
+
+  evaluation(location_t assertion, tree condition) noexcept {
+    if (needs_work(condition))
+      phase_.restart("EvaluateStaticAssert", source_line(assertion));
+  }
+
+private:
+  static bool needs_work(tree value) noexcept {
+    return value != nullptr && !CONSTANT_CLASS_P(tree_strip_any_location_wrapper(value));
+  }
+};
+
+void watch_cc1plus(redirections& planned) noexcept {
+  // The parser has no event of its own, but it can do nothing expensive before it has looked up a name.
+  using look_up = tree(tree, LOOK_where, LOOK_want);
+  static look_up* const original_lookup =
+      planned.replace<look_up>(lookup_name, [](tree name, LOOK_where where, LOOK_want want) {
+        lasting<header_phases>.follow_parser();
+        return original_lookup(name, where, want);
+      });
+  // The plugin event for the start of a function misses templates and the members that a class defines.
+  planned.surround(start_preparsed_function, [](tree function, auto...) {
+    declaration_instantiation::note_body(function);
+    lasting<function_body>.begin(function);
+    return nullptr;
+  });
+  planned.surround(instantiate_class_template, [](tree type) { return class_instantiation{type}; });
+  planned.surround(instantiate_decl,
+                   [](tree declaration, auto...) { return declaration_instantiation{declaration}; });
+  planned.surround(store_init_value, [](tree variable, tree value, auto...) {
+    return evaluation{variable, value};
+  });
+  planned.surround(finish_static_assert, [](tree condition, tree /*message*/, location_t location, auto...) {
+    return evaluation{location, condition};
+  });
+}
+
+} // namespace
+
+void watch_front_end(redirections& planned) noexcept {
+  planned.surround(c_common_read_pch, [](cpp_reader*, const char* file, auto...) {
+    lasting<header_phases>.forget_locations();
+    return phase{"ReadPrecompiledHeader", file};
+  });
+  planned.surround(c_common_write_pch, [] { return phase{"WritePrecompiledHeader"}; });
+  if (is_cc1plus())
+    watch_cc1plus(planned);
+}
+
+void note_front_end_event(int event, void* data) noexcept {
+  if (event == PLUGIN_START_PARSE_FUNCTION && !is_cc1plus())
+    lasting<function_body>.begin(static_cast<tree>(data));
+  else if (event == PLUGIN_FINISH_PARSE_FUNCTION)
+    lasting<function_body>.end();
+  else if (event == PLUGIN_FINISH_DECL || event == PLUGIN_FINISH_TYPE)
+    lasting<header_phases>.follow_parser();
+}
+
+void finish_parsing() noexcept {
+  lasting<function_body>.abandon();
+  lasting<header_phases>.finish();
+}
+
+} // namespace phasetrace::hooks

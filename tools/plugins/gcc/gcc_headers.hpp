@@ -1,0 +1,81 @@
+// GCC's headers, in the order that they need. They forbid or redefine names of the standard library, so every
+// other header that the hook uses comes first.
+#pragma once
+
+#include "plugins/common/modules.hpp"
+#include "plugins/common/source_files.hpp"
+
+#include <phasetrace/format/compile_names.hpp>
+#include <phasetrace/phase.hpp>
+#include <phasetrace/support/fixed_text.hpp>
+
+#include <algorithm>
+#include <deque>
+#include <iterator>
+#include <memory>
+#include <utility>
+#include <vector>
+
+// clang-format off
+#include <gcc-plugin.h>
+#include <tree.h>
+#include <cp/cp-tree.h>
+#include <c-family/c-pragma.h>
+#include <memmodel.h>
+#include <rtl.h>
+#include <emit-rtl.h>
+#include <gimple.h>
+#include <gimple-iterator.h>
+#include <gimple-walk.h>
+#include <gimplify.h>
+#include <tree-pass.h>
+#include <cgraph.h>
+#include <debug.h>
+#include <langhooks.h>
+#include <toplev.h>
+// clang-format on
+
+// One module serves all three programs, so what some of them lack is weak: its address is null there. Each
+// function's name in the executable includes its parameters, so one that has changed is null as well.
+// NOLINTBEGIN(readability-redundant-declaration)
+
+// In cc1 and cc1plus.
+extern cpp_reader* parse_in __attribute__((weak));
+extern bool done_lexing __attribute__((weak));
+void c_parse_final_cleanups() __attribute__((weak));
+void c_common_read_pch(cpp_reader*, const char*, int, const char*) __attribute__((weak));
+void c_common_write_pch() __attribute__((weak));
+
+// In cc1plus.
+decltype(instantiate_class_template) instantiate_class_template __attribute__((weak));
+decltype(instantiate_decl) instantiate_decl __attribute__((weak));
+decltype(start_preparsed_function) start_preparsed_function __attribute__((weak));
+decltype(finish_static_assert) finish_static_assert __attribute__((weak));
+decltype(store_init_value) store_init_value __attribute__((weak));
+decltype(uses_template_parms) uses_template_parms __attribute__((weak));
+tree lookup_name(tree, LOOK_where, LOOK_want) __attribute__((weak));
+
+// In lto1.
+void read_cgraph_and_symbols(unsigned, const char**) __attribute__((weak));
+
+// NOLINTEND(readability-redundant-declaration)
+
+namespace phasetrace::hooks {
+
+namespace compile_names = detail::compile_names;
+
+inline bool is_cc1plus() noexcept { return &instantiate_decl != nullptr; }
+inline bool is_lto1() noexcept { return &parse_in == nullptr; }
+
+inline std::string_view text_of(tree identifier) noexcept {
+  if (identifier == nullptr)
+    return {};
+  return {IDENTIFIER_POINTER(identifier), IDENTIFIER_LENGTH(identifier)};
+}
+
+/// The one object of its type. It is never destroyed, so if GCC gives up and calls `exit`, the phases in it
+/// stay open and say where that was.
+template <class Type>
+inline Type& lasting = *new Type;
+
+} // namespace phasetrace::hooks

@@ -1,0 +1,89 @@
+// What the stub loads into every cc1, cc1plus and lto1. It uses nothing of GCC, so it is safe in any of them.
+// It loads the hook itself only into the GCC whose headers the hook was built with.
+#include "plugins/common/modules.hpp"
+
+#include <phasetrace/support/fixed_text.hpp>
+
+#include <link.h>
+
+/// As in GCC's plugin.h, which cannot be included alone. The layout is the same in every version.
+struct plugin_gcc_version {
+  const char *number, *date, *stage, *revision, *configuration;
+};
+
+#include <plugin-version.h>
+
+namespace phasetrace::hooks { namespace {
+
+std::string_view bytes_of(const dl_phdr_info& program, const ElfW(Phdr) & segment) noexcept {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return {reinterpret_cast<const char*>(program.dlpi_addr + segment.p_vaddr), segment.p_memsz};
+}
+
+/// `address` may be any number: it is read only if it lies in the executable.
+bool has_text_at(const dl_phdr_info& program, const char* address, const char* text) noexcept {
+  const std::string_view wanted{text, std::strlen(text) + 1};
+  for (std::size_t at = 0; at < program.dlpi_phnum; ++at) {
+    const std::string_view bytes = bytes_of(program, program.dlpi_phdr[at]);
+    const auto offset =
+        reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(bytes.data());
+    if (program.dlpi_phdr[at].p_type == PT_LOAD && offset < bytes.size())
+      return bytes.substr(offset, wanted.size()) == wanted;
+  }
+  return false;
+}
+
+/// GCC hands its own `gcc_version` only to a plugin that it has loaded, and exports no other version. So this
+/// looks for that variable in the executable's data, and compares what GCC's own check for plugins compares.
+bool has_our_version(const dl_phdr_info& program, std::string_view data) noexcept {
+  const plugin_gcc_version& ours = gcc_version;
+  const std::string_view number{ours.number, std::strlen(ours.number) + 1};
+  for (std::size_t at = data.find(number); at != std::string_view::npos; at = data.find(number, at + 1)) {
+    const char* const address = data.data() + at;
+    const auto* place = static_cast<const char*>(memmem(data.data(), data.size(), &address, sizeof address));
+    if (place == nullptr || static_cast<std::size_t>(place - data.data()) + sizeof ours > data.size())
+      continue;
+    const auto found = detail::load_bytes<plugin_gcc_version>(place);
+    if (has_text_at(program, found.date, ours.date) && has_text_at(program, found.stage, ours.stage) &&
+        has_text_at(program, found.revision, ours.revision) &&
+        has_text_at(program, found.configuration, ours.configuration))
+      return true;
+  }
+  return false;
+}
+
+bool is_our_gcc() noexcept {
+  // The executable comes first, and any answer but 0 ends the iteration.
+  const auto look_in_executable = [](dl_phdr_info* program, std::size_t, void*) {
+    for (std::size_t at = 0; at < program->dlpi_phnum; ++at)
+      if (const ElfW(Phdr)& segment = program->dlpi_phdr[at];
+          segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0 &&
+          has_our_version(*program, bytes_of(*program, segment).substr(0, segment.p_filesz)))
+        return 1;
+    return -1;
+  };
+  return dl_iterate_phdr(look_in_executable, nullptr) > 0;
+}
+
+/// It names the folder, which a GCC's three programs share, so that the launcher warns once for each GCC.
+void warn_of_other_gcc() noexcept {
+  char executable[PATH_MAX] = {};
+  const std::string_view path =
+      readlink("/proc/self/exe", executable, sizeof executable - 1) > 0 ? executable : "";
+  warn_through_launcher(detail::path_text{"the GCC in ", path.substr(0, path.rfind('/')),
+                                          " was not profiled: the hook was built for another one (version ",
+                                          gcc_version.number,
+                                          "). Build phasetrace with -DPHASETRACE_GCC set to this compiler."}
+                            .c_str());
+}
+
+}} // namespace phasetrace::hooks
+
+extern "C" __attribute__((visibility("default"))) void phasetrace_start_hook(char** arguments) noexcept {
+  using namespace phasetrace::hooks;
+  if (!is_our_gcc())
+    warn_of_other_gcc();
+  else if (void* const module = require_neighbour("phasetrace-gcc.so"))
+    if (auto* const entry = reinterpret_cast<entry_function*>(dlsym(module, entry_name)))
+      entry(arguments);
+}

@@ -1,0 +1,72 @@
+// Decoding the few x86-64 instructions with which a compiled function begins.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+namespace phasetrace::hooks {
+
+struct instruction {
+  /// 0 if it is not one that is known to work at another address.
+  std::size_t size = 0;
+  /// Where it holds a 32-bit distance from its own end, which a move must correct; or 0.
+  std::size_t distance_at = 0;
+};
+
+/// The rest of an instruction whose ModRM byte is at `at`.
+inline instruction decode_operands(const std::uint8_t* code, std::size_t at,
+                                   std::size_t constant_size) noexcept {
+  const unsigned mode = code[at] >> 6U, base = code[at] & 7U;
+  ++at;
+  if (mode == 3) // A register.
+    return {at + constant_size};
+  if (mode == 0 && base == 5) // Relative to the instruction pointer.
+    return {at + 4 + constant_size, at};
+  const bool has_index = base == 4, has_no_base = has_index && mode == 0 && (code[at] & 7U) == 5;
+  const std::size_t offset_size = mode == 2 || has_no_base ? 4 : mode;
+  return {at + (has_index ? 1 : 0) + offset_size + constant_size};
+}
+
+// Short jumps cannot reach far enough to work at another address, so they must be written anew.
+inline constexpr std::size_t short_jump_size = 2;
+inline bool is_short_jump(const std::uint8_t* code) noexcept { return code[0] == 0xEB; }
+inline bool is_short_conditional_jump(const std::uint8_t* code) noexcept { return (code[0] & 0xF0U) == 0x70; }
+inline const std::uint8_t* target_of_short_jump(const std::uint8_t* code) noexcept {
+  return code + short_jump_size + static_cast<std::int8_t>(code[1]);
+}
+
+inline instruction decode_instruction(const std::uint8_t* code) noexcept {
+  if (std::memcmp(code, "\xF3\x0F\x1E\xFA", 4) == 0) // endbr64
+    return {4};
+  const std::size_t at = (code[0] & 0xF0U) == 0x40 ? 1 : 0; // After a REX prefix.
+  const unsigned operation = code[at];
+  if ((operation & 0xF8U) == 0x50) // push
+    return {at + 1};
+  if ((operation & 0xF8U) == 0xB8) // mov of a constant, which has 64 bits with REX.W
+    return {at + (at == 1 && (code[0] & 8U) != 0 ? 9 : 5)};
+  if (operation == 0x0F && (code[at + 1] & 0xF0U) == 0x80) // a far conditional jump
+    return {at + 6, at + 2};
+  if (operation == 0x0F && (code[at + 1] & 0xF6U) == 0xB6) // movzx, movsx
+    return decode_operands(code, at + 2, 0);
+  switch (operation) {
+  case 0x31: // xor
+  case 0x39: // cmp
+  case 0x3B:
+  case 0x63: // movsxd
+  case 0x84: // test
+  case 0x85:
+  case 0x89: // mov
+  case 0x8B:
+  case 0x8D: // lea
+    return decode_operands(code, at + 1, 0);
+  case 0x80: // arithmetic and cmp, with a constant
+  case 0x83: return decode_operands(code, at + 1, 1);
+  case 0x81: return decode_operands(code, at + 1, 4);
+  case 0xF6: // test, with a constant; its neighbours have none
+    return (code[at + 1] & 0x38U) == 0 ? decode_operands(code, at + 1, 1) : instruction{};
+  default: return {};
+  }
+}
+
+} // namespace phasetrace::hooks
