@@ -1,8 +1,8 @@
 # The hook is built for one GCC, since GCC's internals have no stable layout. Set PHASETRACE_GCC to choose it.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  set(PHASETRACE_GCC ${CMAKE_CXX_COMPILER} CACHE FILEPATH "The GCC to build the hook for")
+  set(PHASETRACE_GCC ${CMAKE_CXX_COMPILER} CACHE FILEPATH "The g++ to build the hook for")
 endif()
-find_program(PHASETRACE_GCC NAMES g++ gcc DOC "The GCC to build the hook for")
+find_program(PHASETRACE_GCC g++ DOC "The g++ to build the hook for")
 
 execute_process(COMMAND ${PHASETRACE_GCC} -print-file-name=plugin OUTPUT_VARIABLE gcc_plugin_dir
                 OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)

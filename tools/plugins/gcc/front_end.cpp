@@ -168,12 +168,15 @@ void watch_front_end(redirections& planned) noexcept {
 }
 
 void note_front_end_event(int event, void* data) noexcept {
-  if (event == PLUGIN_START_PARSE_FUNCTION && !is_cc1plus())
-    lasting<function_body>.begin(static_cast<tree>(data));
-  else if (event == PLUGIN_FINISH_PARSE_FUNCTION)
+  if (event == PLUGIN_START_PARSE_FUNCTION && !is_cc1plus()) {
+    // After a syntax error it may be no function, and then no end follows.
+    if (tree declared = static_cast<tree>(data); declared != nullptr && TREE_CODE(declared) == FUNCTION_DECL)
+      lasting<function_body>.begin(declared);
+  } else if (event == PLUGIN_FINISH_PARSE_FUNCTION) {
     lasting<function_body>.end();
-  else if (event == PLUGIN_FINISH_DECL || event == PLUGIN_FINISH_TYPE)
+  } else if (event == PLUGIN_FINISH_DECL || event == PLUGIN_FINISH_TYPE) {
     lasting<header_phases>.follow_parser();
+  }
 }
 
 void finish_parsing() noexcept {

@@ -47,6 +47,7 @@ void c_common_read_pch(cpp_reader*, const char*, int, const char*) __attribute__
 void c_common_write_pch() __attribute__((weak));
 
 // In cc1plus.
+extern decltype(cp_global_trees) cp_global_trees __attribute__((weak));
 decltype(instantiate_class_template) instantiate_class_template __attribute__((weak));
 decltype(instantiate_decl) instantiate_decl __attribute__((weak));
 decltype(start_preparsed_function) start_preparsed_function __attribute__((weak));

@@ -73,7 +73,7 @@ void warn_of_other_gcc() noexcept {
   warn_through_launcher(detail::path_text{"the GCC in ", path.substr(0, path.rfind('/')),
                                           " was not profiled: the hook was built for another one (version ",
                                           gcc_version.number,
-                                          "). Build phasetrace with -DPHASETRACE_GCC set to this compiler."}
+                                          "). Build phasetrace with -DPHASETRACE_GCC set to its g++."}
                             .c_str());
 }
 

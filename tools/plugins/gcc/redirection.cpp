@@ -71,13 +71,20 @@ bool move_prologue(const std::uint8_t* function, std::uint8_t* copy) noexcept {
 } // namespace
 
 redirections::redirections() noexcept {
-  // Just below the executable, since its heap grows from just above. The address is only a hint.
-  const std::uintptr_t wanted = (getauxval(AT_PHDR) & ~(page_size - 1)) - 16 * page_size;
-  void* const page = mmap(reinterpret_cast<void*>(wanted), page_size, // NOLINT(performance-no-int-to-ptr)
-                          PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (number_of(page) == static_cast<std::intptr_t>(wanted))
-    page_ = static_cast<std::uint8_t*>(page);
-  else
+  // Below the executable, since its heap grows from just above. The kernel takes the address only if it is
+  // free.
+  constexpr std::size_t step = 16 * page_size;
+  std::uintptr_t wanted = getauxval(AT_PHDR) & ~(page_size - 1);
+  for (int tries = 0; tries < 32 && page_ == nullptr; ++tries) {
+    wanted -= step;
+    void* const place = reinterpret_cast<void*>(wanted); // NOLINT(performance-no-int-to-ptr)
+    void* const page = mmap(place, page_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page == place)
+      page_ = static_cast<std::uint8_t*>(page);
+    else if (page != MAP_FAILED)
+      munmap(page, page_size);
+  }
+  if (page_ == nullptr)
     failure_ = "there is no free memory beside its executable";
 }
 
