@@ -31,7 +31,8 @@ using scope_handle = std::uintptr_t;
 /// The phase in which a linker waits for ThinLTO's threads. Their phases are filed under it.
 class waiting_phase {
 public:
-  static constexpr std::string_view name = "LTO";
+  /// The second lies inside the first, from LLVM 22.
+  static bool is_named(std::string_view name) noexcept { return name == "LTO" || name == "Run ThinLTO"; }
 
   void set(context waiting) {
     const std::lock_guard held{lock_};
@@ -72,8 +73,8 @@ public:
       linker_.set(current_context());
     if (role == scope_role::front_end)
       front_end_depth_ = depth_;
-    // Only a scope of the front end can be split, and the others are many.
-    if (front_end_depth_ != 0) {
+    added.can_resume = name.substr(0, 5) == "Parse";
+    if (added.can_resume) {
       added.name = name;
       added.subject = subject;
     }
@@ -121,6 +122,8 @@ private:
     scope_handle handle = 0;
     std::uintptr_t frame = 0;
     scope_role role = scope_role::plain;
+    /// Only the parser reads on into another header, so only its scopes keep their texts.
+    bool can_resume = false;
     std::string name, subject;
   };
 
@@ -132,10 +135,10 @@ private:
   };
 
   static scope_role role_of(std::string_view name) noexcept {
-    return name == names::compile        ? scope_role::compile
-           : name == names::front_end    ? scope_role::front_end
-           : name == waiting_phase::name ? scope_role::waiting
-                                         : scope_role::plain;
+    return name == names::compile          ? scope_role::compile
+           : name == names::front_end      ? scope_role::front_end
+           : waiting_phase::is_named(name) ? scope_role::waiting
+                                           : scope_role::plain;
   }
 
   static movable_phase begin_scope(std::string_view name, std::string_view subject) noexcept {
@@ -149,6 +152,8 @@ private:
       scopes_[at].guard.end();
     change();
     for (std::size_t at = depth; at < depth_; ++at) {
+      if (!scopes_[at].can_resume)
+        continue;
       scopes_[at].guard = begin_scope(scopes_[at].name, scopes_[at].subject);
       scopes_[at].guard.add_own(names::resumed, 1);
     }

@@ -135,6 +135,10 @@ scope_handle begin(const redirection& real, scope_handle (*ours)(text, Detail), 
     open(text_of(detail), {});
   } else if (name == names::compile) {
     open(name, process->main_file);
+  } else if (name == "CheckConstraintSatisfaction") {
+    // LLVM 22 has it also for templates with no constraint. Printing its location would double the hook's
+    // cost.
+    open(name, {});
   } else if (!std::is_same_v<Detail, text> && process->has_seen_huge_detail) {
     open(name, "(not named)");
   } else {
