@@ -23,6 +23,23 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 namespace detail {
 
+/// A profile holds only the sum of its processes' rows, so those of several come from their files.
+inline status write_csv(const export_job& job) {
+  job.out.put(csv_heading);
+  if (job.all.processes.size() == 1) {
+    write_csv_rows(job.all, job.out);
+    return {};
+  }
+  std::vector<std::string> paths;
+  for (const process_info& process : job.all.processes)
+    paths.push_back(process.path);
+  read_options options;
+  options.with_totals = false;
+  options.on_process = [&job](const profile& one) { write_csv_rows(one, job.out); };
+  const result<profile> read = read_profile(paths, options);
+  return read ? status{} : failure{read.error()};
+}
+
 /// Formats that need more than the library may depend on are in the command's table.
 inline constexpr export_format export_formats[] = {
     {"chrome", write_chrome},         //
@@ -32,25 +49,35 @@ inline constexpr export_format export_formats[] = {
     {"speedscope", write_speedscope}, //
 };
 
-inline result<export_warnings> export_to_sink(const profile& all, const export_format& format,
-                                              const file_reader& read_file, const output::sink& write) {
+using exporter = std::function<status(output&, export_warnings&)>;
+
+/// The profile outlives the result.
+inline result<exporter> exporter_of(const profile& all, std::string_view format) {
+  const auto chosen = find_named<export_format>(export_formats, "format", format);
+  if (!chosen)
+    return failure{chosen.error()};
+  return exporter{[&all, write = chosen->write](output& out, export_warnings& warnings) {
+    return write({all, out, warnings});
+  }};
+}
+
+inline result<export_warnings> export_to_sink(const exporter& write_export, const output::sink& write) {
   export_warnings warnings;
   output out{write};
-  const status written = format.write({all, out, warnings, read_file});
+  const status written = write_export(out, warnings);
   out.flush();
   if (!written)
     return failure{written.error()};
   return warnings;
 }
 
-inline result<export_warnings> export_to_file(const profile& all, const export_format& format,
-                                              const file_reader& read_file, const std::string& path) {
+inline result<export_warnings> export_to_file(const exporter& write_export, const std::string& path) {
   int error = 0;
   const auto write_to = [&](const os::file& file) -> result<export_warnings> {
     error = file.error();
     if (error != 0)
       return failure{};
-    return export_to_sink(all, format, read_file, [&](std::string_view block) {
+    return export_to_sink(write_export, [&](std::string_view block) {
       error = error != 0 ? error : os::write_harmlessly(file.descriptor(), block);
     });
   };
@@ -73,8 +100,6 @@ inline result<export_warnings> export_to_file(const profile& all, const export_f
   return written;
 }
 
-inline result<profile> read_one_file(const std::string& path) { return read_profile({path}); }
-
 } // namespace detail
 
 /// Passes the profile to `write` in blocks, in `format`: "chrome", "csv", "folded", "proton" or "speedscope".
@@ -82,16 +107,15 @@ inline result<profile> read_one_file(const std::string& path) { return read_prof
 /// `write` passes through.
 inline result<export_warnings> export_profile(const profile& all, std::string_view format,
                                               const std::function<void(std::string_view)>& write) {
-  const auto chosen = detail::find_named<detail::export_format>(detail::export_formats, "format", format);
-  return chosen ? detail::export_to_sink(all, *chosen, detail::read_one_file, write)
-                : failure{chosen.error()};
+  const result<detail::exporter> chosen = detail::exporter_of(all, format);
+  return chosen ? detail::export_to_sink(*chosen, write) : failure{chosen.error()};
 }
 
 /// The same, to a file. If it fails, it leaves no partial file and keeps an existing one.
 inline result<export_warnings> export_profile_to_file(const profile& all, std::string_view format,
                                                       const std::string& path) {
-  const auto chosen = detail::find_named<detail::export_format>(detail::export_formats, "format", format);
-  return chosen ? detail::export_to_file(all, *chosen, detail::read_one_file, path) : failure{chosen.error()};
+  const result<detail::exporter> chosen = detail::exporter_of(all, format);
+  return chosen ? detail::export_to_file(*chosen, path) : failure{chosen.error()};
 }
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -33,6 +33,9 @@ struct read_options {
   sample_detail samples = sample_detail::names;
   /// Called before each file, with the number of files read so far and the number in all.
   std::function<void(std::size_t, std::size_t)> on_progress;
+  /// Called with the profile of each process alone, without samples, as its file is read. It has totals even
+  /// without `with_totals`.
+  std::function<void(const profile&)> on_process;
 };
 
 namespace detail {
@@ -47,16 +50,24 @@ inline status add_file(const std::string& path, const read_options& options, pro
   process_info process = describe_process(*recording, path);
   if (!options.run_id.empty() && process.run_id != options.run_id)
     return {};
+  if (options.on_process) {
+    process_info linked = process;
+    builder.jobs().link(linked);
+    linked.job = no_job;
+    profile_builder own;
+    import_recording(*recording, std::move(linked), true, own);
+    options.on_process(own.finish());
+  }
   import_recording(*recording, std::move(process), options.with_totals, builder);
   if (options.with_totals && options.samples != sample_detail::none)
     import_samples(*recording, builder);
   return {};
 }
 
-/// `add_json(file, builder)` reads the files that are JSON, in order, and returns a status.
-template <class AddJson>
-result<profile> read_inputs(const input_listing& inputs, const read_options& options, AddJson add_json) {
-  profile_builder builder;
+/// `add_other(file)` reads the files that are no recordings, in order, and returns a status.
+template <class AddOther>
+result<profile> read_inputs(const input_listing& inputs, const read_options& options,
+                            profile_builder& builder, AddOther add_other) {
   if (options.samples == sample_detail::lines)
     builder.samples().find_lines = run_symbolizer;
   for (const std::string& warning : inputs.warnings)
@@ -66,7 +77,8 @@ result<profile> read_inputs(const input_listing& inputs, const read_options& opt
   for (const input_file& file : inputs.files) {
     if (options.on_progress)
       options.on_progress(static_cast<std::size_t>(&file - inputs.files.data()), inputs.files.size());
-    const status added = file.is_json ? add_json(file, builder) : add_file(file.path, options, builder);
+    const status added =
+        file.kind == input_kind::recording ? add_file(file.path, options, builder) : add_other(file);
     if (added)
       continue;
     if (file.was_named)
@@ -75,7 +87,7 @@ result<profile> read_inputs(const input_listing& inputs, const read_options& opt
     last_error = added.error();
     builder.add_warning(last_error + "; skipped");
   }
-  if (unreadable != 0 && builder.process_count() == 0 && options.run_id.empty())
+  if (unreadable != 0 && builder.process_count() == 0 && builder.jobs().size() <= 1 && options.run_id.empty())
     return failure{last_error};
   builder.add_dropped("unreadable_files", unreadable);
   return builder.finish();
@@ -91,7 +103,8 @@ inline result<profile> read_profile(const std::vector<std::string>& paths, const
   const result<detail::input_listing> inputs = detail::find_inputs(paths);
   if (!inputs)
     return failure{inputs.error()};
-  return detail::read_inputs(*inputs, options, [](const auto&, auto&) { return status{}; });
+  detail::profile_builder builder;
+  return detail::read_inputs(*inputs, options, builder, [](const auto&) { return status{}; });
 }
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE

@@ -21,9 +21,9 @@ inline std::string format_report(const profile& all, const report_options& optio
   return detail::text_report{all, options}.format();
 }
 
-/// One view: "tree", "flat", "subjects", "counters", "events", "samples", or one of clang's traces. It fails
-/// if there is no such view, or if the options name a metric or attribute that the profile lacks or hold a
-/// bad regular expression.
+/// One view: "tree", "flat", "subjects", "counters", "events", "samples", or one that only the command has
+/// the data for. It fails if there is no such view, or if the options name a metric or attribute that the
+/// profile lacks or hold a bad regular expression.
 inline result<std::string> format_view(const profile& all, std::string_view view,
                                        const view_options& options = {}) {
   const result<detail::view_content> content = detail::build_view(all, view, options);

@@ -16,13 +16,15 @@ add_library(phasetrace-answers STATIC
   import/build_totals.cpp
   import/damage.cpp
   import/import.cpp
+  import/manifest.cpp
   import/nesting.cpp
+  import/ninja_log.cpp
   import/parser.cpp
   import/read_ahead.cpp
   scaling/fit.cpp
   scaling/measure.cpp
   scaling/writers.cpp)
-target_include_directories(phasetrace-answers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(phasetrace-answers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(phasetrace-answers PUBLIC phasetrace-core PRIVATE simdjson::simdjson)
 
 # The drivers of outside profilers, which the tests call directly too.
@@ -35,7 +37,7 @@ add_library(phasetrace-drivers STATIC
   launch/backends/shell_words.cpp
   launch/backends/tool.cpp
   launch/os/control_pipes.cpp)
-target_include_directories(phasetrace-drivers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(phasetrace-drivers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(phasetrace-drivers PUBLIC phasetrace-core)
 # They wait for other programs, and optimising them would only lengthen the build.
 target_compile_options(phasetrace-drivers PRIVATE -O0)
@@ -59,11 +61,15 @@ add_executable(phasetrace-cli
   launch/hooks/hook.cpp
   launch/hooks/memory_spaces.cpp
   launch/os/child.cpp
+  launch/os/processes.cpp
   launch/os/questions.cpp
   launch/os/tool_workspace.cpp
   launch/run_backend.cpp
+  launch/run_manifest.cpp
   launch/run_settings.cpp
   launch/run_watcher.cpp
+  launch/run_summary.cpp
+  launch/timeout.cpp
   launch/tool_run.cpp
   output/console.cpp)
 set_target_properties(phasetrace-cli PROPERTIES OUTPUT_NAME phasetrace)

@@ -15,23 +15,23 @@
 
 namespace phasetrace::hooks {
 
-inline constexpr std::string_view manifest_extension = ".phasetrace-run";
 /// Holds the manifest's absolute path.
 inline constexpr const char* manifest_variable = "PHASETRACE_HOOK_LOG";
 
 /// Manifests store these numbers: add new ones at the end. A reader skips the kinds that it does not know.
 enum class record_kind : std::uint32_t {
-  /// The first record. `pid` is the launcher's. Its words are the run id, the host and the hooks.
+  /// The first record. `pid` is the launcher's. Its words are the run id, the host, the hooks and the
+  /// working folder.
   run = 1,
-  /// `owner` is about to become, or has just started, the command in the words.
+  /// The process is about to become the command in the words, or `owner` has just started it as that.
   launched,
   /// The process's last `launched` came to nothing.
   launch_failed,
-  /// The command in the words has been loaded.
+  /// The command in the words has been loaded. `owner` is the parent process.
   started,
   /// From the process itself, as it exits.
   exited,
-  /// From the parent that waited for it. Its CPU time and its memory include the children that it waited for.
+  /// From the parent that waited for it. `cpu_ns` and the memory include the children that it waited for.
   collected,
   /// From the launcher, so that a job which is killed with its parent has figures too.
   progress,
@@ -39,7 +39,7 @@ enum class record_kind : std::uint32_t {
   timed_out,
   /// One word: why a hook left the process alone.
   warning,
-  /// From the launcher, in a run without hooks: `owner` is the parent of a process that is no job.
+  /// From the launcher: `owner` is the parent of a process that records, or of an ancestor of one.
   ancestor,
 };
 

@@ -4,6 +4,7 @@
 #include "inputs.hpp"
 #include "output/console.hpp"
 #include "page/pages.hpp"
+#include "page/processes.hpp"
 #include "pprof.hpp"
 
 #include <phasetrace/export.hpp>
@@ -13,9 +14,9 @@
 namespace phasetrace::cli {
 namespace {
 
-/// Those that only the command can write.
+/// Those that only the command can write. The page needs more than the profile.
 constexpr detail::export_format command_formats[] = {
-    {"html", write_html},
+    {"html", nullptr},
     {"pprof", write_pprof},
 };
 
@@ -42,8 +43,10 @@ public:
     if (format->write == write_pprof && output_ == "-" &&
         detail::os::is_terminal(detail::os::standard_output))
       throw bad_input{"pprof is a binary format; name a file with -o, or redirect the output"};
-    profile all = inputs_.load(without_samples_ ? reading::totals : reading::samples_with_lines);
-    const result<export_warnings> written = write(all, *format);
+    const result<export_warnings> written = deliver([&](detail::output& out, export_warnings& warnings) {
+      return format->write == detail::write_csv ? write_rows(out) : write(*format, out, warnings);
+    });
+    shown_.clear();
     if (!written)
       throw bad_input{written.error()};
     for (const std::string& warning : *written)
@@ -52,32 +55,52 @@ public:
   }
 
 private:
-  result<export_warnings> write(profile& all, const detail::export_format& format) const {
-    const std::string path = detail::with_home_expanded(output_);
-    if (path != "-" && inputs_.include(all, path))
+  profile load(reading what, const process_reader& on_process) const {
+    profile all = inputs_.load(what, on_process);
+    if (const std::string path = detail::with_home_expanded(output_);
+        path != "-" && inputs_.include(all, path))
       throw bad_input{path + " is one of the recordings; choose another file for -o"};
-    progress shown;
-    show_timeline_progress(all, shown);
-    std::size_t files_read = 0;
-    const detail::file_reader read_file = [&](const std::string& file) {
-      shown.reading(files_read++, all.processes.size());
-      return try_load_profile({file}, reading::totals);
-    };
-    if (path != "-")
-      return detail::export_to_file(all, format, read_file, path);
+    return all;
+  }
+
+  /// Each process's rows are written as its file is read, and are never all in memory.
+  status write_rows(detail::output& out) const {
+    std::string_view heading = detail::csv_heading;
+    const profile all = load(reading::open_phases_only, [&](const profile& one) {
+      out.put(std::exchange(heading, {}));
+      detail::write_csv_rows(one, out);
+    });
+    out.put(heading);
+    detail::write_csv_jobs(all, out);
+    return {};
+  }
+
+  status write(const detail::export_format& format, detail::output& out, export_warnings& warnings) {
+    process_details processes;
+    const process_reader add = [&processes](const profile& one) { processes.add(one); };
+    profile all = load(without_samples_ ? reading::totals : reading::samples_with_lines,
+                       format.write == nullptr ? add : nullptr);
+    show_timeline_progress(all, shown_);
+    return format.write == nullptr ? write_html({all, out, warnings}, processes)
+                                   : format.write({all, out, warnings});
+  }
+
+  result<export_warnings> deliver(const detail::exporter& write_export) {
+    if (const std::string path = detail::with_home_expanded(output_); path != "-")
+      return detail::export_to_file(write_export, path);
     // The last block is written from a destructor, which must not throw.
     int error = 0;
-    result<export_warnings> written =
-        detail::export_to_sink(all, format, read_file, [&](std::string_view block) {
-          shown.clear();
-          error = error != 0 ? error : detail::os::write_all(detail::os::standard_output, block);
-        });
+    result<export_warnings> written = detail::export_to_sink(write_export, [&](std::string_view block) {
+      shown_.clear();
+      error = error != 0 ? error : detail::os::write_all(detail::os::standard_output, block);
+    });
     if (error != 0)
       return failure{"cannot write to standard output: " + std::string{detail::os::describe_error(error)}};
     return written;
   }
 
   inputs inputs_;
+  progress shown_;
   std::string format_, output_;
   bool without_samples_ = false;
 };

@@ -5,23 +5,37 @@
 #include <phasetrace/platform/files.hpp>
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 namespace phasetrace::cli {
 namespace {
 
-/// The files of the run that began last.
-std::vector<std::string> paths_of_latest_run(const std::vector<process_info>& processes) {
-  std::set<std::string_view> runs;
-  std::string_view latest;
-  for (const process_info& process : processes)
-    if (runs.insert(process.run_id).second)
-      latest = process.run_id;
-  std::vector<std::string> paths;
-  for (const process_info& process : processes)
-    if (process.run_id == latest)
-      paths.push_back(process.path);
-  return paths;
+/// The id of the run that began last, and its files.
+std::pair<std::string, std::vector<std::string>> latest_run(const profile& all) {
+  std::map<std::string_view, std::int64_t> starts;
+  for (const detail::run_info& run : all.runs)
+    if (!run.command.empty() || all.processes.empty())
+      starts.emplace(run.id, run.start_ns);
+  for (const process_info& process : all.processes)
+    starts.emplace(process.run_id, process.start_ns);
+  // Of those that seem to begin together, as undated ones do, the last that was read.
+  std::pair<std::string, std::vector<std::string>> latest;
+  std::int64_t latest_ns = INT64_MIN;
+  const auto consider = [&](const std::string& id) {
+    if (const auto found = starts.find(id); found != starts.end() && found->second >= latest_ns)
+      std::tie(latest.first, latest_ns) = *found;
+  };
+  for (const detail::run_info& run : all.runs)
+    consider(run.id);
+  for (const process_info& process : all.processes)
+    consider(process.run_id);
+  for (const detail::run_info& run : all.runs)
+    if (run.id == latest.first)
+      latest.second.push_back(run.path);
+  for (const process_info& process : all.processes)
+    if (process.run_id == latest.first)
+      latest.second.push_back(process.path);
+  return latest;
 }
 
 class counting_visitor final : public timeline_visitor {
@@ -61,11 +75,12 @@ void inputs::declare(option_list& options) {
   options.flag("--latest", only_latest_, "Only the run that began last");
 }
 
-profile inputs::load(reading what) const {
+profile inputs::load(reading what, const process_reader& on_process) const {
   if (!only_latest_)
-    return load_profile(paths_, what);
+    return load_profile(paths_, what, on_process);
   const profile everything = load_profile(paths_, reading::open_phases_only);
-  result<profile> latest = try_load_profile(paths_of_latest_run(everything.processes), what);
+  const auto [run_id, paths] = latest_run(everything);
+  result<profile> latest = try_load_profile(paths, what, run_id, on_process);
   if (!latest)
     throw bad_input{latest.error()};
   for (const std::string& warning : latest->warnings)
@@ -80,9 +95,11 @@ bool inputs::include(const profile& loaded, const std::string& path) const {
   if (target.kind != detail::os::file_kind::regular)
     return false;
   const auto holds_target = [&target](const profile& all) {
-    return std::any_of(all.processes.begin(), all.processes.end(), [&target](const process_info& process) {
-      return detail::os::facts_about(process.path).identity == target.identity;
-    });
+    const auto is_target = [&target](const auto& each) {
+      return detail::os::facts_about(each.path).identity == target.identity;
+    };
+    return std::any_of(all.processes.begin(), all.processes.end(), is_target) ||
+           std::any_of(all.runs.begin(), all.runs.end(), is_target);
   };
   if (!only_latest_)
     return holds_target(loaded);

@@ -16,7 +16,7 @@ class inputs {
 public:
   void declare(option_list& options);
   /// Throws `bad_input` if there is no profile.
-  profile load(reading what) const;
+  profile load(reading what, const process_reader& on_process = {}) const;
   /// Whether `path` is the same file as one of the recordings, of any run.
   bool include(const profile& loaded, const std::string& path) const;
 

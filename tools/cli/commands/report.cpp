@@ -128,7 +128,7 @@ private:
 
   std::string as_text(const profile& all, const std::vector<detail::view_content>& contents) const {
     const detail::text_report report{all, layout_};
-    std::string text = report.headline();
+    std::string text = report.failures() + report.headline() + report.coverage();
     for (const detail::view_content& content : contents)
       text += detail::format_content(content, layout_.width, layout_.colour);
     const std::string caveats = report.caveats();

@@ -52,7 +52,7 @@ comparator::tally& comparator::tally_of(tallies& rows, std::string_view name, st
 }
 
 void comparator::add_run(std::size_t side, const profile& run) {
-  total_[side].at(added_[side]) = static_cast<double>(run.thread_ns);
+  total_[side].at(added_[side]) = static_cast<double>(detail::working_ns(run));
   is_thinned_ |= std::find(run.notes.begin(), run.notes.end(), thinning_note) != run.notes.end();
   add_times(side, run);
   add_figures(side, run);
@@ -74,12 +74,13 @@ void comparator::add_times(std::size_t side, const profile& run) {
     add(tally_of(subjects_, "Source", row.name), {row.count, row.total_ns, row.self_ns, 0});
   for (const phase_row& row : run.phases)
     add(tally_of(phases_, row.name, {}),
-        {row.count, row.total_ns, is_headers(row.name) && row.self_ns == 0 ? row.total_ns : row.self_ns, 0});
+        {row.count, row.total_ns,
+         is_headers(row.name) && row.self_ns == 0 ? row.total_ns : detail::working_ns(row), 0});
   for (const subject_row& row : run.subjects) {
     if (is_headers(row.phase))
       continue;
     tally& own = tally_of(subjects_, row.phase, row.subject);
-    add(own, row);
+    add(own, {row.count, row.total_ns, detail::working_ns(row), 0});
     for (tally* sums : {&own, &tally_of(phases_, row.phase, {})}) {
       sums->sized_calls[side] += static_cast<double>(row.sized_count);
       sums->size_sum[side] += static_cast<double>(row.size_sum);

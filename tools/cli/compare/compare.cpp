@@ -4,7 +4,10 @@
 #include "import/import.hpp"
 #include "jobs.hpp"
 
-#include <phasetrace/analysis/report/text/terminal_text.hpp>
+#include <phasetrace/analysis/report/coverage_text.hpp>
+#include <phasetrace/analysis/report/where_text.hpp>
+
+#include <set>
 
 namespace phasetrace::cli {
 namespace {
@@ -40,7 +43,36 @@ result<diff_input> read_processes(const std::string& path, std::vector<std::stri
   if (!read)
     return failure{read.error()};
   warnings.insert(warnings.end(), read->warnings.begin(), read->warnings.end());
-  return diff_input{path, listing->files, std::move(read->processes)};
+  return diff_input{path, listing->files, std::move(*read)};
+}
+
+void add_caveats(const both<diff_input>& inputs, comparison& found) {
+  constexpr std::size_t width = 120;
+  constexpr both<const char*> labels{"base: ", "new: "};
+  for (const std::size_t side : {new_side, base_side}) {
+    const profile& all = inputs[side].read;
+    found.has_failed_run[side] =
+        std::any_of(all.runs.begin(), all.runs.end(), [&all](const detail::run_info& run) {
+          return run.last_of_command != detail::no_job && all.jobs[run.last_of_command].has_failed();
+        });
+    const std::vector<detail::job_or_process> failures = detail::failures_of(all);
+    const std::string text = failures.empty() ? "" : detail::describe_whereabouts(failures[0], width, true);
+    std::string_view rest = text;
+    std::string line{detail::take_item(rest, '\n')};
+    line += rest.empty() ? "" : "; " + std::string{detail::trimmed(detail::take_item(rest, '\n'))};
+    if (!failures.empty())
+      found.caveats.push_back(labels[side] + line +
+                              (failures.size() > 1 ? fmt::format("; and {} more", failures.size() - 1) : ""));
+  }
+  for (const std::size_t side : {new_side, base_side}) {
+    found.coverage[side] = detail::coverage_of(inputs[side].read).share();
+    if (const std::string text = detail::describe_poor_coverage(inputs[side].read); !text.empty())
+      found.caveats.push_back(labels[side] + text);
+  }
+}
+
+bool has_new_failure(const comparison& found) {
+  return found.has_failed_run[new_side] && !found.has_failed_run[base_side];
 }
 
 result<comparison> compare_runs(const job_plan& plan) {
@@ -52,6 +84,10 @@ result<comparison> compare_runs(const job_plan& plan) {
   comparator sums{{plan.runs[base_side].size(), plan.runs[new_side].size()}};
   for (const std::size_t side : {base_side, new_side}) {
     for (std::vector<detail::input_file> files : plan.runs[side]) {
+      std::set<std::string> seen; // Each job brings its run's manifest.
+      files.erase(std::remove_if(files.begin(), files.end(),
+                                 [&seen](const auto& file) { return !seen.insert(file.path).second; }),
+                  files.end());
       for (detail::input_file& file : files)
         file.was_named = true; // One that has gone since must not make its run look faster.
       const result<profile> run = read_with_traces({std::move(files), {}}, totals_alone());
@@ -78,6 +114,7 @@ result<comparison> compare_paths(const std::string& base_path, const std::string
   result<comparison> found = compare_runs(plan);
   if (!found)
     return found;
+  add_caveats(inputs, *found);
   found->jobs = plan.jobs;
   found->jobs_apart = std::move(plan.apart);
   found->warnings = std::move(warnings);
@@ -93,6 +130,10 @@ result<comparison> compare_paths(const std::string& base_path, const std::string
     found->advice.insert(found->advice.begin(), "the new side lacks " +
                                                     detail::counted(missing, "job", "jobs") +
                                                     " of the base; did its build stop early?");
+  } else if (has_new_failure(*found) && found->outcome != verdict::slower) {
+    found->outcome = verdict::inconclusive;
+    found->advice.insert(found->advice.begin(),
+                         "the new side's command failed; mend that, and record it again");
   }
   return found;
 }
@@ -101,7 +142,7 @@ gate check_gate(const comparison& found, double limit) {
   const std::optional<interval>& bounds = found.total.bounds;
   if (bounds && bounds->low > limit)
     return gate::failed;
-  return bounds && bounds->high <= limit &&
+  return bounds && bounds->high <= limit && !has_new_failure(found) &&
                  jobs_failing_on_new_side(found) + jobs_missing_on_new_side(found) == 0
              ? gate::passed
              : gate::undecided;

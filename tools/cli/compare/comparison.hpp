@@ -104,7 +104,7 @@ struct comparison {
   /// The total's; but never faster or same if a job of the new side did not finish, and never faster if much
   /// is missing.
   verdict outcome = verdict::inconclusive;
-  /// The time that threads spent in phases, in the jobs that are compared.
+  /// The time that threads worked in phases, in the jobs that are compared.
   time_change total;
   both<std::size_t> runs{};
   std::size_t jobs = 0;
@@ -113,6 +113,12 @@ struct comparison {
   std::vector<path_change> tree;
   std::vector<count_change> counts;
   std::vector<job_apart> jobs_apart;
+  /// The share of each side's CPU time that phases explain.
+  both<std::optional<double>> coverage;
+  /// Whether a run's command failed.
+  both<bool> has_failed_run{};
+  /// Printable lines on what failed, and on what the phases leave out. They are read before the verdict.
+  std::vector<std::string> caveats;
   /// Why it is inconclusive, and what would help.
   std::vector<std::string> advice;
   std::vector<std::string> warnings;

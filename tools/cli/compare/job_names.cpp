@@ -2,7 +2,7 @@
 
 #include "import/run_folders.hpp"
 
-#include <phasetrace/analysis/report/where_text.hpp>
+#include <phasetrace/analysis/report/command_names.hpp>
 
 #include <algorithm>
 
@@ -18,7 +18,7 @@ job_name name_of_recording(const process_info& process, precision wanted) {
   const std::vector<std::string>& words = process.command;
   job_name name{words.empty() ? process.session_name : std::string{file_name_of(words[0])}, {}};
   for (const std::string& word : detail::operands_of(words))
-    if (wanted != precision::files || detail::looks_like_file(word))
+    if (wanted != precision::files || detail::looks_like_file(word, words))
       name.inputs.push_back(word);
   if (wanted == precision::folder)
     name.inputs.push_back("in " + process.working_folder);
@@ -30,9 +30,9 @@ public:
   explicit trace_namer(const diff_input& input) : top_{input.path} {
     std::set<std::string> json, traces;
     for (const detail::input_file& file : input.files)
-      if (file.is_json)
+      if (file.kind == detail::input_kind::json)
         json.insert(file.path);
-    for (const process_info& process : input.processes)
+    for (const process_info& process : input.read.processes)
       if (json.count(process.path) != 0)
         traces.insert(process.path);
     run_folders_ = find_run_folders({traces.begin(), traces.end()});
@@ -92,13 +92,13 @@ both<std::vector<job_name>> name_jobs(const both<diff_input>& inputs) {
   const both<trace_namer> traces{trace_namer{inputs[base_side]}, trace_namer{inputs[new_side]}};
   both<std::vector<const process_info*>> recordings;
   for (const std::size_t side : {base_side, new_side})
-    for (const process_info& process : inputs[side].processes)
+    for (const process_info& process : inputs[side].read.processes)
       if (!traces[side].name_of(process))
         recordings[side].push_back(&process);
   const std::map<job_name, precision> precisions = precisions_for(recordings);
   both<std::vector<job_name>> names;
   for (const std::size_t side : {base_side, new_side}) {
-    for (const process_info& process : inputs[side].processes) {
+    for (const process_info& process : inputs[side].read.processes) {
       const std::optional<job_name> traced = traces[side].name_of(process);
       names[side].push_back(
           traced ? *traced

@@ -13,7 +13,9 @@ namespace {
 /// should.
 enum class ending { clean, outside_phases, inside_phases, failed, cut_off };
 
-ending ending_of(const process_info& process, bool is_trace) {
+ending ending_of(const process_info& process, const detail::job_info* job, bool is_trace) {
+  if (job != nullptr && (job->signal || job->is_timed_out))
+    return ending::cut_off;
   if (process.exit_status.value_or(0) != 0)
     return ending::failed;
   if (process.state == process_state::finished)
@@ -42,16 +44,23 @@ attempts_by_name attempts_in(const diff_input& input, const std::vector<job_name
   std::map<std::string_view, const detail::input_file*> files;
   for (const detail::input_file& file : input.files)
     files[file.path] = &file;
+  std::map<std::string_view, const detail::input_file*> manifests;
+  for (const detail::run_info& run : input.read.runs)
+    manifests[run.id] = files.at(run.path);
   attempts_by_name found;
   std::map<std::pair<const void*, std::string_view>, std::size_t> places;
   for (std::size_t at = 0; at < names.size(); ++at) {
-    const process_info& process = input.processes[at];
+    const process_info& process = input.read.processes[at];
     std::vector<attempt>& attempts = found[names[at]];
     const std::size_t place = places.try_emplace({&attempts, process.run_id}, attempts.size()).first->second;
     attempts.resize(std::max(attempts.size(), place + 1));
     const detail::input_file* file = files.at(process.path);
     attempts[place].files[process.path] = file;
-    attempts[place].end = std::max(attempts[place].end, ending_of(process, file->is_json));
+    if (const auto manifest = manifests.find(process.run_id); manifest != manifests.end())
+      attempts[place].files[manifest->second->path] = manifest->second;
+    attempts[place].end =
+        std::max(attempts[place].end, ending_of(process, detail::own_job(input.read, process),
+                                                file->kind == detail::input_kind::json));
     attempts[place].ns += static_cast<double>(process.duration_ns);
   }
   return found;

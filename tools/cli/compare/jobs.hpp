@@ -12,8 +12,8 @@ struct diff_input {
   /// As the user named it.
   std::string path;
   std::vector<detail::input_file> files;
-  /// In the order that they started.
-  std::vector<process_info> processes;
+  /// Without totals.
+  profile read;
 };
 
 struct job_plan {

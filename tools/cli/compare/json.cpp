@@ -82,6 +82,9 @@ std::string diff_as_json(const comparison& found, std::optional<gate> decision) 
     });
     json.key("counts").objects(found.counts, [&](const count_change& row) { write_count(json, row); });
     write_paths(json.key("tree"), found.tree);
+    json.field("base_coverage", found.coverage[base_side].value_or(unknown_number));
+    json.field("new_coverage", found.coverage[new_side].value_or(unknown_number));
+    write_texts(json.key("caveats"), found.caveats);
     write_texts(json.key("advice"), found.advice);
   });
 }

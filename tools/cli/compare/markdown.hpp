@@ -6,9 +6,9 @@
 namespace phasetrace::cli {
 
 /// In a code span, so that no name becomes markup, a link or a mention.
-inline std::string as_code(std::string_view text) {
+inline std::string as_code(std::string_view text, std::size_t width = 100) {
   std::string code, fence = "`";
-  for (const char each : detail::fitted(text, 100))
+  for (const char each : detail::fitted(text, width))
     code += each == '|' ? std::string{"\\|"} : std::string{each};
   while (code.find(fence) != std::string::npos)
     fence += '`';

@@ -136,8 +136,11 @@ std::string time_text(double ns) { return detail::format_time(whole_ns(ns)); }
 
 std::vector<std::string> summary_lines(const comparison& found) {
   const time_change& total = found.total;
-  if (found.jobs == 0)
-    return {"inconclusive: no job could be compared"};
+  std::vector<std::string> lines = found.caveats;
+  if (found.jobs == 0) {
+    lines.emplace_back("inconclusive: no job could be compared");
+    return lines;
+  }
   std::string first = fmt::format("{}: {} to {} in phases", name_of(found.outcome),
                                   time_text(total.ns[base_side]), time_text(total.ns[new_side]));
   first += total.change ? ", " + format_change(*total.change) : "";
@@ -150,7 +153,8 @@ std::vector<std::string> summary_lines(const comparison& found) {
     if (const auto count = std::count_if(found.phases.begin(), found.phases.end(),
                                          [each](const phase_change& row) { return row.outcome == each; }))
       second += fmt::format("{}{} {}", std::exchange(separator, ", "), count, name_of(each));
-  return {first, second};
+  lines.insert(lines.end(), {first, second});
+  return lines;
 }
 
 std::string diff_as_text(const comparison& found, std::size_t top, std::size_t width) {
@@ -165,9 +169,11 @@ std::string diff_as_text(const comparison& found, std::size_t top, std::size_t w
 }
 
 std::string diff_as_markdown(const comparison& found, std::size_t top) {
-  const std::vector<std::string> summary = summary_lines(found);
+  std::vector<std::string> summary = summary_lines(found);
+  for (std::size_t at = 0; at < found.caveats.size(); ++at)
+    summary[at] = as_code(summary[at], summary[at].size());
   std::string text = "### Compile time: " + std::string{name_of(found.outcome)} + "\n\n";
-  for (const std::vector<std::string>* lines : {&summary, &found.advice})
+  for (const std::vector<std::string>* lines : {&std::as_const(summary), &found.advice})
     for (const std::string& line : *lines)
       text += "- " + line + '\n';
   for (const report_table& table : tables_of(found, top))

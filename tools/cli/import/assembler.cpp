@@ -35,6 +35,9 @@ void trace_assembler::add(const trace_event& event) {
   constexpr std::string_view summary_start = "Total ";
   if (event.type == 'M')
     return add_name(event);
+  // Jobs are no phases, and hold the same time again.
+  if (built_.kind == trace_kind::own_export && event.category == "job")
+    return;
   if (event.type != 0 && known_types.find(event.type) == std::string_view::npos) {
     ++built_.dropped["unknown_events"];
     return;

@@ -1,83 +1,109 @@
 #include "build_totals.hpp"
 
-#include "nesting.hpp"
-
-#include <phasetrace/analysis/model/thread_calls.hpp>
 #include <phasetrace/analysis/symbols/family_name.hpp>
+#include <phasetrace/format/compile_names.hpp>
 
 #include <algorithm>
 #include <filesystem>
 
 namespace phasetrace::cli {
-namespace {
 
-using detail::add_capped, detail::sort_by_total;
+using detail::add_capped, detail::call_node, detail::sort_by_total, detail::thread_calls;
 
-std::int64_t outermost_ns(const trace_thread& thread, text_id name) {
-  std::int64_t sum = 0, counted_from = INT64_MAX;
-  for (auto span = thread.spans.rbegin(); span != thread.spans.rend(); ++span) {
-    if (span->name == name && span->start_ns < counted_from) {
-      add_capped(sum, span->length_ns());
-      counted_from = span->start_ns;
-    }
-  }
-  return sum;
+build_totals::phase_names build_totals::find_names() {
+  using namespace detail::compile_names;
+  const auto id = [this](std::string_view name) { return texts_.intern(name); };
+  return {id(compile),        id(detail::compile_names::link), id(front_end),   id(back_end), id(header),
+          id(class_template), id(function_template),           id(source_bytes)};
 }
 
-} // namespace
-
-void build_totals::add(trace& read, const std::string& path, detail::text_pool& texts) {
-  texts_ = &texts;
-  compiled_file& file = built_.files.emplace_back();
-  file.name = texts[texts.intern(path)];
-  for (const trace_process& process : read.processes) {
-    add_capped(file.total_ns, process.end_ns - process.start_ns);
-    for (const trace_thread& thread : process.threads) {
-      add_capped(file.front_end_ns, outermost_ns(thread, read.texts.intern("Frontend")));
-      add_capped(file.back_end_ns, outermost_ns(thread, read.texts.intern("Backend")));
-      add_families(read, thread);
-      add_headers(read, thread);
-    }
-  }
-  for (const trace_summary& each : read.summaries)
-    built_.outermost_calls[texts[texts.intern(read.texts[each.name])]] += each.count;
+void build_totals::begin_trace(std::string_view path, std::int64_t total_ns) {
+  built_.files.push_back({texts_[texts_.intern(path)], total_ns});
 }
 
-void build_totals::add_families(trace& read, const trace_thread& thread) {
-  const text_id of_class = read.texts.intern("InstantiateClass");
-  const text_id of_function = read.texts.intern("InstantiateFunction");
-  const std::vector<trace_span>& spans = thread.spans;
-  std::vector<counted<template_row>*> families(spans.size());
-  const auto enter = [&](std::uint32_t at) {
-    const trace_span& span = spans[at];
-    if (span.parent != no_parent && families[span.parent] != nullptr)
-      add_capped(families[span.parent]->row.self_ns, -span.length_ns());
-    if ((span.name != of_class && span.name != of_function) || span.subject == 0)
-      return;
-    counted<template_row>*& family = family_of_[texts_->intern(read.texts[span.subject])];
-    if (family == nullptr) {
-      const text_id name = texts_->intern(detail::family_name(read.texts[span.subject]));
-      family = &families_[name];
-      family->row.name = (*texts_)[name];
-    }
-    families[at] = family;
-    ++family->row.count;
-    add_capped(family->row.self_ns, span.length_ns());
-    add_capped(family->row.total_ns, family->enclosing++ == 0 ? span.length_ns() : 0);
+void build_totals::add_count_by_clang(std::string_view phase, std::uint64_t count) {
+  built_.outermost_calls[texts_[texts_.intern(phase)]] += count;
+}
+
+void build_totals::add_recorded(const thread_calls& thread) {
+  if (std::any_of(thread.nodes.begin(), thread.nodes.end(), [this](const call_node& each) {
+        return each.name == names_.compile || each.name == names_.link;
+      }))
+    add(thread, false);
+}
+
+/// By node, with that of the nodes inside it.
+std::vector<std::int64_t> build_totals::source_bytes_of(const thread_calls& thread) const {
+  std::vector<std::int64_t> bytes(thread.nodes.size());
+  for (const detail::call_metric& each : thread.metrics)
+    if (each.name == names_.source_bytes && each.value.type() == value_type::integer)
+      add_capped(bytes[each.node], each.value.as_number().as_integer());
+  for (std::size_t at = bytes.size(); --at != 0;)
+    add_capped(bytes[thread.nodes[at].parent], bytes[at]);
+  return bytes;
+}
+
+void build_totals::add(const thread_calls& thread, bool is_traced) {
+  const std::vector<std::int64_t> bytes = source_bytes_of(thread);
+  std::vector<counted<template_row>*> families(thread.nodes.size());
+  // The outermost nodes that stand for the current file, and for its front or back end.
+  constexpr std::uint32_t none = UINT32_MAX;
+  std::uint32_t file = is_traced ? 0 : none, part = none;
+  const auto is_header = [&](const call_node& call) {
+    return file != none && call.name == names_.header && call.subject != 0;
   };
-  walk(spans, enter, [&](std::uint32_t at) {
+  const auto enter = [&](std::uint32_t at) {
+    const call_node& call = thread.nodes[at];
+    if (file == none && (call.name == names_.compile || call.name == names_.link))
+      built_.files.push_back(
+          {texts_[call.subject != 0 ? call.subject : call.name], call.total_ns, 0, 0, bytes[file = at]});
+    if (file != none && part == none && (call.name == names_.front_end || call.name == names_.back_end)) {
+      part = at;
+      add_capped(call.name == names_.front_end ? built_.files.back().front_end_ns
+                                               : built_.files.back().back_end_ns,
+                 call.total_ns);
+    }
+    if (is_header(call))
+      enter_header(call, bytes[at]);
+    if (families[call.parent] != nullptr)
+      add_capped(families[call.parent]->row.self_ns, -call.total_ns);
+    if (counted<template_row>* const family = families[at] = family_of(call)) {
+      family->row.count += call.count;
+      add_capped(family->row.self_ns, call.total_ns);
+      add_capped(family->row.total_ns, family->enclosing++ == 0 ? call.total_ns : 0);
+    }
+  };
+  detail::walk_calls(thread.nodes, enter, [&](std::uint32_t at) {
     if (families[at] != nullptr)
       --families[at]->enclosing;
+    if (is_header(thread.nodes[at])) {
+      --chains_[chain_].header->enclosing;
+      chain_ = chains_[chain_].parent;
+    }
+    part = at == part ? none : part;
+    file = at == file ? none : file;
   });
 }
 
-std::uint32_t build_totals::chain_to(std::string_view path, std::uint32_t parent) {
-  counted<header_row>*& header = header_of_[texts_->intern(path)];
+build_totals::counted<template_row>* build_totals::family_of(const call_node& call) {
+  if ((call.name != names_.class_template && call.name != names_.function_template) || call.subject == 0)
+    return nullptr;
+  counted<template_row>*& family = family_of_[call.subject];
+  if (family == nullptr) {
+    const text_id name = texts_.intern(detail::family_name(texts_[call.subject]));
+    family = &families_[name];
+    family->row.name = texts_[name];
+  }
+  return family;
+}
+
+std::uint32_t build_totals::chain_to(text_id path, std::uint32_t parent) {
+  counted<header_row>*& header = header_of_[path];
   if (header == nullptr) {
     // Clang names a header by the way that it was found: "lib/../include/a.h" and "./include/a.h".
-    const text_id name = texts_->intern(std::filesystem::path{path}.lexically_normal().string());
+    const text_id name = texts_.intern(std::filesystem::path{texts_[path]}.lexically_normal().string());
     header = &headers_[name];
-    header->row.name = (*texts_)[name];
+    header->row.name = texts_[name];
   }
   const std::uint32_t id =
       chain_ids_.find_or_add(detail::hash_pair(parent, reinterpret_cast<std::uintptr_t>(header)),
@@ -89,33 +115,20 @@ std::uint32_t build_totals::chain_to(std::string_view path, std::uint32_t parent
   return id;
 }
 
-void build_totals::add_headers(trace& read, const trace_thread& thread) {
-  const text_id source = read.texts.intern("Source");
-  const auto is_header = [&](std::uint32_t at) {
-    return thread.spans[at].name == source && thread.spans[at].subject != 0;
-  };
-  std::uint32_t current = 0;
-  const auto enter = [&](std::uint32_t at) {
-    if (!is_header(at))
-      return;
-    const std::int64_t length_ns = thread.spans[at].length_ns();
-    if (current != 0)
-      add_capped(chains_[current].header->row.self_ns, -length_ns);
-    current = chain_to(read.texts[thread.spans[at].subject], current);
-    ++chains_[current].totals.count;
-    add_capped(chains_[current].totals.total_ns, length_ns);
-    counted<header_row>& header = *chains_[current].header;
-    ++header.row.count;
-    header.row.files += std::exchange(header.last_file, built_.files.size()) != built_.files.size() ? 1U : 0U;
-    add_capped(header.row.self_ns, length_ns);
-    add_capped(header.row.total_ns, header.enclosing++ == 0 ? length_ns : 0);
-  };
-  walk(thread.spans, enter, [&](std::uint32_t at) {
-    if (is_header(at)) {
-      --chains_[current].header->enclosing;
-      current = chains_[current].parent;
-    }
-  });
+void build_totals::enter_header(const call_node& call, std::int64_t source_bytes) {
+  if (chain_ != 0)
+    add_capped(chains_[chain_].header->row.self_ns, -call.total_ns);
+  chain_ = chain_to(call.subject, chain_);
+  chains_[chain_].totals.count += call.count;
+  add_capped(chains_[chain_].totals.total_ns, call.total_ns);
+  counted<header_row>& header = *chains_[chain_].header;
+  header.row.count += call.count;
+  header.row.files += std::exchange(header.last_file, built_.files.size()) != built_.files.size() ? 1U : 0U;
+  add_capped(header.row.self_ns, call.total_ns);
+  if (header.enclosing++ == 0) {
+    add_capped(header.row.total_ns, call.total_ns);
+    add_capped(header.row.source_bytes, source_bytes);
+  }
 }
 
 build_profile build_totals::finish() {

@@ -1,7 +1,8 @@
-// Adding up what clang's traces say about files, families of templates, and headers.
+// Adding up what compilers' phases say about files, families of templates, and headers.
 #pragma once
 
-#include "trace.hpp"
+#include <phasetrace/analysis/model/build_model.hpp>
+#include <phasetrace/analysis/model/thread_calls.hpp>
 
 #include <unordered_map>
 
@@ -9,12 +10,23 @@ namespace phasetrace::cli {
 
 class build_totals {
 public:
-  /// The result's text goes into `texts`, which is the same pool each time.
-  void add(trace& read, const std::string& path, detail::text_pool& texts);
-  /// Call once, while the pool is alive.
+  /// The pool holds the text of all calls, and of the result.
+  explicit build_totals(detail::text_pool& texts) : texts_{texts} {}
+
+  /// A trace is one file. Call before its threads.
+  void begin_trace(std::string_view path, std::int64_t total_ns);
+  void add_traced(const detail::thread_calls& thread) { add(thread, true); }
+  void add_count_by_clang(std::string_view phase, std::uint64_t count);
+
+  /// Each compile or link that a hook recorded is a file. Any other thread is ignored.
+  void add_recorded(const detail::thread_calls& thread);
+
+  /// Call once.
   build_profile finish();
 
 private:
+  using text_id = detail::text_id;
+
   template <class Row>
   struct counted {
     Row row;
@@ -30,19 +42,30 @@ private:
     include_chain totals;
   };
 
-  void add_families(trace& read, const trace_thread& thread);
-  void add_headers(trace& read, const trace_thread& thread);
-  std::uint32_t chain_to(std::string_view path, std::uint32_t parent);
+  struct phase_names {
+    text_id compile, link, front_end, back_end, header, class_template, function_template, source_bytes;
+  };
 
-  detail::text_pool* texts_ = nullptr;
+  phase_names find_names();
+  void add(const detail::thread_calls& thread, bool is_traced);
+  std::vector<std::int64_t> source_bytes_of(const detail::thread_calls& thread) const;
+  /// Null unless the call instantiates a template.
+  counted<template_row>* family_of(const detail::call_node& call);
+  void enter_header(const detail::call_node& call, std::int64_t source_bytes);
+  std::uint32_t chain_to(text_id path, std::uint32_t parent);
+
+  detail::text_pool& texts_;
+  const phase_names names_ = find_names();
   build_profile built_;
   std::unordered_map<text_id, counted<template_row>> families_;
   std::unordered_map<text_id, counted<header_row>> headers_;
-  /// By the id of an instantiation's name, and of a header's path as clang spelled it.
+  /// By the id of an instantiation's name, and of a header's path as the compiler spelled it.
   std::unordered_map<text_id, counted<template_row>*> family_of_;
   std::unordered_map<text_id, counted<header_row>*> header_of_;
   std::vector<chain> chains_{1};
   detail::id_index chain_ids_;
+  /// The one that leads to the current call.
+  std::uint32_t chain_ = 0;
 };
 
 } // namespace phasetrace::cli

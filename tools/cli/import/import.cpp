@@ -1,6 +1,7 @@
 #include "import.hpp"
 
 #include "build_totals.hpp"
+#include "job_files.hpp"
 #include "nesting.hpp"
 #include "read_ahead.hpp"
 #include "run_folders.hpp"
@@ -67,8 +68,10 @@ private:
 /// Adds one trace's phases and messages to a profile.
 class trace_import {
 public:
-  trace_import(const trace& read, profile_builder& builder)
-      : trace_{read}, builder_{builder}, names_(read.texts.size()), subjects_(read.texts.size()) {}
+  /// `build` may be null.
+  trace_import(const trace& read, profile_builder& builder, build_totals* build)
+      : trace_{read}, builder_{builder}, build_{build}, names_(read.texts.size()),
+        subjects_(read.texts.size()) {}
 
   process_info describe(const trace_process& process, const std::string& path) {
     process_info info;
@@ -80,10 +83,13 @@ public:
     info.has_timeline = true;
     for (const trace_thread& thread : process.threads) {
       thread_position position{thread.id, pool()[name(thread.name)], {}};
-      for (auto span = thread.spans.rbegin(); span != thread.spans.rend(); ++span)
+      for (auto span = thread.spans.rbegin(); span != thread.spans.rend(); ++span) {
+        detail::add_capped(info.in_phases_ns,
+                           span->parent == no_parent && !thread.is_overlay ? span->length_ns() : 0);
         if (span->incomplete)
           position.phases.push_back(
-              {pool()[name(span->name)], pool()[subject(span->subject)], span->length_ns()});
+              {pool()[name(span->name)], pool()[subject(span->subject)], span->length_ns(), span->size});
+      }
       if (!position.phases.empty())
         info.open.push_back(std::move(position));
     }
@@ -92,8 +98,12 @@ public:
   }
 
   void add_totals(const trace_process& process) {
-    for (const trace_thread& thread : process.threads)
-      thread.is_overlay ? add_overlay(thread.spans) : add_thread(thread.spans);
+    for (const trace_thread& thread : process.threads) {
+      detail::thread_calls calls = calls_of(thread, process);
+      if (build_ != nullptr)
+        build_->add_traced(calls);
+      thread.is_overlay ? add_overlay(calls.nodes) : builder_.add_thread(std::move(calls));
+    }
     for (const timeline_message& each : process.messages) {
       const std::uint64_t values = each.kind == listener_kind::event ? 0 : 1;
       builder_.add_series(each.kind, {each.name, 1, values, each.value, each.value, each.value});
@@ -112,38 +122,33 @@ private:
                                          : subjects_[id] = pool().intern_subject(trace_.texts[id]);
   }
 
-  detail::call_node call_of(const trace_span& span, std::uint32_t parent) {
-    return {parent,
-            name(span.name),
-            subject(span.subject),
-            detail::call_kind::phase,
-            span.incomplete,
-            1,
-            span.length_ns(),
-            span.size};
-  }
-
   /// The last span becomes the first node, so that parents come before their children.
-  void add_thread(const std::vector<trace_span>& spans) {
-    const auto count = static_cast<std::uint32_t>(spans.size());
+  detail::thread_calls calls_of(const trace_thread& thread, const trace_process& process) {
+    const auto count = static_cast<std::uint32_t>(thread.spans.size());
     detail::thread_calls calls;
+    calls.is_main_thread = thread.id == process.pid;
     calls.nodes.reserve(count + std::size_t{1});
-    for (auto span = spans.rbegin(); span != spans.rend(); ++span)
-      calls.nodes.push_back(call_of(*span, span->parent == no_parent ? 0 : count - span->parent));
-    builder_.add_thread(std::move(calls));
+    // Only LLVM's threads are known to be helpers of the main one.
+    const bool may_wait = trace_.kind == trace_kind::clang && process.threads.size() > 1;
+    for (auto span = thread.spans.rbegin(); span != thread.spans.rend(); ++span)
+      calls.nodes.push_back({span->parent == no_parent ? 0 : count - span->parent, name(span->name),
+                             subject(span->subject), detail::call_kind::phase, span->incomplete, 1,
+                             span->length_ns(), span->size, 0,
+                             may_wait ? span->end_ns - process.start_ns : -1});
+    return calls;
   }
 
-  void add_overlay(const std::vector<trace_span>& spans) {
+  void add_overlay(const std::vector<detail::call_node>& nodes) {
     std::unordered_map<text_id, std::uint32_t> enclosing;
     const auto enter = [&](std::uint32_t at) {
-      builder_.add_overlaid_call(call_of(spans[at], 0), spans[at].parent == no_parent,
-                                 enclosing[spans[at].subject]++ == 0);
+      builder_.add_overlaid_call(nodes[at], nodes[at].parent == 0, enclosing[nodes[at].subject]++ == 0);
     };
-    walk(spans, enter, [&](std::uint32_t at) { --enclosing[spans[at].subject]; });
+    detail::walk_calls(nodes, enter, [&](std::uint32_t at) { --enclosing[nodes[at].subject]; });
   }
 
   const trace& trace_;
   profile_builder& builder_;
+  build_totals* build_;
   /// The profile's ids by the trace's; 0 until first needed.
   std::vector<text_id> names_, subjects_;
 };
@@ -161,8 +166,8 @@ bool is_thinned(const trace& read) {
 
 class trace_reader {
 public:
-  trace_reader(const std::vector<std::string>& paths, bool with_totals)
-      : ahead_{paths}, run_folders_{find_run_folders(paths)}, with_totals_{with_totals} {}
+  trace_reader(const std::vector<std::string>& paths, const read_options& options, build_totals& build)
+      : ahead_{paths}, run_folders_{find_run_folders(paths)}, options_{options}, build_{build} {}
 
   status add_next(const detail::input_file& file, profile_builder& builder) {
     result<trace> read = ahead_.next();
@@ -188,12 +193,15 @@ public:
     return {};
   }
 
-  build_profile finish() { return build_.finish(); }
+  const std::set<std::string>& paths_of_clang() const { return paths_of_clang_; }
 
 private:
   void add(trace& read, const std::string& path, profile_builder& builder) {
     const auto folder = run_folders_.find(path);
-    trace_import import{read, builder};
+    const bool adds_to_build = read.kind == trace_kind::clang && options_.with_totals;
+    if (adds_to_build)
+      begin_file(read, path, builder);
+    trace_import import{read, builder, adds_to_build ? &build_ : nullptr};
     for (const trace_process& process : read.processes) {
       process_info info = import.describe(process, path);
       // Only clang's traces say when they were taken, so any other is a run by itself.
@@ -203,31 +211,43 @@ private:
       info.read_timeline = [source = timelines_, path, pid = process.pid](timeline_visitor& visitor) {
         source->replay(path, pid, visitor);
       };
-      if (with_totals_)
+      if (options_.on_process) {
+        profile_builder own;
+        trace_import{read, own, nullptr}.add_totals(process);
+        own.add_process(info);
+        options_.on_process(own.finish());
+      }
+      if (options_.with_totals)
         import.add_totals(process);
       builder.add_process(std::move(info));
     }
-    if (read.kind != trace_kind::clang || !with_totals_)
-      return;
+  }
+
+  void begin_file(const trace& read, const std::string& path, profile_builder& builder) {
+    std::int64_t total_ns = 0;
+    for (const trace_process& process : read.processes)
+      detail::add_capped(total_ns, process.end_ns - process.start_ns);
+    build_.begin_trace(path, total_ns);
+    for (const trace_summary& each : read.summaries)
+      build_.add_count_by_clang(read.texts[each.name], each.count);
+    paths_of_clang_.insert(path);
     if (!has_noted_thinning_ && is_thinned(read)) {
       has_noted_thinning_ = true;
       builder.add_note(thinning_note);
     }
-    build_.add(read, path, builder.texts());
   }
 
   read_ahead ahead_;
   std::map<std::string, std::string> run_folders_;
-  bool with_totals_, has_noted_thinning_ = false;
+  const read_options& options_;
+  build_totals& build_;
+  std::set<std::string> paths_of_clang_;
+  bool has_noted_thinning_ = false;
   std::shared_ptr<timeline_source> timelines_ = std::make_shared<timeline_source>();
-  build_totals build_;
 };
 
 /// A hooked clang that also has -ftime-trace writes both kinds of file.
-void warn_of_compiles_read_twice(profile& all) {
-  std::set<std::string_view> traces;
-  for (const compiled_file& file : all.build.files)
-    traces.insert(file.name);
+void warn_of_compiles_read_twice(const std::set<std::string>& traces, profile& all) {
   std::map<std::uint32_t, const process_info*> latest;
   for (const process_info& process : all.processes) {
     const process_info* before = std::exchange(latest[process.pid], &process);
@@ -242,28 +262,60 @@ void warn_of_compiles_read_twice(profile& all) {
         "recordings and clang's traces are added up; if they are of the same files, name only one kind");
 }
 
+status add_jobs(const detail::input_file& file, const std::string& run_id, profile_builder& builder) {
+  result<job_file> read =
+      file.kind == detail::input_kind::manifest ? read_manifest(file.path) : read_ninja_log(file.path);
+  if (!read)
+    return failure{read.error()};
+  for (detail::run_jobs& each : read->runs)
+    if ((run_id.empty() || each.run.id == run_id) && !builder.jobs().has_run(each.run.id))
+      builder.jobs().add(std::move(each));
+  for (const std::string& note : read->notes)
+    builder.add_note(note);
+  for (std::string& warning : read->warnings)
+    builder.add_warning(std::move(warning));
+  return {};
+}
+
+/// Jobs come first, since each process looks for its own. A manifest tells more of them than Ninja's log.
+detail::input_listing in_reading_order(detail::input_listing inputs) {
+  std::vector<detail::input_file>& files = inputs.files;
+  const auto is_manifest = [](const auto& file) { return file.kind == detail::input_kind::manifest; };
+  const auto is_found_log = [](const auto& file) {
+    return file.kind == detail::input_kind::ninja_log && !file.was_named;
+  };
+  if (std::any_of(files.begin(), files.end(), is_manifest))
+    files.erase(std::remove_if(files.begin(), files.end(), is_found_log), files.end());
+  std::stable_partition(files.begin(), files.end(), [](const auto& file) { return file.holds_jobs(); });
+  return inputs;
+}
+
 } // namespace
 
 result<profile> read_with_traces(const detail::input_listing& inputs, const read_options& options) {
   std::vector<std::string> paths;
   for (const detail::input_file& file : inputs.files)
-    if (file.is_json)
+    if (file.kind == detail::input_kind::json)
       paths.push_back(file.path);
-  trace_reader traces{paths, options.with_totals};
+  profile_builder builder;
+  build_totals build{builder.texts()};
+  builder.on_recorded_thread = [&build](const detail::thread_calls& calls) { build.add_recorded(calls); };
+  trace_reader traces{paths, options, build};
   result<profile> all =
-      detail::read_inputs(inputs, options, [&](const detail::input_file& file, profile_builder& builder) {
-        return traces.add_next(file, builder);
+      detail::read_inputs(in_reading_order(inputs), options, builder, [&](const detail::input_file& file) {
+        return file.holds_jobs() ? add_jobs(file, options.run_id, builder) : traces.add_next(file, builder);
       });
   if (all) {
-    all->build = traces.finish();
-    warn_of_compiles_read_twice(*all);
+    all->build = build.finish();
+    warn_of_compiles_read_twice(traces.paths_of_clang(), *all);
   }
   return all;
 }
 
 result<profile> read_some(const detail::input_listing& inputs, const read_options& options) {
   result<profile> all = read_with_traces(inputs, options);
-  if (!all || !all->processes.empty() || !options.run_id.empty() || inputs.files.empty())
+  if (!all || !all->processes.empty() || !all->runs.empty() || !options.run_id.empty() ||
+      inputs.files.empty())
     return all;
   return failure{"there is no recording or trace, only " +
                  std::string{all->dropped.count("exported_files") != 0

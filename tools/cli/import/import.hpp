@@ -12,11 +12,11 @@ inline read_options totals_alone() {
   return options;
 }
 
-/// As `read_profile`, and the files that are JSON are read as traces. The profile has no process if all of
-/// them were something else.
+/// As `read_profile`; and it reads jobs, and the files that are JSON as traces. The profile has no process if
+/// all of those were something else.
 result<profile> read_with_traces(const detail::input_listing& inputs, const read_options& options);
 
-/// The same, but it fails if there is no process, unless a run id was asked for.
+/// The same, but it fails if there is no process and no run, unless a run id was asked for.
 result<profile> read_some(const detail::input_listing& inputs, const read_options& options);
 
 } // namespace phasetrace::cli

@@ -12,13 +12,14 @@
 namespace phasetrace::cli {
 
 result<profile> try_load_profile(const std::vector<std::string>& paths, reading what,
-                                 const std::string& run_id) {
+                                 const std::string& run_id, const process_reader& on_process) {
   read_options options;
   options.run_id = run_id;
   options.with_totals = what != reading::open_phases_only;
   options.samples = what == reading::samples_with_lines ? sample_detail::lines
                     : what == reading::samples          ? sample_detail::names
                                                         : sample_detail::none;
+  options.on_process = on_process;
   progress shown;
   options.on_progress = [&shown](std::size_t done, std::size_t all) { shown.reading(done, all); };
   const result<detail::input_listing> inputs = detail::find_inputs(paths, true);
@@ -27,8 +28,8 @@ result<profile> try_load_profile(const std::vector<std::string>& paths, reading 
   return read_some(*inputs, options);
 }
 
-profile load_profile(const std::vector<std::string>& paths, reading what) {
-  result<profile> loaded = try_load_profile(paths, what);
+profile load_profile(const std::vector<std::string>& paths, reading what, const process_reader& on_process) {
+  result<profile> loaded = try_load_profile(paths, what, {}, on_process);
   if (!loaded)
     throw bad_input{loaded.error()};
   for (const std::string& warning : loaded->warnings)

@@ -12,10 +12,14 @@ namespace phasetrace::cli {
 /// Each includes those before it.
 enum class reading { open_phases_only, totals, samples, samples_with_lines };
 
+/// Is given the profile of each process alone, as its file is read.
+using process_reader = std::function<void(const profile&)>;
+
 result<profile> try_load_profile(const std::vector<std::string>& paths, reading what,
-                                 const std::string& run_id = {});
+                                 const std::string& run_id = {}, const process_reader& on_process = {});
 
 /// Prints the profile's warnings. Throws `bad_input` if there is no profile.
-profile load_profile(const std::vector<std::string>& paths, reading what);
+profile load_profile(const std::vector<std::string>& paths, reading what,
+                     const process_reader& on_process = {});
 
 } // namespace phasetrace::cli

@@ -15,17 +15,4 @@ struct nesting {
 /// in the list is the outer one if `children_come_first`.
 nesting nest(std::vector<trace_span>& spans, bool children_come_first);
 
-/// Calls `enter(index)` for each of these nested spans, and `leave(index)` after all that are inside it.
-template <class Enter, class Leave>
-void walk(const std::vector<trace_span>& spans, Enter enter, Leave leave) {
-  std::uint32_t open = no_parent;
-  for (auto at = static_cast<std::uint32_t>(spans.size()); at-- != 0; open = at) {
-    for (; open != spans[at].parent; open = spans[open].parent)
-      leave(open);
-    enter(at);
-  }
-  for (; open != no_parent; open = spans[open].parent)
-    leave(open);
-}
-
 } // namespace phasetrace::cli

@@ -36,14 +36,19 @@ bool mark_alive(const std::string& path) {
 
 run_watcher::run_watcher(std::string folder) : folder_{std::move(folder)} { take_unseen(); }
 
-void run_watcher::look() {
+std::vector<std::uint32_t> run_watcher::look() {
+  std::vector<std::uint32_t> processes;
   for (const std::string& path : take_unseen()) {
     found_.push_back(path);
     live_.push_back(path);
+    if (disk::file_header header{};
+        os::file::open_to_read(path).read_at(0, &header, sizeof header) == sizeof header)
+      processes.push_back(header.process_id);
   }
   live_.erase(
       std::remove_if(live_.begin(), live_.end(), [](const std::string& path) { return !mark_alive(path); }),
       live_.end());
+  return processes;
 }
 
 std::vector<std::string> run_watcher::take_unseen() {

@@ -1,6 +1,7 @@
 // Following the recordings that appear in a folder during a run.
 #pragma once
 
+#include <cstdint>
 #include <set>
 #include <string>
 #include <vector>
@@ -14,7 +15,8 @@ public:
   /// What is in the folder already is no part of the run.
   explicit run_watcher(std::string folder);
 
-  void look();
+  /// Returns the processes whose recordings are new.
+  std::vector<std::uint32_t> look();
 
   /// As of the last look. Another run into the same folder may have added some.
   const std::vector<std::string>& new_recordings() const { return found_; }

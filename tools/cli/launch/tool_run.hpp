@@ -28,6 +28,9 @@ public:
   /// the tool has died. A tool that hangs before or after the command is stopped, and that throws.
   std::optional<child_outcome> wait_for(child_process& tool, std::chrono::nanoseconds patience);
 
+  /// Nothing if the tool has not started the command yet.
+  std::optional<pid_t> command_id() const { return workspace_.entered_by(); }
+
   /// Before the command is stopped, so that what hangs is in a report.
   void stop_collecting();
 

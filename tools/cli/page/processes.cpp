@@ -1,7 +1,6 @@
 #include "processes.hpp"
 
 #include "scaling/fit.hpp"
-#include "scaling/measure.hpp"
 
 #include <phasetrace/analysis/report/where_text.hpp>
 
@@ -73,25 +72,11 @@ void write_plot(page_writer& page, const phase_growth& phase) {
 
 } // namespace
 
-process_details::process_details(const detail::export_job& job) : all_{job.all} {
-  growth_collector collector;
-  const auto add = [&](std::string_view path, const profile& one) {
-    collector.add(one);
-    for (std::size_t at = 0;
-         one.processes.size() == 1 && at < std::min(phases_per_process, one.phases.size()); ++at)
-      costliest_[path].emplace_back(one.phases[at].name, one.phases[at].self_ns);
-  };
-  for (const process_info& process : all_.processes) {
-    if (!costliest_.try_emplace(process.path).second)
-      continue;
-    if (all_.processes.size() == 1)
-      add(process.path, all_);
-    else if (const result<profile> one = job.read_file(process.path))
-      add(process.path, *one);
-    else
-      job.warnings.push_back(one.error() + "; it is left out of the scaling plots");
-  }
-  growth_ = collector.finish();
+void process_details::add(const profile& one) {
+  collector_.add(one);
+  auto& costliest = costliest_[{one.processes[0].path, one.processes[0].pid}];
+  for (std::size_t at = 0; at < std::min(phases_per_process, one.phases.size()); ++at)
+    costliest.emplace_back(one.phases[at].name, one.phases[at].self_ns);
 }
 
 void process_details::write_process(page_writer& page, const process_info& process,
@@ -101,7 +86,7 @@ void process_details::write_process(page_writer& page, const process_info& proce
   page.json.field("pid", process.pid).field("state", name_of(process.state));
   page.json.field("start", process.start_ns - origin_ns).field("duration", process.duration_ns);
   page.json.key("phases").array([&] {
-    for (const auto& phase : costliest_.at(process.path)) {
+    for (const auto& phase : costliest_.at({process.path, process.pid})) {
       page.json.array([&] {
         page.name(phase.first);
         page.json.value(phase.second);
@@ -110,23 +95,23 @@ void process_details::write_process(page_writer& page, const process_info& proce
   });
 }
 
-void process_details::write_timeline(page_writer& page) const {
+void process_details::write_timeline(page_writer& page, const profile& all) const {
   struct run {
     std::int64_t start_ns;
     process_list processes;
   };
   std::vector<run> runs;
   std::map<std::string_view, std::size_t> places;
-  for (const process_info& process : all_.processes)
+  for (const process_info& process : all.processes)
     if (places.try_emplace(process.run_id, runs.size()).second)
       runs.push_back({process.start_ns, {}});
-  const process_list shown = processes_shown(all_, page.room_for(most_processes));
+  const process_list shown = processes_shown(all, page.room_for(most_processes));
   for (const process_info* process : shown)
     runs[places[process->run_id]].processes.push_back(process);
   runs.erase(std::remove_if(runs.begin(), runs.end(), [](const run& each) { return each.processes.empty(); }),
              runs.end());
   page.json.key("timeline").object([&] {
-    page.json.field("omitted", all_.processes.size() - shown.size());
+    page.json.field("omitted", all.processes.size() - shown.size());
     page.json.key("runs").objects(runs, [&](const run& each) {
       page.json.field("epoch_ms", each.start_ns / 1'000'000);
       page.json.key("processes").objects(each.processes, [&](const process_info* process) {

@@ -2,29 +2,29 @@
 #pragma once
 
 #include "page_writer.hpp"
-#include "scaling/growth.hpp"
-
-#include <phasetrace/analysis/export/export_job.hpp>
+#include "scaling/measure.hpp"
 
 #include <map>
 
 namespace phasetrace::cli {
 
-/// The job's profile outlives it.
 class process_details {
 public:
-  /// Reads each file again, since a profile holds only their sum.
-  explicit process_details(const detail::export_job& job);
+  /// The profile of one process.
+  void add(const profile& one);
+  /// Call once, after all have been added.
+  void finish() { growth_ = collector_.finish(); }
 
-  void write_timeline(page_writer& page) const;
+  void write_timeline(page_writer& page, const profile& all) const;
   void write_scaling(page_writer& page) const;
 
 private:
   void write_process(page_writer& page, const process_info& process, std::int64_t origin_ns) const;
 
-  const profile& all_;
-  /// Names and self times, by the path of each file that holds one process.
-  std::map<std::string_view, std::vector<std::pair<std::string, std::int64_t>>> costliest_;
+  /// Names and self times, by path and pid.
+  std::map<std::pair<std::string, std::uint32_t>, std::vector<std::pair<std::string, std::int64_t>>>
+      costliest_;
+  growth_collector collector_;
   build_growth growth_;
 };
 

@@ -40,7 +40,8 @@ std::vector<std::size_t> rows_shown(const std::vector<column>& columns, std::siz
 }
 
 detail::cell sum_of_others(const column& summed, std::size_t count, const std::vector<std::size_t>& shown) {
-  if (summed.name != "self" && summed.name != "self/%" && summed.name != "count")
+  if (summed.name != "self" && summed.name != "self/%" && summed.name != "count" &&
+      !detail::starts_with(summed.name, "work"))
     return {};
   double sum = 0;
   auto next = shown.begin();
@@ -77,7 +78,7 @@ page_section section_of(const table_source& source, std::size_t most) {
 }
 
 row_source phases_with_metrics(const profile& all) {
-  row_source source = detail::phase_rows(all);
+  row_source source = detail::phase_rows_by_work(all);
   std::vector<std::string>& columns = source.usual_columns;
   const std::size_t most_columns = columns.size() + 1 + most_metrics;
   columns.insert(std::find(columns.begin(), columns.end(), "count") + 1, "total/mean");
@@ -92,20 +93,65 @@ row_source phases_with_metrics(const profile& all) {
   return source;
 }
 
+/// A subject in all of its phases.
+struct subject_cost {
+  std::int64_t self_ns = 0, waiting_ns = 0;
+  std::uint64_t phases = 0;
+  const subject_row* first = nullptr;
+};
+
+std::vector<subject_cost> subject_costs(const profile& all) {
+  std::vector<subject_cost> costs;
+  // A profile holds each text once, so its address will do, and millions of names need not be read.
+  detail::id_index places;
+  for (const subject_row& row : all.subjects) {
+    const char* const address = row.subject.data();
+    const std::uint32_t place =
+        places.find_or_add(detail::hash_pair(reinterpret_cast<std::uintptr_t>(address), 0),
+                           static_cast<std::uint32_t>(costs.size()), [&](std::uint32_t known) {
+                             return costs[known].first->subject.data() == address;
+                           });
+    if (place == costs.size())
+      costs.push_back({0, 0, 0, &row});
+    detail::add_capped(costs[place].self_ns, row.self_ns);
+    detail::add_capped(costs[place].waiting_ns, row.waiting_ns);
+    ++costs[place].phases;
+  }
+  detail::sort_stably(
+      costs, [](const auto& a, const auto& b) { return detail::working_ns(a) > detail::working_ns(b); });
+  return costs;
+}
+
+/// Both arguments outlive the result.
+row_source subject_cost_rows(const profile& all, const std::vector<subject_cost>& costs) {
+  row_source source;
+  source.count = costs.size();
+  const auto self = [&costs](std::size_t at) { return detail::cell{costs[at].self_ns}; };
+  source.figures.figures = {{"self", detail::quantity::time, {}, self, static_cast<double>(all.thread_ns)}};
+  source.usual_columns = {"self", "self/%"};
+  source.describe = [&costs](std::size_t at) {
+    const subject_cost& cost = costs[at];
+    return detail::table_row{std::string{cost.first->subject}, cost.phases == 1
+                                                                   ? std::string{cost.first->phase}
+                                                                   : fmt::format("{} phases", cost.phases)};
+  };
+  return detail::ranked_by_work(source, all, [&costs](std::size_t at) { return costs[at]; });
+}
+
 /// The profile outlives it.
 class profile_tables {
 public:
-  profile_tables(const profile& all, const text_report& report)
-      : costs_{report.subject_costs()}, build_{all} {
-    const bool is_clang = !all.build.files.empty();
+  explicit profile_tables(const profile& all) : costs_{subject_costs(all)}, build_{all}, jobs_{all} {
     sources_ = {
         {{"Phases", {"phase"}, {"phases"}, true}, phases_with_metrics(all)},
-        {{"Subjects", {"subject", "phase that took most"}, {"subjects"}, !is_clang},
-         report.subject_cost_rows(costs_, costs_.size())},
+        {{"Subjects", {"subject", "in"}, {"subjects"}, !detail::is_of_build(all)},
+         subject_cost_rows(all, costs_)},
         {{"Subjects", {"subject", "phase"}, {"subjects in each phase"}}, detail::subject_rows(all)},
         {{"Samples", {"function", "phase"}, {"sampled functions"}, true}, detail::function_rows(all)}};
-    if (is_clang)
+    if (!all.build.files.empty())
       add_build();
+    if (all.jobs.size() > all.runs.size() || all.processes.empty())
+      add_jobs(all.runs.size() > 1, detail::coverage_of(all).is_poor() || all.processes.empty());
     for (std::size_t at = 0; at < events_.size(); ++at) {
       const detail::series_kind& kind = detail::series_kinds[at];
       for (const series_row& row : all.*kind.rows)
@@ -143,8 +189,20 @@ private:
          {{"Build", {"family"}, {"function families"}}, functions[1]}});
   }
 
-  std::vector<text_report::subject_cost> costs_;
+  void add_jobs(bool has_runs, bool are_featured) {
+    for (const row_source& rows : jobs_.sources()) {
+      const bool is_of_programs = rows.title == "programs";
+      page_section section{
+          "Jobs", {is_of_programs ? "program" : "job"}, {rows.title}, are_featured && is_of_programs};
+      if (has_runs && !is_of_programs)
+        section.names.emplace_back("run");
+      sources_.push_back({section, rows});
+    }
+  }
+
+  std::vector<subject_cost> costs_;
   detail::build_lists build_;
+  detail::job_lists jobs_;
   std::array<std::vector<detail::event_row>, std::size(detail::series_kinds)> events_;
   std::vector<table_source> sources_;
 };
@@ -154,34 +212,44 @@ void add_lines(std::string_view text, std::vector<std::string>& lines) {
     lines.emplace_back(detail::take_item(text, '\n'));
 }
 
-std::string title_of(const std::vector<process_info>& processes) {
-  if (processes.size() == 1)
-    return detail::short_command(processes[0]);
-  return std::all_of(processes.begin(), processes.end(), detail::ended_cleanly)
-             ? detail::counted(processes.size(), "process", "processes")
-             : detail::count_states(processes);
+std::string title_of(const profile& all) {
+  if (!all.runs.empty() && !all.runs[0].hooks.empty())
+    return detail::short_command(all.runs[0].command);
+  if (all.processes.size() <= 1)
+    return all.processes.empty() ? detail::counted(all.jobs.size(), "job", "jobs")
+                                 : detail::short_command(all.processes[0]);
+  return std::all_of(all.processes.begin(), all.processes.end(), detail::ended_cleanly)
+             ? detail::counted(all.processes.size(), "process", "processes")
+             : detail::count_states(all);
 }
 
 page_summary summary_of(const profile& all, const text_report& report) {
   constexpr std::size_t alert_width = 120;
-  page_summary summary{title_of(all.processes),
-                       all.phases.empty() ? "No phase was recorded\n" : report.answer()};
+  const std::vector<detail::job_or_process> failures = detail::failures_of(all);
+  page_summary summary{title_of(all), report.coverage() +
+                                          (all.phases.empty() ? "No phase was recorded\n" : report.answer())};
+  for (const detail::job_or_process& each : failures)
+    summary.alerts.push_back(detail::describe_whereabouts(each, alert_width));
+  if (!failures.empty())
+    summary.finding.insert(0, summary.alerts[0], 0, summary.alerts[0].find('\n') + 1);
   std::uint64_t calls = 0, samples = 0;
   for (const phase_row& row : all.phases)
     calls += row.count;
   for (const sample_row& row : all.samples.rows)
     samples += row.samples;
-  summary.figures = {{"in phases", format_time(all.thread_ns)},
+  summary.figures = {{"in phases", format_time(detail::working_ns(all))},
                      {"wall", format_time(all.wall_ns)},
                      {calls == 1 ? "call" : "calls", std::to_string(calls)}};
-  for (const process_info& process : all.processes)
-    if (!detail::ended_cleanly(process))
-      summary.alerts.push_back(detail::describe_whereabouts(process, alert_width));
+  if (const detail::job_coverage covered = detail::coverage_of(all); covered.share())
+    summary.figures.insert(
+        summary.figures.begin() + 2,
+        {"of CPU time explained", detail::format_percent(covered.explained_ns, covered.cpu_ns)});
   for (const std::string& warning : all.warnings)
     summary.alerts.push_back(detail::printable(warning));
   if (!all.samples.sources.empty() || samples != 0) {
     summary.figures.emplace_back(samples == 1 ? "sample" : "samples", std::to_string(samples));
     summary.notes.push_back(detail::printable(detail::describe_sampling(all.samples)));
+    summary.notes.push_back(detail::describe_unsampled(all));
   }
   add_lines((all.build.files.empty() ? report.accounting() : "") + report.caveats(), summary.notes);
   return summary;
@@ -189,13 +257,13 @@ page_summary summary_of(const profile& all, const text_report& report) {
 
 } // namespace
 
-status write_html(const detail::export_job& job) {
+status write_html(const detail::export_job& job, process_details& processes) {
   const profile& all = job.all;
   report_options unwrapped;
   unwrapped.width = 600;
   const text_report report{all, unwrapped};
-  const profile_tables tables{all, report};
-  const process_details processes{job};
+  const profile_tables tables{all};
+  processes.finish();
   const flame_tree flame = flame_of(all);
   page_summary summary = summary_of(all, report);
   if (!all.build.files.empty())
@@ -204,7 +272,7 @@ status write_html(const detail::export_job& job) {
     page.summary(summary);
     write_flame(page, flame);
     page.tables(tables.with_at_most(page.room_for(most_rows)));
-    processes.write_timeline(page);
+    processes.write_timeline(page, all);
     processes.write_scaling(page);
   }));
   return {};

@@ -54,23 +54,16 @@ result<build_growth> measure_growth(const std::vector<std::string>& paths) {
   if (!listing)
     return failure{listing.error()};
   growth_collector collector;
-  std::vector<std::string> warnings = listing->warnings;
-  bool has_read_any = false;
-  for (const detail::input_file& file : listing->files) {
-    if (const result<profile> one = read_with_traces({{file}, {}}, totals_alone())) {
-      collector.add(*one);
-      warnings.insert(warnings.end(), one->warnings.begin(), one->warnings.end());
-      has_read_any |= !one->processes.empty();
-    } else if (file.was_named) {
-      return failure{one.error()};
-    } else {
-      warnings.push_back(one.error() + "; skipped");
-    }
-  }
-  if (!has_read_any)
-    return failure{read_some(*listing, {}).error()};
+  read_options options;
+  options.with_totals = false;
+  options.on_process = [&collector](const profile& one) { collector.add(one); };
+  const result<profile> all = read_some(*listing, options);
+  if (!all)
+    return failure{all.error()};
+  if (all->processes.empty())
+    return failure{"there is no recording or trace, only jobs"};
   build_growth found = collector.finish();
-  found.warnings = std::move(warnings);
+  found.warnings = all->warnings;
   return found;
 }
 

@@ -3,13 +3,15 @@
 
 #include <phasetrace/analysis/export/export_job.hpp>
 #include <phasetrace/analysis/model/model.hpp>
+#include <phasetrace/analysis/report/command_names.hpp>
+#include <phasetrace/analysis/report/jobs_json.hpp>
 #include <phasetrace/analysis/report/text/json_writer.hpp>
-#include <phasetrace/analysis/report/where_text.hpp>
 #include <phasetrace/support/finite.hpp>
 
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -61,21 +63,61 @@ public:
   void write(const profile& all) {
     const std::int64_t first_ns = all.processes.empty() ? 0 : all.processes[0].start_ns;
     lead_ns_ = lead_time_finder::find(all, warnings_);
+    std::vector<const run_info*> runs;
+    for (const run_info& run : all.runs)
+      if (has_track_of_jobs(all, run))
+        runs.push_back(&run);
+    std::int64_t origin_ns = all.processes.empty() ? INT64_MAX : first_ns - lead_ns_;
+    for (const run_info* run : runs)
+      origin_ns = std::min(origin_ns, run->start_ns);
+    lead_ns_ = std::min(first_ns - origin_ns, INT64_MAX / 4);
     json_.object([&] {
       // The mark keeps an export from being read as a trace next to its own recordings.
       json_.key("otherData").object([&] { json_.field("writer", "phasetrace"); });
       json_.field("displayTimeUnit", "ns").key("traceEvents").array([&] {
         for (const process_info& process : all.processes)
           write_process(process, first_ns);
+        for (const run_info* run : runs)
+          write_jobs(all, *run, origin_ns);
       });
     });
     out_.put('\n');
   }
 
 private:
+  static constexpr std::uint64_t past_all_pids = 10'000'000;
+
+  /// Without hooks there is one job, as long as the whole trace. Ninja's undated builds have no place beside
+  /// processes.
+  static bool has_track_of_jobs(const profile& all, const run_info& run) {
+    return all.processes.empty() || !run.hooks.empty() ||
+           (run.command.empty() && run.start_ns > all.processes[0].start_ns / 2);
+  }
+
+  /// As a process of their own. Each job takes the first thread that is free when it starts.
+  void write_jobs(const profile& all, const run_info& run, std::int64_t origin_ns) {
+    pid_ = past_all_pids + ++repeated_pids_;
+    place_.clear();
+    offset_ns_ = std::min(run.start_ns - origin_ns, INT64_MAX / 2);
+    write_name("process_name", 0, "jobs of " + (run.command.empty() ? run.id : short_command(run.command)));
+    std::multimap<std::int64_t, std::uint32_t> busy;
+    std::set<std::uint32_t> vacant;
+    for (std::size_t at = run.first_job; at < run.first_job + run.job_count; ++at) {
+      const job_info& job = all.jobs[at];
+      for (; !busy.empty() && busy.begin()->first <= job.start_ns; busy.erase(busy.begin()))
+        vacant.insert(busy.begin()->second);
+      const auto lane = vacant.empty() ? static_cast<std::uint32_t>(busy.size() + 1)
+                                       : vacant.extract(vacant.begin()).value();
+      busy.emplace(job.end_ns(), lane);
+      write_event(R"("ph":"X","cat":"job")", short_command(job), lane, job.start_ns - run.start_ns, [&] {
+        write_microseconds("dur", job.wall_ns);
+        json_.key("args").object([&] { write_job(all, job, json_); });
+      });
+    }
+  }
+
   void write_process(const process_info& process, std::int64_t first_ns) {
     // Containers, `exec` and several runs repeat a pid, and viewers would lay such processes over each other.
-    constexpr std::uint64_t past_all_pids = 10'000'000;
     pid_ = used_pids_.insert(process.pid).second ? process.pid : past_all_pids + ++repeated_pids_;
     place_.clear();
     offset_ns_ = lead_ns_ + std::min(process.start_ns - first_ns, INT64_MAX / 2);
@@ -198,7 +240,7 @@ inline status write_chrome(const export_job& job) {
   const std::vector<process_info>& processes = job.all.processes;
   const auto having =
       static_cast<std::size_t>(std::count_if(processes.begin(), processes.end(), has_readable_timeline));
-  if (having == 0 && !processes.empty())
+  if (having == 0 && !processes.empty() && job.all.jobs.size() <= job.all.runs.size())
     return failure{
         "the chrome format needs a timeline, and only totals were recorded; record to a folder with "
         "PHASETRACE_DATA=timeline"};

@@ -3,13 +3,13 @@
 #pragma once
 
 #include <phasetrace/analysis/export/export_job.hpp>
+#include <phasetrace/analysis/report/command_names.hpp>
+#include <phasetrace/analysis/report/jobs_json.hpp>
 #include <phasetrace/analysis/report/text/json_writer.hpp>
-#include <phasetrace/analysis/report/where_text.hpp>
 #include <phasetrace/support/finite.hpp>
 
 #include <cmath>
 #include <map>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -36,24 +36,34 @@ inline std::string csv_number(const number& value) {
                                         : "";
 }
 
-/// A JSON object, which databases can take apart. Its metrics are without inner phases, so that rows add up.
+/// A JSON object, which databases can take apart.
+template <class Write>
+std::string csv_object(Write write_members) {
+  std::string text;
+  {
+    output out{text};
+    json_writer json{out};
+    json.object([&] { write_members(json); });
+  }
+  return csv_text(text);
+}
+
+/// Without inner phases, so that rows add up.
 inline std::string csv_metrics(const std::vector<metric>& metrics, bool wants_properties) {
   std::map<std::string_view, attribute_value> values;
   for (const metric& each : metrics)
     if ((each.role == attribute_role::property) == wants_properties)
       values[each.name] =
           wants_properties ? each.value : attribute_value{values[each.name].as_number() += each.self};
-  std::string text;
-  {
-    output out{text};
-    json_writer json{out};
-    json.object([&] {
-      for (const auto& [name, value] : values)
-        json.text_key(name).value(value);
-    });
-  }
-  return csv_text(text);
+  return csv_object([&](json_writer& json) {
+    for (const auto& [name, value] : values)
+      json.text_key(name).value(value);
+  });
 }
+
+inline constexpr std::string_view csv_heading =
+    "host,run_id,pid,start_ns,command,state,kind,name,subject,count,total_ns,self_ns,incomplete,"
+    "mean_size,sum,min,max,metrics,properties\n";
 
 /// `one` holds a single process.
 inline void write_csv_rows(const profile& one, output& out) {
@@ -84,28 +94,23 @@ inline void write_csv_rows(const profile& one, output& out) {
   }
 }
 
-inline status write_csv(const export_job& job) {
-  job.out.put("host,run_id,pid,start_ns,command,state,kind,name,subject,count,total_ns,self_ns,incomplete,"
-              "mean_size,sum,min,max,metrics,properties\n");
-  if (job.all.processes.size() == 1) {
-    write_csv_rows(job.all, job.out);
-    return {};
+/// A job's wall time is where a duration's is, so that it adds nothing to a sum over phases.
+inline void write_csv_jobs(const profile& all, output& out) {
+  for (const job_info& job : all.jobs) {
+    const run_info& run = all.runs[job.run];
+    const std::string metrics = csv_object([&job](json_writer& json) {
+      write_or_null("cpu_ns", job.cpu_ns, json);
+      write_or_null("peak_rss_bytes", job.peak_rss_bytes, json);
+      json.field("in_phases_ns", job.in_phases_ns).field("wall_share_ns", job.wall_share_ns);
+    });
+    const std::string properties = csv_object([&job](json_writer& json) {
+      json.field("parent_pid", job.parent_pid);
+      write_job_end(job, json);
+    });
+    out.put(fmt::format("{0},{1},{2},{3},{4},{5},job,{6},,1,,,,,{7},{7},{7},{8},{9}\n", csv_text(run.host),
+                        csv_text(run.id), job.pid, job.start_ns, csv_text(short_command(job)),
+                        name_of(job.state), csv_text(program_of(job)), job.wall_ns, metrics, properties));
   }
-  std::set<std::string_view> written;
-  for (const process_info& process : job.all.processes) {
-    if (!written.insert(process.path).second)
-      continue;
-    result<profile> one = job.read_file(process.path);
-    if (!one)
-      return failure{one.error()};
-    if (one->processes.size() > 1)
-      job.warnings.push_back(process.path + " holds several processes, whose rows all name the first");
-    if (one->processes.empty())
-      continue;
-    one->processes[0].run_id = process.run_id; // A trace's run shows only among its neighbours.
-    write_csv_rows(*one, job.out);
-  }
-  return {};
 }
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -5,7 +5,6 @@
 #include <phasetrace/analysis/report/text/output.hpp>
 #include <phasetrace/support/result.hpp>
 
-#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,15 +16,10 @@ using export_warnings = std::vector<std::string>;
 
 namespace detail {
 
-/// Reads one of the files that a profile was made of.
-using file_reader = std::function<result<profile>(const std::string& path)>;
-
 struct export_job {
   const profile& all;
   output& out;
   export_warnings& warnings;
-  /// For formats that keep processes apart, since a profile holds only their sum.
-  const file_reader& read_file;
 };
 
 struct export_format {

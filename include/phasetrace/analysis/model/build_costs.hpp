@@ -1,9 +1,10 @@
-// The costliest templates and functions of a build, from the subjects of clang's traces.
+// The costliest templates and functions of a build, from the subjects of its compilers' phases.
 #pragma once
 
 #include <phasetrace/analysis/model/model.hpp>
 #include <phasetrace/analysis/model/thread_calls.hpp>
 #include <phasetrace/analysis/symbols/family_name.hpp>
+#include <phasetrace/format/compile_names.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -61,13 +62,15 @@ inline build_costs build_costs_of(const profile& all) {
   rows_by_name<template_row> templates;
   rows_by_name<function_cost> functions, families;
   for (const subject_row& row : all.subjects) {
-    const bool is_machine_code = row.phase == "OptFunction";
-    if (row.phase == "InstantiateClass" || row.phase == "InstantiateFunction") {
+    namespace names = compile_names;
+    const bool is_machine_code =
+        row.phase == names::llvm_machine_code || row.phase == names::gcc_machine_code;
+    if (row.phase == names::class_template || row.phase == names::function_template) {
       template_row& sums = templates[row.subject];
       sums.count += row.count;
       add_capped(sums.total_ns, row.total_ns);
       add_capped(sums.self_ns, row.self_ns);
-    } else if (is_machine_code || row.phase == "PassManager<Function>" ||
+    } else if (is_machine_code || row.phase == names::llvm_optimiser || row.phase == names::gcc_optimiser ||
                row.phase == "PassManager<llvm::Function>") {
       function_cost& sums = functions[row.subject];
       add_capped(sums.total_ns, row.total_ns);

@@ -1,4 +1,5 @@
-// The part of a profile that only clang's own traces give: its files, families of templates, and headers.
+// The part of a profile that clang's traces, and the hooks for clang and GCC, give: its files, families of
+// templates, and headers.
 #pragma once
 
 #include <phasetrace/support/build_mode.hpp>
@@ -12,9 +13,11 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 struct compiled_file {
-  /// The path of its trace.
+  /// The path of its trace; from a hook, that of the source file.
   std::string_view name;
   std::int64_t total_ns = 0, front_end_ns = 0, back_end_ns = 0;
+  /// With its headers. Only the hooks know it.
+  std::int64_t source_bytes = 0;
 };
 
 /// One instantiation; or a family, whose names differ only in their template arguments.
@@ -42,6 +45,8 @@ struct header_row {
   /// With and without the headers that it includes.
   std::int64_t total_ns = 0, self_ns = 0;
   std::vector<include_chain> chains;
+  /// With the headers that it includes, over all the times that it was parsed.
+  std::int64_t source_bytes = 0;
 };
 
 /// Each list has the largest total first.

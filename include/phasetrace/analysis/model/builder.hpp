@@ -1,6 +1,7 @@
 // Adding up threads and processes into one profile. This is where count, total and self get their meaning.
 #pragma once
 
+#include <phasetrace/analysis/model/job_table.hpp>
 #include <phasetrace/analysis/model/model.hpp>
 #include <phasetrace/analysis/model/sample_merger.hpp>
 #include <phasetrace/analysis/model/series_sums.hpp>
@@ -10,9 +11,11 @@
 #include <phasetrace/analysis/model/text_pool.hpp>
 #include <phasetrace/analysis/model/thread_calls.hpp>
 #include <phasetrace/analysis/model/tree_merger.hpp>
+#include <phasetrace/analysis/model/wait_finder.hpp>
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <iterator>
 #include <map>
 #include <memory>
@@ -28,6 +31,10 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 /// Its memory grows with the distinct paths and subjects, not with the number of files.
 class profile_builder {
 public:
+  /// Sees each recorded thread before it is added. Its texts are in this builder's pool.
+  std::function<void(const thread_calls&)> on_recorded_thread;
+
+  job_table& jobs() noexcept { return jobs_; }
   text_pool& texts() noexcept { return *texts_; }
   sample_merger& samples() noexcept { return samples_; }
   std::size_t process_count() const noexcept { return built_.processes.size(); }
@@ -36,6 +43,8 @@ public:
   void add_process(process_info process) {
     add_capped(built_.unattributed_ns,
                std::max<std::int64_t>(process.duration_ns - std::exchange(busiest_thread_ns_, 0), 0));
+    jobs_.link(process);
+    waits_.add_process(process, jobs_);
     built_.processes.push_back(std::move(process));
   }
 
@@ -70,16 +79,19 @@ public:
       if (calls.nodes[each.from].subject != calls.nodes[each.to].subject)
         add_capped(links[each.from].transferred_ns, each.total_ns);
     // Depth first, so that each row knows how many of its calls enclose the current one.
-    for (std::uint32_t at = links[0].first_child; at != 0;) {
+    std::size_t depth = 0;
+    const auto enter_call = [&](std::uint32_t at) {
+      const call_node& call = calls.nodes[at];
       add_to_tree(calls.nodes, links, at);
-      enter(calls.nodes[at], links[at]);
-      std::uint32_t next = links[at].first_child;
-      for (; next == 0 && at != 0; at = calls.nodes[at].parent) {
-        leave(calls.nodes[at], links[at]);
-        next = links[at].next_sibling;
-      }
-      at = next;
-    }
+      enter(call, links[at]);
+      if (call.kind == call_kind::phase)
+        waits_.add_call(call, call.total_ns - links[at].children_ns, links[at].subject, calls.is_main_thread,
+                        depth++ == 0);
+    };
+    walk_calls(calls.nodes, enter_call, [&](std::uint32_t at) {
+      leave(calls.nodes[at], links[at]);
+      depth -= calls.nodes[at].kind == call_kind::phase ? 1U : 0U;
+    });
     for (const call_metric& each : calls.metrics)
       add_metric(calls.nodes, links, each);
     for (const call_transfer& each : calls.transfers)
@@ -102,6 +114,12 @@ public:
 
   /// Call once.
   profile finish() {
+    transfers_.apply(subjects_, [this](const subject_row& row) {
+      return phases_[texts().intern(row.phase)].row.total_ns;
+    });
+    for (const wait_finder::wait& each : waits_.finish(built_.processes, jobs_))
+      add_wait(each);
+    jobs_.finish(built_);
     built_.tree = tree_.finish(texts());
     built_.samples = samples_.finish(texts(), built_.warnings);
     for (auto& [name, counted] : phases_) {
@@ -120,7 +138,7 @@ public:
         lists[kind]->push_back(row);
     sort_stably(built_.processes,
                 [](const process_info& a, const process_info& b) { return a.start_ns < b.start_ns; });
-    built_.wall_ns = wall_time_of(built_.processes);
+    built_.wall_ns = wall_time_of(built_);
     built_.notes.assign(notes_.begin(), notes_.end());
     built_.text_storage = texts_;
     return std::move(built_);
@@ -133,7 +151,6 @@ private:
   };
 
   struct call_links {
-    std::uint32_t first_child = 0, next_sibling = 0;
     std::int64_t children_ns = 0, transferred_ns = 0;
     tree_merger::path_id path = tree_merger::root;
     counted_phase* phase = nullptr;
@@ -146,10 +163,8 @@ private:
     for (auto at = static_cast<std::uint32_t>(nodes.size()); at-- != 0;) {
       call_node& node = nodes[at];
       node.total_ns = std::max(node.kind == call_kind::phase ? node.total_ns : 0, links[at].children_ns);
-      if (at != 0) {
+      if (at != 0)
         add_capped(links[node.parent].children_ns, node.total_ns);
-        links[at].next_sibling = std::exchange(links[node.parent].first_child, at);
-      }
     }
     return links;
   }
@@ -251,10 +266,16 @@ private:
     }
   }
 
+  void add_wait(const wait_finder::wait& waited) {
+    for (std::int64_t* sum : {&built_.waiting_ns, &built_.processes[waited.process].waiting_ns,
+                              &phases_[waited.phase].row.waiting_ns})
+      add_capped(*sum, waited.ns);
+    // The time may have gone to a subject that came late.
+    subject_row& row = subjects_[waited.subject];
+    row.waiting_ns += std::min(waited.ns, working_ns(row));
+  }
+
   void take_subjects() {
-    transfers_.apply(subjects_, [this](const subject_row& row) {
-      return phases_[texts().intern(row.phase)].row.total_ns;
-    });
     for (subject_table::row_id id = 0; metrics_added_ != 0 && id < subjects_.size(); ++id)
       subjects_[id].metrics = subject_metrics_.take(id, texts());
     std::vector<subject_row>& rows = built_.subjects = subjects_.take_sorted(texts());
@@ -310,10 +331,13 @@ private:
     }
   }
 
-  /// `processes` are in the order that they started.
-  static std::int64_t wall_time_of(const std::vector<process_info>& processes) {
+  /// The processes are in the order that they started.
+  static std::int64_t wall_time_of(const profile& all) {
     std::map<std::string_view, std::pair<std::int64_t, std::int64_t>> runs;
-    for (const process_info& each : processes) {
+    for (const run_info& each : all.runs)
+      if (!each.hooks.empty() || all.processes.empty())
+        runs[each.id] = {each.start_ns, each.wall_ns};
+    for (const process_info& each : all.processes) {
       auto& [start, length] = runs.try_emplace(each.run_id, each.start_ns, 0).first->second;
       std::int64_t end = each.start_ns - start;
       add_capped(end, each.duration_ns);
@@ -327,6 +351,8 @@ private:
 
   std::shared_ptr<text_pool> texts_ = std::make_shared<text_pool>();
   profile built_;
+  job_table jobs_;
+  wait_finder waits_;
   tree_merger tree_;
   sample_merger samples_;
   std::unordered_map<text_id, counted_phase> phases_;

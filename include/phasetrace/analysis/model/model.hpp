@@ -2,6 +2,7 @@
 #pragma once
 
 #include <phasetrace/analysis/model/build_model.hpp>
+#include <phasetrace/analysis/model/job_model.hpp>
 #include <phasetrace/analysis/model/sample_model.hpp>
 #include <phasetrace/format/kinds.hpp>
 #include <phasetrace/format/measures.hpp>
@@ -53,6 +54,8 @@ struct phase_row : phase_totals {
   std::string_view name;
   /// Like the total, they count nothing twice under recursion.
   std::vector<metric> metrics;
+  /// The part of the self time that went to waiting for other threads or for child processes. It is inferred.
+  std::int64_t waiting_ns = 0;
 };
 
 struct subject_row : phase_totals {
@@ -62,6 +65,7 @@ struct subject_row : phase_totals {
   std::uint64_t sized_count = 0;
   std::int64_t size_sum = 0;
   std::vector<metric> metrics;
+  std::int64_t waiting_ns = 0;
 
   /// Nothing if no call gave a size.
   std::optional<double> mean_size() const noexcept {
@@ -115,7 +119,8 @@ public:
   virtual void on_warning(const std::string& /*message*/) {}
 };
 
-/// `died` covers every end that did not close the recording: a signal, `_exit`, and `exec`.
+/// `died` covers every end that did not close the recording. Only its job tells `_exit` and `exec` from a
+/// signal.
 enum class process_state : std::uint8_t { running, finished, died };
 
 constexpr std::string_view name_of(process_state state) noexcept {
@@ -126,6 +131,8 @@ struct unfinished_phase {
   std::string_view name;
   std::string_view subject;
   std::int64_t elapsed_ns = 0;
+  /// Negative if none was given. If the phase ran on this subject before, it is the mean.
+  std::int64_t size = -1;
 };
 
 struct thread_position {
@@ -172,6 +179,11 @@ struct process_info {
   std::vector<thread_position> suspended;
   /// The threads that have spans open.
   std::vector<thread_position> open_spans;
+
+  /// Its parts of the profile's `thread_ns` and `waiting_ns`.
+  std::int64_t in_phases_ns = 0, waiting_ns = 0;
+  /// Its place among the profile's jobs. A forked child belongs to its parent's.
+  std::size_t job = detail::no_job;
 };
 
 /// Each text is held once. It is shared between copies, and lives as long as any of them.
@@ -189,11 +201,12 @@ struct profile {
   std::vector<series_row> events, durations, time_spans, scalars;
   /// Empty unless the profiler was on.
   sample_profile samples;
-  /// Empty unless clang's traces were read.
+  /// Empty unless the command read clang's traces, or what the hooks for clang and GCC recorded.
   build_profile build;
   /// The time that threads spent inside phases, which is also the sum of all self times.
   std::int64_t thread_ns = 0;
-  /// From the first process's start to the last one's end, added up over the runs.
+  /// From the first process's start to the last one's end, added up over the runs. With hooks, every job
+  /// counts.
   std::int64_t wall_ns = 0;
   /// The time that each process's busiest thread spent in no phase, added up.
   std::int64_t unattributed_ns = 0;
@@ -209,12 +222,32 @@ struct profile {
 
   /// What PHASETRACE_COUNT counted while no phase was open. By name.
   std::vector<metric> outside_phases;
+
+  /// The part of `thread_ns` that went to waiting for other threads or for child processes.
+  std::int64_t waiting_ns = 0;
+  /// Empty unless the command read a run's manifest or Ninja's log.
+  std::vector<detail::run_info> runs;
+  std::vector<detail::job_info> jobs;
 };
 
 namespace detail {
 
 inline bool has_anything_open(const process_info& process) noexcept {
   return !process.open.empty() || !process.suspended.empty() || !process.open_spans.empty();
+}
+
+/// Self time, less waiting.
+template <class Row>
+std::int64_t working_ns(const Row& row) noexcept {
+  return row.self_ns - row.waiting_ns;
+}
+
+inline std::int64_t working_ns(const profile& all) noexcept { return all.thread_ns - all.waiting_ns; }
+
+/// Null unless the process is a job itself.
+inline const job_info* own_job(const profile& all, const process_info& process) noexcept {
+  return process.job < all.jobs.size() && all.jobs[process.job].pid == process.pid ? &all.jobs[process.job]
+                                                                                   : nullptr;
 }
 
 inline bool has_readable_timeline(const process_info& process) noexcept {

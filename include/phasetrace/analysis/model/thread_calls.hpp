@@ -6,6 +6,7 @@
 #include <phasetrace/support/attribute.hpp>
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
@@ -39,6 +40,8 @@ struct call_node {
   std::int64_t size_sum = -1;
   /// Calls that are open in suspended tasks.
   std::uint64_t paused = 0;
+  /// Of its last call, since the start of the process. Negative if it is unknown.
+  std::int64_t end_ns = -1;
 };
 
 struct call_metric {
@@ -66,6 +69,24 @@ struct thread_calls {
   std::vector<call_node> nodes{1};
   std::vector<call_metric> metrics;
   std::vector<call_transfer> transfers;
+  bool is_main_thread = false;
 };
+
+/// Calls `enter(node)` for each node but the root, and `leave(node)` after all that are inside it.
+template <class Enter, class Leave>
+void walk_calls(const std::vector<call_node>& nodes, Enter enter, Leave leave) {
+  std::vector<std::uint32_t> first_child(nodes.size()), next_sibling(nodes.size());
+  for (auto at = static_cast<std::uint32_t>(nodes.size()); --at != 0;)
+    next_sibling[at] = std::exchange(first_child[nodes[at].parent], at);
+  for (std::uint32_t at = first_child[0]; at != 0;) {
+    enter(at);
+    std::uint32_t next = first_child[at];
+    for (; next == 0 && at != 0; at = nodes[at].parent) {
+      leave(at);
+      next = next_sibling[at];
+    }
+    at = next;
+  }
+}
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -6,6 +6,7 @@
 #include <phasetrace/analysis/read/overhead.hpp>
 #include <phasetrace/analysis/read/parsed_recording.hpp>
 #include <phasetrace/analysis/read/recording_timeline.hpp>
+#include <phasetrace/format/compile_names.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -69,6 +70,7 @@ public:
     if (!open_.empty())
       (tables_.holds_spans() ? process.open_spans : process.open).push_back(std::move(position));
     process.thinned += process.has_timeline ? tables_.thread.thinned : 0;
+    add_capped(process.in_phases_ns, tables_.holds_spans() ? 0 : time_in_phases());
   }
 
   /// False if a counter held a value that it cannot have had.
@@ -82,13 +84,22 @@ public:
     for (const std::uint32_t at : open_) {
       calls.nodes[at].incomplete = true;
       calls.nodes[at].total_ns += elapsed_ns(tables_.nodes[at]);
+      calls.nodes[at].end_ns = recording_.duration_ns;
     }
     for (const std::uint32_t at : paused_)
       ++calls.nodes[at].paused;
     for (const disk::transfer_record& each : tables_.transfers)
       calls.transfers.push_back(transfer_of(each));
-    for (const disk::metric_record& each : tables_.metrics)
-      calls.metrics.push_back(metric_of(each));
+    for (const disk::metric_record& each : tables_.metrics) {
+      if (std::uint64_t& count = calls.nodes[each.node].count;
+          tables_.texts[each.name] == compile_names::resumed)
+        count -= std::min(count, each.value);
+      else
+        calls.metrics.push_back(metric_of(each));
+    }
+    calls.is_main_thread = tables_.thread.id == recording_.header.process_id;
+    if (builder_.on_recorded_thread)
+      builder_.on_recorded_thread(calls);
     builder_.add_thread(std::move(calls));
     add_series();
     for (const disk::note_record& each : tables_.notes)
@@ -106,8 +117,26 @@ private:
             task};
   }
 
-  unfinished_phase unfinished(std::uint32_t node, std::int64_t elapsed) {
-    return {pool()[name(tables_.nodes[node].name)], pool()[subject(tables_.nodes[node].subject)], elapsed};
+  unfinished_phase unfinished(std::uint32_t at, std::int64_t elapsed) {
+    const disk::node_record& node = tables_.nodes[at];
+    const bool is_sized = (node.header.flags & disk::node_record::sized) != 0 && node.count != 0;
+    return {pool()[name(node.name)], pool()[subject(node.subject)], elapsed,
+            is_sized
+                ? static_cast<std::int64_t>(std::min<std::uint64_t>(node.size_sum / node.count, INT64_MAX))
+                : -1};
+  }
+
+  /// It needs no texts, and so is quick.
+  std::int64_t time_in_phases() const {
+    std::vector<std::int64_t> totals(tables_.nodes.size()), inner(totals.size());
+    for (const std::uint32_t at : open_)
+      totals[at] = elapsed_ns(tables_.nodes[at]);
+    for (std::size_t at = totals.size(); --at != 0;) {
+      const disk::node_record& node = tables_.nodes[at];
+      add_capped(totals[at], lane_tables::is_context(node) ? 0 : recording_.to_ns(node.time >> 1U));
+      add_capped(inner[node.parent], std::max(totals[at], inner[at]));
+    }
+    return inner[0];
   }
 
   call_transfer transfer_of(const disk::transfer_record& stored) const noexcept {
@@ -179,6 +208,7 @@ private:
     }
     call.count = node.count;
     call.total_ns = recording_.to_ns(node.time >> 1U);
+    call.end_ns = recording_.to_ns(node.instant);
     if ((node.header.flags & disk::node_record::sized) != 0)
       call.size_sum = static_cast<std::int64_t>(std::min<std::uint64_t>(node.size_sum, INT64_MAX));
     // Counters change too often to have checksums. But every ended call took a tick, and none outlasted the

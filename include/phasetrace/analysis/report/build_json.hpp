@@ -1,4 +1,4 @@
-// What clang's traces say about a build, as JSON.
+// What compilers' phases say about a build, as JSON.
 #pragma once
 
 #include <phasetrace/analysis/model/build_costs.hpp>
@@ -11,6 +11,8 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 inline void write_header(const header_row& row, json_writer& json) {
   json.field("name", row.name).field("count", row.count).field("files", row.files);
   json.field("total_ns", row.total_ns).field("self_ns", row.self_ns);
+  if (row.source_bytes != 0)
+    json.field("source_bytes", row.source_bytes);
   json.key("chains").objects(row.chains, [&json](const include_chain& chain) {
     json.key("through").array([&] {
       for (const std::string_view header : chain.through)
@@ -44,6 +46,8 @@ inline void write_build(const profile& all, json_writer& json) {
   json.key("files").objects(all.build.files, [&](const compiled_file& file) {
     json.field("name", file.name);
     write_times(file);
+    if (file.source_bytes != 0)
+      json.field("source_bytes", file.source_bytes);
   });
   json.key("templates").objects(costs.templates, write_template);
   json.key("template_families").objects(all.build.template_families, write_template);

@@ -1,8 +1,10 @@
 // The profile as JSON. Keys may be added; none is renamed or removed within a schema version.
 #pragma once
 
+#include <phasetrace/analysis/model/coverage.hpp>
 #include <phasetrace/analysis/model/model.hpp>
 #include <phasetrace/analysis/report/build_json.hpp>
+#include <phasetrace/analysis/report/jobs_json.hpp>
 #include <phasetrace/analysis/report/text/json_writer.hpp>
 #include <phasetrace/analysis/report/views/samples.hpp>
 
@@ -23,10 +25,12 @@ public:
   void write_report(const profile& all, const std::function<void(json_writer&)>& write_more = {}) {
     write_document(all, [&] {
       json_.field("wall_ns", all.wall_ns).field("thread_ns", all.thread_ns);
-      json_.field("unattributed_ns", all.unattributed_ns);
+      json_.field("unattributed_ns", all.unattributed_ns).field("waiting_ns", all.waiting_ns);
+      write_or_null("coverage", coverage_of(all).share(), json_);
       json_.key("phases").objects(all.phases, [this](const phase_row& row) {
         json_.field("name", row.name);
         write_totals(row);
+        json_.field("waiting_ns", row.waiting_ns);
         write_metrics(row.metrics);
       });
       write_nodes("tree", all.tree);
@@ -51,7 +55,7 @@ public:
         for (const auto& [reason, count] : all.dropped)
           json_.field(reason, count);
       });
-      write_texts("notes", all.notes);
+      write_words("notes", all.notes, json_);
       if (write_more)
         write_more(json_);
     });
@@ -65,29 +69,24 @@ private:
       json_.key("processes").objects(all.processes, [this](const process_info& process) {
         write_process(process);
       });
+      write_runs_and_jobs(all, json_);
       write_rest();
-      write_texts("warnings", all.warnings);
+      write_words("warnings", all.warnings, json_);
     });
     out_.put('\n');
   }
 
-  void write_texts(std::string_view key, const std::vector<std::string>& texts) {
-    json_.key(key).array([&] {
-      for (const std::string& text : texts)
-        json_.value(text);
-    });
-  }
-
   void write_process(const process_info& process) {
     json_.field("pid", process.pid).field("parent_pid", process.parent_pid);
-    write_texts("command", process.command);
+    write_words("command", process.command, json_);
     json_.field("state", name_of(process.state)).field("host", process.host).field("run_id", process.run_id);
     json_.field("session", process.session_name)
         .field("working_folder", process.working_folder)
         .field("path", process.path);
-    json_.key("exit_status").raw(process.exit_status ? std::to_string(*process.exit_status) : "null");
+    write_or_null("exit_status", process.exit_status, json_);
     json_.field("start_ns", process.start_ns).field("duration_ns", process.duration_ns);
-    json_.field("overhead_ns", process.overhead_ns);
+    json_.field("overhead_ns", process.overhead_ns)
+        .field("in_phases_ns", process.in_phases_ns - process.waiting_ns);
     json_.field("data", process.has_timeline ? "timeline" : "tree");
     json_.field("granularity_ns", process.granularity_ns).field("thinned", process.thinned);
     write_positions("open", process.open);
@@ -101,6 +100,7 @@ private:
       json_.key("task").raw(position.task != 0 ? std::to_string(position.task) : "null");
       json_.key("phases").objects(position.phases, [this](const unfinished_phase& phase) {
         json_.field("name", phase.name).field("subject", phase.subject).field("elapsed_ns", phase.elapsed_ns);
+        write_or_null("size", phase.size >= 0 ? std::optional{phase.size} : std::nullopt, json_);
       });
     });
   }
@@ -150,12 +150,9 @@ private:
   void write_subject(const subject_row& row) {
     json_.field("phase", row.phase).field("subject", row.subject);
     write_totals(row);
+    json_.field("waiting_ns", row.waiting_ns);
     write_metrics(row.metrics);
-    json_.key("mean_size");
-    if (const std::optional<double> mean = row.mean_size())
-      json_.value(*mean);
-    else
-      json_.raw("null");
+    write_or_null("mean_size", row.mean_size(), json_);
   }
 
   void write_series(const series_row& row) { json_.field("name", row.name).field("count", row.count); }

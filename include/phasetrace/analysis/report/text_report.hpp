@@ -6,6 +6,7 @@
 #include <phasetrace/analysis/model/thread_calls.hpp>
 #include <phasetrace/analysis/report/views/build.hpp>
 #include <phasetrace/analysis/report/views/events.hpp>
+#include <phasetrace/analysis/report/views/jobs.hpp>
 #include <phasetrace/analysis/report/views/lists.hpp>
 #include <phasetrace/analysis/report/views/samples.hpp>
 #include <phasetrace/analysis/report/views/tree.hpp>
@@ -28,13 +29,16 @@ inline std::int64_t overhead_ns_of(const profile& all) noexcept {
   return sum;
 }
 
+/// Whether clang or GCC took most of the time.
+inline bool is_of_build(const profile& all) noexcept {
+  std::int64_t compiles_ns = 0;
+  for (const compiled_file& file : all.build.files)
+    add_capped(compiles_ns, file.total_ns);
+  return !all.build.files.empty() && (all.runs.empty() || compiles_ns >= working_ns(all) / 2);
+}
+
 class text_report {
 public:
-  struct subject_cost {
-    std::int64_t self_ns;
-    const subject_row* costliest;
-  };
-
   text_report(const profile& all, const report_options& options) noexcept : all_{all}, options_{options} {
     options_.width = std::max(options_.width, least_width);
   }
@@ -45,10 +49,11 @@ public:
     const std::size_t most = options_.height != 0 ? options_.height : SIZE_MAX - 1;
     const std::size_t longest = options_.top != 0 ? std::min(options_.top, most) : options_.height;
     text_report shortened = *this;
-    if (all_.build.files.empty())
-      shortened.subject_costs_ = subject_costs();
-    else
+    shortened.failures_ = failures_of(all_);
+    if (is_of_build(all_))
       shortened.build_.emplace(all_, longest);
+    else
+      shortened.costliest_ = costliest_subjects(longest);
     std::string text;
     for (const details shown : {details::tree_and_events, details::tree, details::none}) {
       const std::size_t shortest = std::min(shown == details::none ? 1 : shortest_beside_details, longest);
@@ -66,49 +71,80 @@ public:
     return text;
   }
 
+  /// What failed or still runs, and where. On one screen, there is room only for the likeliest cause.
+  std::string failures() const {
+    const std::vector<job_or_process> found = failures_ ? *failures_ : failures_of(all_);
+    const std::size_t most = options_.height != 0 ? 1 : options_.top != 0 ? options_.top : SIZE_MAX;
+    std::string text, shown;
+    for (std::size_t at = 0; at < std::min(most, found.size()); ++at)
+      text += describe_whereabouts(found[at], options_.width, options_.top != 0);
+    std::string_view rest = text;
+    for (std::size_t lines = 0; !rest.empty() && (options_.height == 0 || lines <= options_.top); ++lines)
+      shown += wrapped(take_item(rest, '\n'), options_.width);
+    if (found.size() > most || !rest.empty())
+      shown += line(counted(found.size(), "process", "processes") +
+                    " failed or did not finish; see phasetrace where");
+    return shown;
+  }
+
   std::string headline() const {
     std::set<std::string_view> runs;
     for (const process_info& process : all_.processes)
       runs.insert(process.run_id);
-    const std::string times = fmt::format("{}: {} in phases, {} wall",
-                                          runs.size() > 1 ? fmt::format(" of {} runs", runs.size()) : "",
-                                          format_time(all_.thread_ns), format_time(all_.wall_ns));
-    return wrapped((all_.processes.size() == 1 ? fitted(short_command(all_.processes[0]), options_.width / 2)
-                                               : counted(all_.processes.size(), "process", "processes")) +
-                       times,
-                   options_.width);
+    for (const run_info& run : all_.runs)
+      if (!run.command.empty() || all_.processes.empty())
+        runs.insert(run.id);
+    const bool counts_jobs = all_.processes.empty()
+                                 ? !all_.jobs.empty()
+                                 : all_.jobs.size() > all_.runs.size() && !all_.runs[0].hooks.empty();
+    std::string text = counts_jobs ? counted(all_.jobs.size(), "job", "jobs")
+                       : all_.processes.size() == 1
+                           ? fitted(short_command(all_.processes[0]), options_.width / 2)
+                           : counted(all_.processes.size(), "process", "processes");
+    text += runs.size() > 1 ? fmt::format(" of {} runs: ", runs.size()) : ": ";
+    text += counts_jobs && all_.processes.empty() ? "" : format_time(working_ns(all_)) + " in phases, ";
+    text += format_time(all_.wall_ns) + " wall";
+    if (const job_coverage covered = coverage_of(all_); counts_jobs && covered.share())
+      text += ", " + format_time(covered.cpu_ns) + " CPU" +
+              (covered.is_poor()
+                   ? ""
+                   : ", of which phases explain " + format_percent(covered.explained_ns, covered.cpu_ns));
+    return wrapped(text, options_.width);
+  }
+
+  /// Empty unless the phases leave out much.
+  std::string coverage() const {
+    const std::string text = describe_poor_coverage(all_);
+    return text.empty() ? "" : wrapped(text, options_.width);
+  }
+
+  /// Empty unless jobs are all that there is to show.
+  std::string programs() const {
+    if (!all_.processes.empty() || all_.jobs.empty())
+      return {};
+    const job_lists lists{all_};
+    return list(lists.by_share()) + list(lists.programs());
   }
 
   std::string phases() const {
-    row_source source = phase_rows(all_);
+    row_source source = phase_rows_by_work(all_);
     source.title = "costliest phases";
     return list(source);
   }
 
   std::string subjects() const {
-    const std::vector<subject_cost> computed =
-        subject_costs_.empty() ? subject_costs() : std::vector<subject_cost>{};
-    const std::vector<subject_cost>& costs = subject_costs_.empty() ? computed : subject_costs_;
-    // They are in order, so there is no need to sort the many that are not shown.
-    const std::size_t shown = options_.top == 0 ? costs.size() : std::min(costs.size(), options_.top);
-    return list(subject_cost_rows(costs, shown), costs.size() - shown);
-  }
-
-  /// The first `count` of `costs`, which outlives the result.
-  row_source subject_cost_rows(const std::vector<subject_cost>& costs, std::size_t count) const {
+    const std::vector<const subject_row*> rows = costliest_ ? *costliest_ : costliest_subjects(options_.top);
+    const auto row_at = [&rows](std::size_t at) -> const subject_row& { return *rows[at]; };
     row_source source;
-    source.title = "costliest subjects (and the phase that took most)";
-    source.count = count;
-    source.figures.figures = {{"self",
-                               quantity::time,
-                               {},
-                               [&costs](std::size_t row) { return cell{costs[row].self_ns}; },
-                               static_cast<double>(all_.thread_ns)}};
+    source.title = "costliest subjects (and their phases)";
+    source.count = options_.top == 0 ? rows.size() : std::min(rows.size(), options_.top);
+    const auto self = [row_at](std::size_t at) { return cell{row_at(at).self_ns}; };
+    source.figures.figures = {{"self", quantity::time, {}, self, static_cast<double>(all_.thread_ns)}};
     source.usual_columns = {"self", "self/%"};
-    source.describe = [&costs](std::size_t row) {
-      return table_row{std::string{costs[row].costliest->subject}, std::string{costs[row].costliest->phase}};
+    source.describe = [row_at](std::size_t at) {
+      return table_row{std::string{row_at(at).subject}, std::string{row_at(at).phase}};
     };
-    return source;
+    return list(ranked_by_work(source, all_, row_at), all_.subjects.size() - source.count);
   }
 
   /// The hottest functions, and a line on how they were sampled. Empty if the profiler was off.
@@ -118,7 +154,8 @@ public:
       return {};
     const std::string table = list(function_rows(all_));
     const std::string tag = samples.sources.size() == 1 ? "; tag " + std::string{samples.sources[0].tag} : "";
-    return (table.empty() ? "\n" : table) + line(describe_sampling(samples) + tag);
+    return (table.empty() ? "\n" : table) + line(describe_sampling(samples) + tag) +
+           line(describe_unsampled(all_));
   }
 
   /// The notes, and what was lost.
@@ -139,39 +176,26 @@ public:
   std::string answer() const {
     if (all_.phases.empty())
       return "note: no phase was recorded\n";
-    const phase_row& phase = all_.phases[0];
-    std::string text = fmt::format("{} took the most: {} ({})", fitted(phase.name, options_.width / 3),
-                                   format_time(phase.self_ns), format_percent(phase.self_ns, all_.thread_ns));
-    const auto subject = std::find_if(all_.subjects.begin(), all_.subjects.end(),
-                                      [&phase](const subject_row& row) { return row.phase == phase.name; });
-    if (subject != all_.subjects.end() && subject->self_ns > phase.self_ns / 10) {
-      const std::string lead = ", " + format_percent(subject->self_ns, phase.self_ns) + " of it on ";
+    const phase_row& phase =
+        *std::max_element(all_.phases.begin(), all_.phases.end(),
+                          [](const auto& a, const auto& b) { return working_ns(a) < working_ns(b); });
+    std::string text = fmt::format("{}{} took the most: {} ({})", is_partial() ? "of what was seen, " : "",
+                                   fitted(phase.name, options_.width / 3), format_time(working_ns(phase)),
+                                   format_percent(working_ns(phase), working_ns(all_)));
+    const subject_row* subject = nullptr;
+    for (auto row = all_.subjects.begin();
+         row != all_.subjects.end() && (subject == nullptr || row->self_ns > working_ns(*subject)); ++row)
+      subject = row->phase == phase.name && (subject == nullptr || working_ns(*row) > working_ns(*subject))
+                    ? &*row
+                    : subject;
+    if (subject != nullptr && working_ns(*subject) > working_ns(phase) / 10) {
+      const std::string lead = ", " + format_percent(working_ns(*subject), working_ns(phase)) + " of it on ";
       if (const std::size_t taken = length_of(text + lead); taken + 12 <= options_.width)
         text += lead + fitted(subject->subject, options_.width - taken);
     }
     text = wrapped(text, options_.width);
     text.pop_back();
     return emphasised(text, emphasis::heading, options_.colour) + '\n';
-  }
-
-  std::vector<subject_cost> subject_costs() const {
-    std::vector<subject_cost> costs;
-    // A profile holds each text once, so its address will do, and millions of names need not be read.
-    std::vector<const char*> addresses;
-    id_index places;
-    for (const subject_row& row : all_.subjects) {
-      const char* const address = row.subject.data();
-      const std::uint32_t place = places.find_or_add(
-          hash_pair(reinterpret_cast<std::uintptr_t>(address), 0), static_cast<std::uint32_t>(costs.size()),
-          [&](std::uint32_t known) { return addresses[known] == address; });
-      if (place == costs.size()) {
-        costs.push_back({0, &row});
-        addresses.push_back(address);
-      }
-      add_capped(costs[place].self_ns, row.self_ns);
-    }
-    sort_stably(costs, [](const subject_cost& a, const subject_cost& b) { return a.self_ns > b.self_ns; });
-    return costs;
   }
 
   /// What the tables do not hold, and what they hold that is not the compiler's.
@@ -185,6 +209,9 @@ public:
     if (const std::int64_t overhead_ns = overhead_ns_of(all_))
       text += line(fmt::format("overhead: an estimated {} of instrumentation, {} of the time in phases",
                                format_time(overhead_ns), format_percent(overhead_ns, all_.thread_ns)));
+    if (all_.waiting_ns != 0)
+      text += line(fmt::format("waiting: {} for other threads and processes, which is not counted as work",
+                               format_time(all_.waiting_ns)));
     return all_.dropped.empty() ? text + "dropped: nothing\n" : text;
   }
 
@@ -192,13 +219,41 @@ private:
   enum class details { none, tree, tree_and_events };
 
   std::string format_with(details shown) const {
+    const std::string lead = failures() + headline() + coverage();
+    if (all_.processes.empty() && !all_.jobs.empty())
+      return lead + programs() + '\n' + caveats() + line("for more, see --view jobs");
     if (build_)
-      return headline() + line(build_->split()) + phases() + build_->format(options_) + functions() + '\n' +
-             unfinished() + caveats() + line("for more, see --view build, or --view tree");
-    return headline() + answer() + phases() + subjects() + functions() +
-           (shown != details::none ? tree() : "") + (shown == details::tree_and_events ? series() : "") +
-           '\n' + unfinished() + accounting() + caveats() +
+      return lead + (all_.runs.empty() ? "" : answer()) + line(build_->split()) + phases() +
+             build_->format(options_) + functions() + '\n' + caveats() +
+             line(all_.jobs.size() > 1 ? "for more, see --view build, --view jobs, or --view tree"
+                                       : "for more, see --view build, or --view tree");
+    return lead + answer() + phases() + subjects() + functions() + (shown != details::none ? tree() : "") +
+           (shown == details::tree_and_events ? series() : "") + '\n' + left_open() + accounting() +
+           caveats() +
            (shown != details::tree_and_events ? line("not shown: see --view tree, or --view events") : "");
+  }
+
+  /// Whether much time may lie outside what was recorded. Only a job says how long a process hung before it
+  /// died.
+  bool is_partial() const {
+    return coverage_of(all_).is_poor() ||
+           std::any_of(all_.processes.begin(), all_.processes.end(), [](const process_info& each) {
+             return each.state == process_state::died && each.job == no_job && has_anything_open(each);
+           });
+  }
+
+  /// The `most` that worked longest, or all for 0. There may be millions.
+  std::vector<const subject_row*> costliest_subjects(std::size_t most) const {
+    std::vector<const subject_row*> rows;
+    std::size_t unchanged = 0;
+    for (auto row = all_.subjects.begin(); row != all_.subjects.end() && (most == 0 || unchanged < most);
+         ++row) {
+      rows.push_back(&*row);
+      unchanged += row->waiting_ns == 0 ? 1U : 0U;
+    }
+    sort_stably(rows,
+                [](const subject_row* a, const subject_row* b) { return working_ns(*a) > working_ns(*b); });
+    return rows;
   }
 
   std::string line(std::string_view text) const { return wrapped(printable(text), options_.width); }
@@ -259,29 +314,21 @@ private:
     return reason;
   }
 
-  /// On one screen, there is room only for the innermost phases of one process.
-  std::string unfinished() const {
-    const std::size_t most = options_.height != 0 ? 1 : options_.top != 0 ? options_.top : SIZE_MAX;
-    std::string text;
-    std::size_t count = 0;
-    for (const process_info& process : all_.processes)
-      if (!ended_cleanly(process) && ++count <= most)
-        text += describe_whereabouts(process, options_.width);
-    std::string shown;
-    std::string_view rest = text;
-    for (std::size_t lines = 0; !rest.empty() && (options_.height == 0 || lines <= options_.top); ++lines) {
-      shown += wrapped(rest.substr(0, rest.find('\n')), options_.width);
-      rest.remove_prefix(rest.find('\n') + 1);
-    }
-    if (count > most || !rest.empty())
-      shown += line(counted(count, "process", "processes") + " did not finish; see phasetrace where");
-    return shown;
+  std::string left_open() const {
+    const auto count =
+        std::count_if(all_.processes.begin(), all_.processes.end(), [this](const process_info& each) {
+          return each.state == process_state::finished && has_anything_open(each) && !has_failed(all_, each);
+        });
+    return count == 0 ? ""
+                      : line(counted(static_cast<std::uint64_t>(count), "process", "processes") +
+                             " finished with phases open; see phasetrace where");
   }
 
   const profile& all_;
   report_options options_;
   /// Kept while `format` tries several lengths.
-  std::vector<subject_cost> subject_costs_;
+  std::optional<std::vector<job_or_process>> failures_;
+  std::optional<std::vector<const subject_row*>> costliest_;
   std::optional<build_summary> build_;
 };
 

@@ -1,45 +1,113 @@
 #include "hook.hpp"
 
 #include "commands/command_line.hpp"
+#include "hooks/foreign_programs.hpp"
 
 #include <phasetrace/platform/system.hpp>
 #include <phasetrace/support/parse.hpp>
 #include <phasetrace/support/strings.hpp>
 
-#include <sstream>
+#include <fmt/format.h>
+
+#include <algorithm>
 
 namespace phasetrace::cli {
+namespace {
 
 namespace os = detail::os;
 
-llvm_hook::llvm_hook() {
-  const std::string name = "phasetrace-llvm-loader.so";
-  std::string loader = path_of_module(name);
-  if (os::facts_about(loader).kind != os::file_kind::regular)
-    throw bad_input{"--hook llvm needs " + loader +
-                    ", which is built only where LLVM's headers are installed (on Debian: llvm-dev)"};
-  // clang splits the variable at spaces. Otherwise the real path is better: it is the same for every run, and
-  // still there for a compile that outlives this command.
-  if (loader.find(' ') != std::string::npos)
-    loader = scratch_.link_to(loader, name);
-
-  // Each "^" puts a word at the front. The pair around the plugin keeps commands that do not optimise, such
-  // as a link, from warning about it. clang-cl takes the option only behind -Xclang. A leading "#" silences
-  // clang's account of the edits.
-  const std::string earlier{os::environment_variable("CCC_OVERRIDE_OPTIONS")};
-  if (earlier.find(name) == std::string::npos)
-    set_environment("CCC_OVERRIDE_OPTIONS", (earlier.empty() ? "#" : earlier) +
-                                                " ^--end-no-unused-arguments ^-fpass-plugin=" + loader +
-                                                " ^-Xclang ^--start-no-unused-arguments");
-  set_environment("PHASETRACE_HOOK_LOG", log_);
+std::string file_of(const hooks::hook& hook) {
+  return path_of_module(hook.file != nullptr ? hook.file : hooks::stub_file);
 }
 
-std::set<std::string> llvm_hook::warnings() const {
-  std::istringstream lines{detail::read_whole_file(log_, std::size_t{64} << 20U)};
-  std::set<std::string> distinct;
-  for (std::string line; std::getline(lines, line);)
-    distinct.insert(line);
-  return distinct;
+bool is_built(const hooks::hook& hook) {
+  return os::facts_about(file_of(hook)).kind == os::file_kind::regular;
+}
+
+std::string what_is_missing(const hooks::hook& hook) {
+  return fmt::format("{} is missing{}{}", file_of(hook), hook.needs.empty() ? "" : "; building it needs ",
+                     hook.needs);
+}
+
+/// Null if there is none.
+const hooks::hook* hook_named(std::string_view name) {
+  const auto* found = std::find_if(std::begin(hooks::table), std::end(hooks::table),
+                                   [name](const hooks::hook& each) { return each.name == name; });
+  return found != std::end(hooks::table) ? found : nullptr;
+}
+
+void add_name(std::string_view name, std::string& list) {
+  if (!hooks::is_listed(name, list))
+    list.append(list.empty() ? "" : ",").append(name);
+}
+
+} // namespace
+
+void chosen_hooks::add(std::string_view list) {
+  std::string known;
+  for (const hooks::hook& each : hooks::table)
+    known.append(each.name).append(", ");
+  do {
+    const std::string_view given = detail::trimmed(detail::take_item(list, ','));
+    const std::string name = detail::lower_case(given);
+    const hooks::hook* const named = hook_named(name);
+    if (named == nullptr && name != "all")
+      throw bad_input{fmt::format("--hook: \"{}\" is not a hook; use {}or all", given, known)};
+    for (const hooks::hook* needed : {named, hook_named("jobs")})
+      if (needed != nullptr && !is_built(*needed))
+        throw bad_input{"--hook " + name + ": " + what_is_missing(*needed)};
+    for (const hooks::hook& each : hooks::table)
+      if (named == nullptr || named == &each)
+        add_name(each.name, is_built(each) ? names_ : missing_);
+  } while (!list.empty());
+}
+
+bool chosen_hooks::has(std::string_view name) const { return hooks::is_listed(name, names_); }
+
+void chosen_hooks::put_in_environment() {
+  if (empty())
+    return;
+  std::string stub = path_of_module(hooks::stub_file);
+  // The loader splits its list at these, and expands a dollar.
+  if (stub.find_first_of(" :$") != std::string::npos)
+    stub = scratch_.emplace().link_to(stub, hooks::stub_file);
+  // The user's libraries stay first, since some insist on it. An outer run's stub goes.
+  std::string preloaded{os::environment_variable("LD_PRELOAD")};
+  hooks::copy_without_stub(std::string{preloaded}.c_str(), preloaded.data());
+  preloaded.resize(preloaded.find('\0') != std::string::npos ? preloaded.find('\0') : preloaded.size());
+  set_environment("LD_PRELOAD", preloaded + (preloaded.empty() ? "" : ":") + stub);
+  set_environment(hooks::hooks_variable, names_);
+  // GCC's AddressSanitizer ends a program in which it is not the first library.
+  const std::string options{os::environment_variable("ASAN_OPTIONS")};
+  set_environment("ASAN_OPTIONS", "verify_asan_link_order=0" + (options.empty() ? "" : ':' + options));
+}
+
+void chosen_hooks::keep_files() {
+  if (scratch_)
+    scratch_->keep();
+}
+
+std::string chosen_hooks::warning_about(std::string_view program, bool has_loaded_stub) const {
+  const hooks::hook* const hook = hook_named(hook_for(program));
+  if (hook == nullptr)
+    return {};
+  const std::string start = std::string{detail::file_name_of(program)} + " is recorded only as a job: ";
+  if (hooks::is_listed(hook->name, missing_) &&
+      hooks::is_listed(hooks::program_name(program), hook->programs))
+    return start + what_is_missing(*hook);
+  return has(hook->name) && !has_loaded_stub
+             ? start +
+                   "it loads no hook, being static, set-uid, for another C library, or run without LD_PRELOAD"
+             : "";
+}
+
+std::string_view hook_for(std::string_view program) {
+  const std::string_view name = hooks::program_name(program);
+  for (const hooks::hook& each : hooks::table)
+    if (hooks::is_listed(name, each.programs))
+      return each.name;
+  // Also with a target in front, as in x86_64-linux-gnu-g++.
+  return hooks::is_listed(name.substr(name.rfind('-') + 1), "gcc,g++") ? "gcc" : "";
 }
 
 } // namespace phasetrace::cli

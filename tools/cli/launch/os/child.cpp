@@ -1,5 +1,7 @@
 #include "child.hpp"
 
+#include "hooks/foreign_programs.hpp"
+
 #include <phasetrace/platform/system.hpp>
 #include <phasetrace/support/parse.hpp>
 #include <phasetrace/support/strings.hpp>
@@ -15,43 +17,6 @@ namespace {
 
 namespace os = detail::os;
 using clock = std::chrono::steady_clock;
-
-/// A process whose main thread has ended shows as a zombie while its other threads run.
-bool has_threads_left(const std::string& process) {
-  std::vector<detail::folder_entry> threads;
-  detail::list_folder("/proc/" + process + "/task", threads);
-  return threads.size() > 1;
-}
-
-/// Nothing if the process is not running.
-std::optional<pid_t> parent_of_running(const std::string& process) {
-  // "PID (NAME) STATE PARENT ...", where the name may hold anything.
-  const std::string facts = detail::read_whole_file("/proc/" + process + "/stat", 4096);
-  const std::size_t name_end = facts.rfind(") ");
-  if (name_end == std::string::npos || facts.size() <= name_end + 4 ||
-      (facts[name_end + 2] == 'Z' && !has_threads_left(process)))
-    return std::nullopt;
-  return std::stoi(facts.substr(name_end + 4));
-}
-
-/// Those that are still running, less the `spared` and theirs.
-std::vector<pid_t> descendants(const std::vector<pid_t>& spared) {
-  std::vector<detail::folder_entry> entries;
-  detail::list_folder("/proc", entries);
-  std::multimap<pid_t, pid_t> children;
-  for (const detail::folder_entry& entry : entries)
-    if (const auto parent = detail::is_digit(entry.name[0]) ? parent_of_running(entry.name) : std::nullopt)
-      children.emplace(*parent, std::stoi(entry.name));
-  std::vector<pid_t> found{getpid()};
-  for (std::size_t at = 0; at < found.size(); ++at) {
-    const auto [first, last] = children.equal_range(found[at]);
-    for (auto each = first; each != last; ++each)
-      if (std::find(spared.begin(), spared.end(), each->second) == spared.end())
-        found.push_back(each->second);
-    children.erase(first, last);
-  }
-  return {found.begin() + 1, found.end()};
-}
 
 bool can_create_files_in(const std::string& folder) { return access(folder.c_str(), W_OK | X_OK) == 0; }
 
@@ -102,7 +67,11 @@ child_process::child_process(const std::vector<std::string>& command, const std:
     sigprocmask(SIG_SETMASK, &mask_before_, nullptr);
     if (prepare)
       prepare();
-    execvp(arguments[0], arguments.data());
+    const auto execute = [&](char* const* environment) {
+      return execvpe(arguments[0], arguments.data(), environment);
+    };
+    hooks::is_foreign(arguments[0], true, hooks::own_loader()) ? hooks::without_stub(environ, execute)
+                                                               : execute(environ);
     const int error = errno;
     _exit(write(report[1], &error, sizeof error) < 0 ? 126 : 127);
   }
@@ -141,23 +110,29 @@ bool child_process::was_interrupted() const {
 }
 
 void child_process::reap() {
-  int status = 0;
-  for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
-    if (ended == id_)
-      outcome_ = WIFSIGNALED(status) ? child_outcome{128 + WTERMSIG(status), WTERMSIG(status)}
-                                     : child_outcome{WEXITSTATUS(status), 0};
+  // It looks before it collects, since only then can a process's own time be told from its children's.
+  for (siginfo_t ended{}; waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid != 0;
+       ended = {}) {
+    const std::optional<hooks::manifest_record> own = progress_of(ended.si_pid);
+    int status = 0;
+    rusage used{};
+    if (wait4(ended.si_pid, &status, 0, &used) < 0)
+      return;
+    hooks::manifest_record record = hooks::collected_record(ended.si_pid, getpid(), status, &used);
+    record.children_cpu_ns = own ? std::max<std::int64_t>(record.cpu_ns - own->cpu_ns, 0) : -1;
+    if (on_collected)
+      on_collected(record);
+    if (ended.si_pid == id_)
+      outcome_ = record.status < 0 ? child_outcome{128 - record.status, -record.status}
+                                   : child_outcome{record.status, 0};
+  }
 }
 
 std::map<pid_t, std::vector<std::string>> child_process::innermost_commands() const {
   std::map<pid_t, std::vector<std::string>> commands;
-  // Parents come before their children.
   for (const pid_t each : descendants(inherited_)) {
-    commands.erase(parent_of_running(std::to_string(each)).value_or(0));
-    const std::string joined =
-        detail::read_whole_file("/proc/" + std::to_string(each) + "/cmdline", std::size_t{128} * 1024);
-    std::vector<std::string>& words = commands[each];
-    for (std::string_view rest = joined; !rest.empty();)
-      words.emplace_back(detail::take_item(rest, '\0'));
+    commands.erase(parent_of_running(each).value_or(0));
+    commands[each] = command_of(each);
   }
   return commands;
 }
@@ -182,8 +157,6 @@ void input_position::go_back() const {
   if (offset_ >= 0)
     lseek(STDIN_FILENO, offset_, SEEK_SET);
 }
-
-bool is_running(pid_t process) { return parent_of_running(std::to_string(process)).has_value(); }
 
 std::string describe_signal(int signal) {
   return "signal " + std::to_string(signal) + " (" + strsignal(signal) + ")";
@@ -212,13 +185,17 @@ std::string path_of_module(const std::string& name) {
 scratch_folder::scratch_folder() {
   const std::string preferred{os::environment_variable("TMPDIR")};
   const bool is_usable = detail::starts_with(preferred, "/") && preferred.size() < 64 &&
-                         preferred.find_first_of(" ,") == std::string::npos && can_create_files_in(preferred);
+                         preferred.find_first_of(" ,:$") == std::string::npos &&
+                         can_create_files_in(preferred);
   path_ = (is_usable ? preferred : "/tmp") + "/phasetrace-XXXXXX";
   if (mkdtemp(path_.data()) == nullptr)
     throw_last_error("create " + path_);
 }
 
-scratch_folder::~scratch_folder() { remove_folder(path_); }
+scratch_folder::~scratch_folder() {
+  if (!is_kept_)
+    remove_folder(path_);
+}
 
 std::string scratch_folder::link_to(const std::string& target, const std::string& name) const {
   std::string link = path_ + '/' + name;

@@ -1,6 +1,8 @@
 // The launcher's system calls: starting a command, waiting for it, and stopping it with all that it started.
 #pragma once
 
+#include "processes.hpp"
+
 #include <chrono>
 #include <csignal>
 #include <functional>
@@ -29,6 +31,10 @@ public:
   child_process(const child_process&) = delete;
   child_process& operator=(const child_process&) = delete;
 
+  /// Called for the command, and for each orphan, as its status is collected.
+  std::function<void(const hooks::manifest_record&)> on_collected;
+
+  pid_t id() const { return id_; }
   /// Why it could not be started, or 0.
   int start_error() const { return start_error_; }
 
@@ -70,8 +76,6 @@ private:
   off_t offset_;
 };
 
-/// False for one that has ended, even if nobody has collected its status.
-bool is_running(pid_t process);
 std::string describe_signal(int signal);
 void set_environment(const char* name, const std::string& value);
 /// With its parents. If that fails, it throws a message that starts with `complaint`.
@@ -83,7 +87,7 @@ std::string own_executable();
 std::string path_of_module(const std::string& name);
 
 /// A folder for this user alone, removed with all in it at the end. Its path is short enough for a socket,
-/// and has no space or comma.
+/// and has no space, comma, colon or dollar.
 class scratch_folder {
 public:
   scratch_folder();
@@ -94,9 +98,12 @@ public:
   const std::string& path() const { return path_; }
   /// Returns the path of a new symbolic link to `target`.
   std::string link_to(const std::string& target, const std::string& name) const;
+  /// It is then not removed.
+  void keep() { is_kept_ = true; }
 
 private:
   std::string path_;
+  bool is_kept_ = false;
 };
 
 } // namespace phasetrace::cli

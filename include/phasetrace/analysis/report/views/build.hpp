@@ -1,5 +1,5 @@
-// The views of clang's traces: files, templates, functions and headers, and the build view, which has them
-// all.
+// The views of what clang and GCC compiled: files, templates, functions and headers, and the build view,
+// which has them all.
 #pragma once
 
 #include <phasetrace/analysis/model/build_costs.hpp>
@@ -32,6 +32,14 @@ public:
     if (!source_.figures.calls)
       source_.figures.calls = reader(member);
     return add({name, quantity::plain, meaning, reader(member)});
+  }
+
+  /// Only if the rows have it.
+  build_rows& source_bytes(const char* meaning) {
+    double sum = 0;
+    for (const Row& row : rows_)
+      sum += static_cast<double>(row.source_bytes);
+    return sum > 0 ? add({"source_bytes", quantity::size, meaning, reader(&Row::source_bytes)}) : *this;
   }
 
   row_source done() { return std::move(source_); }
@@ -138,6 +146,7 @@ private:
         .time("total", "the whole compile", &compiled_file::total_ns)
         .time("front_end", "parsing, templates and making IR", &compiled_file::front_end_ns)
         .time("back_end", "optimising and making machine code", &compiled_file::back_end_ns)
+        .source_bytes("the file with its headers")
         .done();
   }
 
@@ -165,6 +174,7 @@ private:
         .time("self", "without them", &header_row::self_ns)
         .count("count", "times that it was parsed", &header_row::count)
         .count("files", "source files that include it", &header_row::files)
+        .source_bytes("parsed, with the headers that it includes")
         .done();
   }
 
@@ -173,9 +183,11 @@ private:
 };
 
 template <build_part Part>
-result<view_content> clang_view(const profile& all, const view_options& given) {
+result<view_content> build_part_view(const profile& all, const view_options& given) {
   if (all.build.files.empty())
-    return view_content{{}, {"This view needs clang's traces: compile with -ftime-trace."}};
+    return view_content{{},
+                        {"This view needs clang or GCC under phasetrace run --hook all, or clang's traces: "
+                         "compile with -ftime-trace."}};
   constexpr std::size_t usual_top = 10, usual_chains = 3;
   view_options options = given;
   if (Part == build_part::all && !options.top)
@@ -197,7 +209,7 @@ result<view_content> clang_view(const profile& all, const view_options& given) {
 
 /// For their names and meanings only. The build view has what all its lists have.
 template <build_part Part>
-std::vector<figure> clang_metrics(const profile& all) {
+std::vector<figure> build_part_metrics(const profile& all) {
   std::vector<figure> figures = build_lists{all}.sources(Part)[0].figures.figures;
   return Part == build_part::all
              ? std::vector<figure>{{"total", quantity::time, "as in each of those views", {}}}

@@ -5,6 +5,7 @@
 #include <phasetrace/analysis/report/views/build.hpp>
 #include <phasetrace/analysis/report/views/counters.hpp>
 #include <phasetrace/analysis/report/views/events.hpp>
+#include <phasetrace/analysis/report/views/jobs.hpp>
 #include <phasetrace/analysis/report/views/lists.hpp>
 #include <phasetrace/analysis/report/views/samples.hpp>
 #include <phasetrace/analysis/report/views/tree.hpp>
@@ -29,11 +30,12 @@ inline constexpr report_view report_views[] = {
     {"counters", counters_view, counters_metrics},
     {"events", events_view, events_metrics},
     {"samples", samples_view, samples_metrics},
-    {"files", clang_view<build_part::files>, clang_metrics<build_part::files>},
-    {"templates", clang_view<build_part::templates>, clang_metrics<build_part::templates>},
-    {"functions", clang_view<build_part::functions>, clang_metrics<build_part::functions>},
-    {"headers", clang_view<build_part::headers>, clang_metrics<build_part::headers>},
-    {"build", clang_view<build_part::all>, clang_metrics<build_part::all>},
+    {"jobs", jobs_view, jobs_metrics},
+    {"files", build_part_view<build_part::files>, build_part_metrics<build_part::files>},
+    {"templates", build_part_view<build_part::templates>, build_part_metrics<build_part::templates>},
+    {"functions", build_part_view<build_part::functions>, build_part_metrics<build_part::functions>},
+    {"headers", build_part_view<build_part::headers>, build_part_metrics<build_part::headers>},
+    {"build", build_part_view<build_part::all>, build_part_metrics<build_part::all>},
 };
 
 inline result<view_content> build_view(const profile& all, std::string_view name,

@@ -9,6 +9,25 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
+template <class Row>
+std::string marks_with_waiting(const Row& row) {
+  return marks_of(row) + (row.waiting_ns > row.self_ns / 2 ? "[waiting]" : "");
+}
+
+/// Where phases waited, puts the self time without the waiting in the first columns. `row_at` gives a row.
+template <class RowAt>
+row_source ranked_by_work(row_source source, const profile& all, RowAt row_at) {
+  if (all.waiting_ns == 0)
+    return source;
+  const auto read = [row_at](std::size_t at) { return cell{working_ns(row_at(at))}; };
+  source.figures.figures.insert(
+      source.figures.figures.begin(),
+      {"work", quantity::time, "self time, less waiting", read, static_cast<double>(working_ns(all))});
+  source.usual_columns[0] = "work";
+  source.usual_columns[1] = "work/%";
+  return source;
+}
+
 inline row_source phase_rows(const profile& all) {
   row_source source;
   source.title = "phases";
@@ -18,9 +37,14 @@ inline row_source phase_rows(const profile& all) {
   });
   source.usual_columns = with_resources({"self", "self/%", "total", "count"}, source.figures, "/self");
   source.describe = [&all](std::size_t row) {
-    return table_row{std::string{all.phases[row].name}, {}, {}, marks_of(all.phases[row])};
+    return table_row{std::string{all.phases[row].name}, {}, {}, marks_with_waiting(all.phases[row])};
   };
   return source;
+}
+
+inline row_source phase_rows_by_work(const profile& all) {
+  return ranked_by_work(phase_rows(all), all,
+                        [&all](std::size_t at) -> const phase_row& { return all.phases[at]; });
 }
 
 inline row_source subject_rows(const profile& all) {
@@ -41,7 +65,7 @@ inline row_source subject_rows(const profile& all) {
     source.usual_columns.emplace_back("size");
   source.describe = [&all](std::size_t at) {
     const subject_row& row = all.subjects[at];
-    return table_row{std::string{row.subject}, std::string{row.phase}, {}, marks_of(row)};
+    return table_row{std::string{row.subject}, std::string{row.phase}, {}, marks_with_waiting(row)};
   };
   return source;
 }

@@ -1,6 +1,7 @@
 // The samples view: the hottest functions of each phase, and how far the samples can be trusted.
 #pragma once
 
+#include <phasetrace/analysis/model/coverage.hpp>
 #include <phasetrace/analysis/model/model.hpp>
 #include <phasetrace/analysis/model/sort.hpp>
 #include <phasetrace/analysis/model/thread_calls.hpp>
@@ -60,6 +61,17 @@ inline std::string describe_sampling(const sample_profile& samples) {
   return sum.truncated != 0 ? text + fmt::format(", {} cut short", sum.truncated) : text;
 }
 
+/// Of the jobs' CPU time, or else of the time in phases.
+inline std::string describe_unsampled(const profile& all) {
+  std::int64_t sampled_ns = 0;
+  for (const sample_row& row : all.samples.rows)
+    add_capped(sampled_ns, row.cpu_ns);
+  const std::int64_t cpu_ns = coverage_of(all).cpu_ns, whole_ns = cpu_ns > 0 ? cpu_ns : working_ns(all);
+  const std::int64_t unsampled_ns = whole_ns - std::clamp<std::int64_t>(sampled_ns, 0, whole_ns);
+  return fmt::format("unsampled: {}, {} of the {}", format_time(unsampled_ns),
+                     format_percent(unsampled_ns, whole_ns), cpu_ns > 0 ? "CPU time" : "time in phases");
+}
+
 inline row_source function_rows(const profile& all) {
   const std::vector<function_row>& rows = all.samples.functions;
   double samples = 0;
@@ -111,7 +123,7 @@ inline std::vector<sampled_phase> sampled_phases(const profile& all) {
   return phases;
 }
 
-inline table_row coverage_of(const sampled_phase& phase) {
+inline table_row row_of(const sampled_phase& phase) {
   table_row row{phase_or_none(phase.name), {}, {phase.samples, phase.cpu_ns, std::nullopt, std::nullopt}};
   if (phase.self_ns) {
     row.cells[2] = *phase.self_ns;
@@ -165,7 +177,7 @@ inline result<view_content> samples_view(const profile& all, const view_options&
     if (!add_functions_of(all, phase, *chosen, has_room ? functions : unshown))
       continue;
     if (has_room)
-      coverage.rows.push_back(coverage_of(phase));
+      coverage.rows.push_back(row_of(phase));
     omitted += has_room ? 0 : 1;
   }
   if (omitted != 0)
@@ -175,6 +187,7 @@ inline result<view_content> samples_view(const profile& all, const view_options&
       {describe_sampling(all.samples),
        "tag " + list_distinct(all.samples, &sampling_info::tag) + "; user " +
            list_distinct(all.samples, &sampling_info::user),
+       describe_unsampled(all),
        "Samples stand for CPU time in user mode. Unexplained self time went to the kernel, to waiting, or to "
        "calls that were not sampled."}};
 }

@@ -1,0 +1,222 @@
+// Finding the phases that waited for other threads, or for child processes.
+//
+// A recording does not say when a thread slept. A phase is taken to have waited while other work ran that
+// began and ended within one of its calls, provided that it had no inner phases for that long, and that the
+// process's CPU time, where it is known, leaves room for the wait.
+#pragma once
+
+#include <phasetrace/analysis/model/job_table.hpp>
+#include <phasetrace/analysis/model/subject_table.hpp>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
+
+class wait_finder {
+public:
+  struct wait {
+    std::size_t process;
+    text_id phase;
+    subject_table::row_id subject;
+    std::int64_t ns;
+  };
+
+  void add_call(const call_node& call, std::int64_t self_ns, subject_table::row_id subject,
+                bool is_on_main_thread, bool is_outermost) {
+    constexpr std::int64_t shortest_wait_ns = 100'000;
+    if (call.end_ns < 0)
+      return;
+    const stretch calls{call.end_ns - call.total_ns, call.end_ns, std::max<std::uint64_t>(call.count, 1)};
+    if (self_ns >= shortest_wait_ns)
+      current_.nodes.push_back({calls, self_ns, call.name, subject, is_on_main_thread});
+    if (is_outermost && !is_on_main_thread)
+      other_threads_.push_back(calls);
+  }
+
+  /// After its calls. Processes are numbered in this order.
+  void add_process(const process_info& process, const job_table& jobs) {
+    constexpr std::int64_t shortest_child_ns = 1'000'000;
+    process_waits& added = processes_.emplace_back(std::exchange(current_, {}));
+    std::sort(added.nodes.begin(), added.nodes.end(), [](const node& a, const node& b) {
+      return std::pair{a.end_ns, b.start_ns} < std::pair{b.end_ns, a.start_ns};
+    });
+    match(std::exchange(other_threads_, {}), true, added.nodes);
+    const bool is_childless =
+        process.job != no_job && jobs[process.job].sees_children && jobs.children_of(process.job).empty();
+    const auto is_needless = [&](const node& each) {
+      return each.waiting_ns == 0 && (is_childless || each.self_ns < shortest_child_ns);
+    };
+    added.nodes.erase(std::remove_if(added.nodes.begin(), added.nodes.end(), is_needless), added.nodes.end());
+    added.nodes.shrink_to_fit();
+  }
+
+  /// Call once.
+  std::vector<wait> finish(const std::vector<process_info>& processes, const job_table& jobs) {
+    find_children(processes, jobs);
+    std::vector<wait> waits;
+    for (std::size_t at = 0; at < processes.size(); ++at) {
+      const process_info& process = processes[at];
+      std::vector<node>& nodes = processes_[at].nodes;
+      const job_info* job =
+          process.job != no_job && jobs[process.job].pid == process.pid ? &jobs[process.job] : nullptr;
+      match(std::move(processes_[at].children), false, nodes);
+      if (job != nullptr && job->cpu_ns && (job->sees_children || job->unseen_children_ns))
+        hold_to_cpu_time(process, *job, nodes);
+      for (const node& each : nodes)
+        if (each.waiting_ns != 0)
+          waits.push_back({at, each.phase, each.subject, each.waiting_ns});
+    }
+    return waits;
+  }
+
+private:
+  /// Since the start of the process. Only the last of several calls has a known end, so they are laid end to
+  /// end.
+  struct stretch {
+    std::int64_t start_ns, end_ns;
+    std::uint64_t count;
+
+    std::int64_t mean_ns() const noexcept {
+      return (end_ns - start_ns) / static_cast<std::int64_t>(std::min<std::uint64_t>(count, INT64_MAX));
+    }
+  };
+
+  struct node : stretch {
+    std::int64_t self_ns;
+    text_id phase;
+    subject_table::row_id subject;
+    bool is_on_main_thread;
+    bool is_matched = false;
+    std::int64_t waiting_ns = 0;
+  };
+
+  struct process_waits {
+    /// In the order that they ended.
+    std::vector<node> nodes;
+    std::vector<stretch> children;
+  };
+
+  /// The node whose last call lies most tightly around the last call of `work`, or null.
+  static node* node_around(const stretch& work, bool needs_main_thread, std::vector<node>& nodes) {
+    constexpr std::ptrdiff_t most_tried = 256;
+    const auto first = std::partition_point(nodes.begin(), nodes.end(),
+                                            [&](const node& each) { return each.end_ns < work.end_ns; });
+    const auto last = first + std::min(most_tried, nodes.end() - first);
+    const auto found = std::find_if(first, last, [&](const node& each) {
+      const bool are_exact = each.count == 1 && work.count == 1;
+      return (each.is_on_main_thread || !needs_main_thread) &&
+             each.self_ns >= work.mean_ns() - work.mean_ns() / 10 &&
+             each.end_ns - each.mean_ns() <= (are_exact ? work.start_ns : work.end_ns);
+    });
+    return found != last ? &*found : nullptr;
+  }
+
+  /// The time for which any of them ran. They are in the order that they ended, last first.
+  static std::int64_t length_of_all(const std::vector<stretch>& work) {
+    std::int64_t length_ns = 0, counted_from = INT64_MAX;
+    for (const stretch& each : work) {
+      add_capped(length_ns, std::max<std::int64_t>(std::min(each.end_ns, counted_from) - each.start_ns, 0));
+      counted_from = std::min(counted_from, each.start_ns);
+    }
+    return length_ns;
+  }
+
+  static void match(std::vector<stretch> work, bool needs_main_thread, std::vector<node>& nodes) {
+    std::sort(work.begin(), work.end(),
+              [](const stretch& a, const stretch& b) { return a.end_ns > b.end_ns; });
+    std::map<text_id, std::vector<stretch>> awaited;
+    const node* repeated = nullptr;
+    for (const stretch& each : work) {
+      node* const around = node_around(each, needs_main_thread, nodes);
+      if (around != nullptr)
+        around->is_matched = true;
+      // What lies in no last call is given to the phase that was seen to wait in its last one.
+      repeated = around != nullptr && around->count > 1 ? around : repeated;
+      if (const node* waiter = around != nullptr ? around : repeated)
+        awaited[waiter->phase].push_back(each);
+    }
+    for (const auto& [phase, stretches] : awaited)
+      share_out(length_of_all(stretches), phase, needs_main_thread, nodes);
+  }
+
+  /// Among the nodes of a phase; first among those that were seen around other work.
+  static void share_out(std::int64_t waiting_ns, text_id phase, bool needs_main_thread,
+                        std::vector<node>& nodes) {
+    std::int64_t matched_ns = 0;
+    for (const node& each : nodes)
+      add_capped(matched_ns, each.phase == phase && each.is_matched ? each.self_ns : 0);
+    // A phase that mostly ran alone is more likely to have worked beside a helper than to have waited for it.
+    if (needs_main_thread && waiting_ns < matched_ns / 2)
+      return;
+    for (const bool is_matched : {true, false}) {
+      for (node& each : nodes) {
+        if (each.phase != phase || each.is_matched != is_matched ||
+            (needs_main_thread && !each.is_on_main_thread))
+          continue;
+        const std::int64_t part_ns = std::min(waiting_ns, each.self_ns - each.waiting_ns);
+        each.waiting_ns += part_ns;
+        waiting_ns -= part_ns;
+      }
+    }
+  }
+
+  static void hold_to_cpu_time(const process_info& process, const job_info& job, std::vector<node>& nodes) {
+    const std::int64_t unseen_ns = job.unseen_children_ns.value_or(0), own_cpu_ns = *job.cpu_ns - unseen_ns;
+    std::int64_t room_ns = std::max<std::int64_t>(job.wall_ns - process.in_phases_ns, 0) - own_cpu_ns,
+                 waiting_ns = 0;
+    add_capped(room_ns, process.in_phases_ns);
+    for (const node& each : nodes)
+      add_capped(waiting_ns, each.waiting_ns);
+    for (node& each : nodes)
+      each.waiting_ns = room_ns < waiting_ns / 2 ? 0 : each.waiting_ns;
+    // Children that left no recording used this much, and no phase can have worked for longer than its
+    // process.
+    const auto longest = std::max_element(nodes.begin(), nodes.end(),
+                                          [](const node& a, const node& b) { return a.self_ns < b.self_ns; });
+    if (longest != nodes.end() && waiting_ns == 0 && unseen_ns > own_cpu_ns &&
+        unseen_ns > longest->self_ns / 10)
+      longest->waiting_ns = std::max<std::int64_t>(longest->self_ns - own_cpu_ns, 0);
+  }
+
+  void find_children(const std::vector<process_info>& processes, const job_table& jobs) {
+    const auto add = [&](std::size_t parent, std::int64_t start_ns, std::int64_t length_ns) {
+      constexpr std::int64_t longest_ns = INT64_MAX / 4;
+      start_ns = std::clamp(start_ns - processes[parent].start_ns, -longest_ns, longest_ns);
+      processes_[parent].children.push_back({start_ns, start_ns + std::min(length_ns, longest_ns), 1});
+    };
+    std::map<std::tuple<std::string_view, std::string_view, std::uint32_t>, std::size_t> by_pid;
+    for (std::size_t at = 0; at < processes.size(); ++at)
+      by_pid[{processes[at].host, processes[at].run_id, processes[at].pid}] = at;
+    for (std::size_t at = 0; at < processes.size(); ++at) {
+      const process_info& process = processes[at];
+      const job_info* job = process.job != no_job ? &jobs[process.job] : nullptr;
+      if (job != nullptr && job->pid == process.pid) {
+        for (const std::size_t child : jobs.children_of(process.job))
+          add(at, jobs[child].start_ns, jobs[child].wall_ns);
+        continue;
+      }
+      // The nearest ancestor that has a recording. A shell often stands in between.
+      std::vector<std::uint32_t> ancestors{process.parent_pid};
+      while (ancestors.back() != 0 && ancestors.size() < limits::depth)
+        ancestors.push_back(jobs.parent_of(process.run_id, ancestors.back()));
+      ancestors.push_back(job != nullptr ? job->pid : 0);
+      for (const std::uint32_t pid : ancestors) {
+        if (const auto parent = by_pid.find({process.host, process.run_id, pid});
+            pid != 0 && parent != by_pid.end()) {
+          add(parent->second, process.start_ns, process.duration_ns);
+          break;
+        }
+      }
+    }
+  }
+
+  process_waits current_;
+  std::vector<stretch> other_threads_;
+  std::vector<process_waits> processes_;
+};
+
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail
