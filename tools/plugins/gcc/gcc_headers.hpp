@@ -35,16 +35,14 @@
 #include <toplev.h>
 // clang-format on
 
-// One module serves all three programs, so what some of them lack is weak: its address is null there. Each
-// function's name in the executable includes its parameters, so one that has changed is null as well.
+// One module serves all three programs, so what some of them lack is weak: its address is null there.
 // NOLINTBEGIN(readability-redundant-declaration)
 
 // In cc1 and cc1plus.
-extern cpp_reader* parse_in __attribute__((weak));
-extern bool done_lexing __attribute__((weak));
-void c_parse_final_cleanups() __attribute__((weak));
-void c_common_read_pch(cpp_reader*, const char*, int, const char*) __attribute__((weak));
-void c_common_write_pch() __attribute__((weak));
+extern decltype(parse_in) parse_in __attribute__((weak));
+decltype(c_parse_final_cleanups) c_parse_final_cleanups __attribute__((weak));
+decltype(c_common_read_pch) c_common_read_pch __attribute__((weak));
+decltype(c_common_write_pch) c_common_write_pch __attribute__((weak));
 
 // In cc1plus.
 extern decltype(cp_global_trees) cp_global_trees __attribute__((weak));
@@ -56,7 +54,7 @@ decltype(store_init_value) store_init_value __attribute__((weak));
 decltype(uses_template_parms) uses_template_parms __attribute__((weak));
 tree lookup_name(tree, LOOK_where, LOOK_want) __attribute__((weak));
 
-// In lto1.
+// In lto1. No installed header declares it.
 void read_cgraph_and_symbols(unsigned, const char**) __attribute__((weak));
 
 // NOLINTEND(readability-redundant-declaration)

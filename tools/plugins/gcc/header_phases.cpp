@@ -6,6 +6,7 @@ void header_phases::note_file_change(const line_map_ordinary& change) noexcept {
   // Other changes come from `#line` and the like.
   if (has_finished_ || (change.reason != LC_ENTER && change.reason != LC_LEAVE))
     return;
+  next_to_parse_ = 0; // cc1plus has not begun to parse.
   const kept_errno kept;
   try {
     if (change.reason == LC_ENTER)
@@ -38,7 +39,7 @@ void header_phases::enter(const char* name) {
 void header_phases::catch_up() noexcept {
   if (has_finished_)
     return;
-  if (!done_lexing)
+  if (!is_cc1plus())
     return show(being_read_);
   // It only moves forward: GCC also sets `input_location` to a template that it substitutes into.
   const auto has_reached_next = [this](location_t location) {

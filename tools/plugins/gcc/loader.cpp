@@ -21,16 +21,30 @@ std::string_view bytes_of(const dl_phdr_info& program, const ElfW(Phdr) & segmen
 }
 
 /// `address` may be any number: it is read only if it lies in the executable.
-bool has_text_at(const dl_phdr_info& program, const char* address, const char* text) noexcept {
-  const std::string_view wanted{text, std::strlen(text) + 1};
+std::string_view text_at(const dl_phdr_info& program, const char* address) noexcept {
   for (std::size_t at = 0; at < program.dlpi_phnum; ++at) {
     const std::string_view bytes = bytes_of(program, program.dlpi_phdr[at]);
     const auto offset =
         reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(bytes.data());
     if (program.dlpi_phdr[at].p_type == PT_LOAD && offset < bytes.size())
-      return bytes.substr(offset, wanted.size()) == wanted;
+      return {address, strnlen(address, bytes.size() - offset)};
   }
-  return false;
+  return "(no text)";
+}
+
+/// Takes the next option off a command, without its value if that is an absolute path.
+std::string_view take_option(std::string_view& command) noexcept {
+  const std::string_view word = command.substr(0, command.find(' '));
+  command.remove_prefix(word.size() + (word.size() < command.size() ? 1 : 0));
+  return word.substr(0, word.find("=/"));
+}
+
+/// Paths may differ: conda changes them in the headers, but not in the executable.
+bool is_configured_alike(std::string_view one, std::string_view other) noexcept {
+  while (!one.empty() || !other.empty())
+    if (take_option(one) != take_option(other))
+      return false;
+  return true;
 }
 
 /// GCC hands its own `gcc_version` only to a plugin that it has loaded, and exports no other version. So this
@@ -44,9 +58,9 @@ bool has_our_version(const dl_phdr_info& program, std::string_view data) noexcep
     if (place == nullptr || static_cast<std::size_t>(place - data.data()) + sizeof ours > data.size())
       continue;
     const auto found = detail::load_bytes<plugin_gcc_version>(place);
-    if (has_text_at(program, found.date, ours.date) && has_text_at(program, found.stage, ours.stage) &&
-        has_text_at(program, found.revision, ours.revision) &&
-        has_text_at(program, found.configuration, ours.configuration))
+    if (text_at(program, found.date) == ours.date && text_at(program, found.stage) == ours.stage &&
+        text_at(program, found.revision) == ours.revision &&
+        is_configured_alike(text_at(program, found.configuration), ours.configuration))
       return true;
   }
   return false;
