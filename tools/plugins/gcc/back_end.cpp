@@ -117,7 +117,6 @@ private:
 void watch_back_end(redirections& planned) noexcept {
   planned.surround(execute_one_pass, [](opt_pass*) { return pass_call{}; });
   planned.surround(execute_pass_list, [](function* body, opt_pass*) { return function_passes{body->decl}; });
-  planned.surround(&cgraph_node::expand, [](cgraph_node* node) { return function_passes{node->decl}; });
   planned.surround(gimplify_function_tree, [](tree function) {
     return function_step{function_passes{function}, phase{"Gimplify"}};
   });
@@ -125,6 +124,8 @@ void watch_back_end(redirections& planned) noexcept {
   planned.surround(execute_all_ipa_transforms, [](auto...) {
     return function_step{function_passes{current_function_decl}, phase{"IpaTransforms"}};
   });
+  // Its first call takes longer than a small function does, and is no fault of that function.
+  planned.surround(initialize_rtl, [] { return phase{"InitializeRtl"}; });
   planned.surround(execute_ipa_summary_passes, [](auto...) { return phase{"IpaSummaries"}; });
   planned.surround(&varpool_node::assemble_decl, [](varpool_node* node) {
     return phase{"EmitVariable", symbol_of(node->decl)};
@@ -135,6 +136,9 @@ void watch_back_end(redirections& planned) noexcept {
   planned.surround(ipa_write_summaries, [](auto...) { return phase{"WriteLtoObject"}; });
   if (is_lto1()) {
     planned.surround(read_cgraph_and_symbols, [](auto...) { return phase{"ReadLtoObjects"}; });
+    planned.surround(lto_input_function_body, [](lto_file_decl_data*, cgraph_node* node, auto...) {
+      return phase{"ReadLtoFunction", symbol_of(node->decl)};
+    });
     // This is also all that the children do, which lto1 forks for a parallel link.
     planned.surround(ipa_write_optimization_summaries, [](auto...) { return phase{"WriteLtoPartition"}; });
   }

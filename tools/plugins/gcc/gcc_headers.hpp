@@ -32,6 +32,7 @@
 #include <cgraph.h>
 #include <debug.h>
 #include <langhooks.h>
+#include <lto-streamer.h>
 #include <toplev.h>
 // clang-format on
 

@@ -45,6 +45,8 @@ inline instruction decode_instruction(const std::uint8_t* code) noexcept {
     return {at + 1};
   if ((operation & 0xF8U) == 0xB8) // mov of a constant, which has 64 bits with REX.W
     return {at + (at == 1 && (code[0] & 8U) != 0 ? 9 : 5)};
+  if (operation == 0xE9) // a far jump
+    return {at + 5, at + 1};
   if (operation == 0x0F && (code[at + 1] & 0xF0U) == 0x80) // a far conditional jump
     return {at + 6, at + 2};
   if (operation == 0x0F && (code[at + 1] & 0xF6U) == 0xB6) // movzx, movsx
