@@ -2,8 +2,10 @@ if(NOT TARGET phasetrace-cli OR NOT TARGET phasetrace-llvm-${PHASETRACE_LLVM_VER
   return()
 endif()
 
-phasetrace_suite(llvm hook_test.cpp sampling_test.cpp)
-target_compile_definitions(test-llvm PRIVATE LLVM_BIN_DIR="${PHASETRACE_LLVM_BIN_DIR}" LLVM_MAJOR=${PHASETRACE_LLVM_VERSION})
+phasetrace_suite(llvm hook_test.cpp memory_spaces_test.cpp plugin_test.cpp sampling_test.cpp unharmed_test.cpp)
+list(JOIN PHASETRACE_LLVM_VERSIONS , plugin_versions)
+target_compile_definitions(test-llvm PRIVATE LLVM_BIN_DIR="${PHASETRACE_LLVM_BIN_DIR}" LLVM_MAJOR=${PHASETRACE_LLVM_VERSION}
+                                             LLVM_LIBRARY="${PHASETRACE_LLVM_LIBRARY}" PLUGIN_VERSIONS=${plugin_versions})
 add_dependencies(test-llvm phasetrace-cli phasetrace-hooks)
 
 # Tests are built with assertions, as a compiler in development is. A plugin must lie beside the runtime module.
