@@ -19,6 +19,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace phasetrace::hooks {
@@ -28,15 +29,17 @@ namespace names = detail::compile_names;
 /// What LLVM keeps of a scope, and passes back to end it. Before LLVM 19 there is none.
 using scope_handle = std::uintptr_t;
 
-/// The phase in which a linker waits for ThinLTO's threads. Their phases are filed under it.
+/// The innermost phase that waits for other threads: ThinLTO's, or the one on which clang builds a module.
+/// Their phases are filed under it.
 class waiting_phase {
 public:
-  /// The second lies inside the first, from LLVM 22.
-  static bool is_named(std::string_view name) noexcept { return name == "LTO" || name == "Run ThinLTO"; }
+  static bool is_named(std::string_view name) noexcept {
+    return name == "LTO" || name == "Run ThinLTO" || name == "Module Compile";
+  }
 
-  void set(context waiting) {
+  context exchange(context waiting) {
     const std::lock_guard held{lock_};
-    waiting_ = std::move(waiting);
+    return std::exchange(waiting_, std::move(waiting));
   }
 
   context get() {
@@ -51,7 +54,7 @@ private:
 
 class scope_stack {
 public:
-  explicit scope_stack(waiting_phase& linker) noexcept : linker_{linker} {}
+  explicit scope_stack(waiting_phase& waiting) noexcept : waiting_{waiting} {}
 
   /// `frame` is the address of the caller's stack frame.
   void begin(std::string_view name, std::string_view subject, scope_handle handle, std::uintptr_t frame) {
@@ -61,7 +64,7 @@ public:
     if (role == scope_role::compile)
       end_from(0); // The driver goes on after a compile that crashed.
     if (depth_ == 0)
-      adopted_.emplace(linker_.get());
+      adopted_.emplace(waiting_.get());
     if (depth_ == scopes_.size())
       scopes_.emplace_back();
     scope& added = scopes_[depth_++];
@@ -70,7 +73,7 @@ public:
     added.role = role;
     added.guard = role == scope_role::compile ? begin_on_file(name, subject) : begin_scope(name, subject);
     if (role == scope_role::waiting)
-      linker_.set(current_context());
+      added.waited_before = waiting_.exchange(current_context());
     if (role == scope_role::front_end)
       front_end_depth_ = depth_;
     added.can_resume = name.substr(0, 5) == "Parse";
@@ -122,6 +125,7 @@ private:
     scope_handle handle = 0;
     std::uintptr_t frame = 0;
     scope_role role = scope_role::plain;
+    context waited_before;
     /// Only the parser reads on into another header, so only its scopes keep their texts.
     bool can_resume = false;
     std::string name, subject;
@@ -177,7 +181,7 @@ private:
       scope& ended = scopes_[depth_ - 1];
       ended.guard.end();
       if (ended.role == scope_role::waiting)
-        linker_.set({});
+        waiting_.exchange(std::move(ended.waited_before));
       if (depth_ == front_end_depth_)
         front_end_depth_ = 0;
     }
@@ -185,7 +189,7 @@ private:
       adopted_.reset();
   }
 
-  waiting_phase& linker_;
+  waiting_phase& waiting_;
   std::optional<adopted_context> adopted_;
   /// The first `depth_` are open. The rest keep their strings' memory.
   std::vector<scope> scopes_;

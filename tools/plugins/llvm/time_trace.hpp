@@ -73,7 +73,7 @@ struct process_state {
   /// Frees a thread's stack when the thread ends. Unlike a thread_local's destructor it does not run at
   /// `exit`, so the phases in which a compiler gave up stay open.
   pthread_key_t stack_key{};
-  waiting_phase linker;
+  waiting_phase waiting;
   std::string main_file;
   std::atomic<bool> is_passing_on{false}, is_after_compile{false}, has_seen_huge_detail{false};
 };
@@ -95,7 +95,7 @@ inline scope_stack& stack() {
   if (this_thread.stack == nullptr) {
     const kept_errno kept;
     [[maybe_unused]] static const bool is_recording = start_recording();
-    this_thread.stack = new scope_stack{process->linker};
+    this_thread.stack = new scope_stack{process->waiting};
     pthread_setspecific(process->stack_key, this_thread.stack);
   }
   return *this_thread.stack;
