@@ -6,6 +6,7 @@
 #include <phasetrace/analysis/report/command_names.hpp>
 #include <phasetrace/analysis/report/jobs_json.hpp>
 #include <phasetrace/analysis/report/text/json_writer.hpp>
+#include <phasetrace/analysis/report/text/terminal_text.hpp>
 #include <phasetrace/support/finite.hpp>
 
 #include <cmath>
