@@ -49,7 +49,7 @@ const bool added = add_site("phase", "phasetrace/phase.hpp", "PHASETRACE_PHASE(\
 
 #ifdef CLANG
 
-/// Under callgrind, clang is so slow that every pass is long enough for the timeline.
+/// Under callgrind, clang is so slow that every phase is long enough for the timeline.
 auto instructions_of_clang(const std::vector<std::string>& options, bool is_hooked) {
   return [options, is_hooked](benchmark::UserCounters& counters) {
     const test::temporary_folder folder;

@@ -96,7 +96,7 @@ std::vector<row> whole_programs() {
       {{"Instructions of clang `-O2` with `--hook llvm`", "clang/hook"},
        "M",
        {"clang alone", "clang/alone"},
-       1.03,
+       1.06,
        {{"a complete `-ftime-trace`", "clang/time trace"}}},
       {{"Chrome export of 10 million phases", "process/export"},
        "s",

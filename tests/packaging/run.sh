@@ -40,7 +40,7 @@ profile_app() {
     '[.subjects[] | select(.phase == "inline").subject] | sort == ["f", "g", "main"]'
 }
 
-# With the installed command and plugin, on a clang of the plugin's version.
+# With the installed command, hook and plugin, on a clang of the plugin's version.
 profile_clang() {
   local -r launcher=$1/bin/phasetrace plugin=$(compgen -G "$build/lib/phasetrace/phasetrace-llvm-[0-9]*.so" | head -n 1)
   [[ -n $plugin ]] || { echo "SKIPPED: the installed LLVM plugin, which was not built" && return; }
@@ -48,7 +48,8 @@ profile_clang() {
   echo 'int twice(int x) { return x + x; }' >a.c
   alone "$launcher" run -o clang-prof --hook llvm -- "$clang" -O2 -c a.c
   alone "$launcher" report clang-prof --json >clang.json
-  holds clang.json 'any(.subjects[]; .phase == "InstCombinePass" and .subject == "twice")'
+  holds clang.json 'any(.subjects[]; .phase == "InstCombinePass" and .subject == "twice" and .mean_size > 0)' \
+    'any(.subjects[]; .phase == "OptFunction" and .subject == "twice")'
 }
 
 use_installation() {
