@@ -59,8 +59,8 @@ int plugin_init(void* arguments, void* version) { register_callback("plugin", )"
 
 private:
   std::vector<std::string> shell(const std::vector<std::string>& launcher, const std::string& script) const {
-    std::vector<std::string> words = {"env",     "-C", path(), "CXX=" HOOKED_GCC, "CC=" HOOKED_GCC " -xc",
-                                      "LC_ALL=C"};
+    const std::string gcc = HOOKED_GCC;
+    std::vector<std::string> words = {"env", "-C", path(), "CXX=" + gcc, "CC=" + gcc + " -xc", "LC_ALL=C"};
     words.insert(words.end(), launcher.begin(), launcher.end());
     words.insert(words.end(), {"sh", "-c", script});
     return words;

@@ -15,8 +15,8 @@ if(NOT EXISTS "${gcc_headers}/plugin-version.h" OR NOT EXISTS "${gcc_headers}/cp
 endif()
 file(STRINGS ${gcc_headers}/plugin-version.h gcc_major REGEX "define GCCPLUGIN_VERSION_MAJOR")
 string(REGEX MATCH "[0-9]+" gcc_major "${gcc_major}")
-if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" OR gcc_major LESS 11 OR gcc_major GREATER 15)
-  message(STATUS "phasetrace: the hook for GCC knows versions 11 to 15 on x86_64, and this is ${gcc_major} on "
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" OR gcc_major LESS 12 OR gcc_major GREATER 15)
+  message(STATUS "phasetrace: the hook for GCC knows versions 12 to 15 on x86_64, and this is ${gcc_major} on "
                  "${CMAKE_SYSTEM_PROCESSOR}. ${left_out}")
   return()
 endif()

@@ -64,6 +64,7 @@ class class_instantiation : front_end_work {
 public:
   /// The conditions are those on which GCC returns at once, in its order.
   explicit class_instantiation(tree type) noexcept : type_{type} {
+    has_seen_one = true;
     if (type != error_mark_node && !COMPLETE_OR_OPEN_TYPE_P(type) && !uses_template_parms(type))
       phase_.restart(compile_names::class_template, source_name(TYPE_MAIN_VARIANT(type)));
   }
@@ -74,7 +75,21 @@ public:
       phase_.add_own(compile_names::resumed, 1);
   }
 
+  /// A GCC that was itself built with LTO may have inlined the function that this class surrounds.
+  static void warn_if_unseen() noexcept {
+    if (has_seen_one)
+      return;
+    const tinst_level* const level = current_instantiation();
+    if (level == nullptr || level->tldcl == nullptr || !CLASS_TYPE_P(level->tldcl))
+      return;
+    has_seen_one = true;
+    warn_through_launcher(
+        "this build of GCC hides its instantiations of classes from the hook: their time is in "
+        "the enclosing phases, and the view of templates lacks them");
+  }
+
 private:
+  static inline bool has_seen_one = false;
   tree type_;
 };
 
@@ -176,6 +191,8 @@ void note_front_end_event(int event, void* data) noexcept {
     lasting<function_body>.end();
   } else if (event == PLUGIN_FINISH_DECL || event == PLUGIN_FINISH_TYPE) {
     lasting<header_phases>.follow_parser();
+    if (is_cc1plus())
+      class_instantiation::warn_if_unseen();
   }
 }
 

@@ -32,7 +32,6 @@
 #include <cgraph.h>
 #include <debug.h>
 #include <langhooks.h>
-#include <lto-streamer.h>
 #include <toplev.h>
 // clang-format on
 
@@ -52,10 +51,12 @@ decltype(instantiate_decl) instantiate_decl __attribute__((weak));
 decltype(start_preparsed_function) start_preparsed_function __attribute__((weak));
 decltype(finish_static_assert) finish_static_assert __attribute__((weak));
 decltype(store_init_value) store_init_value __attribute__((weak));
+decltype(current_instantiation) current_instantiation __attribute__((weak));
 decltype(uses_template_parms) uses_template_parms __attribute__((weak));
 tree lookup_name(tree, LOOK_where, LOOK_want) __attribute__((weak));
 
-// In lto1. No installed header declares it.
+// For lto1. Their headers are not installed, or not with all that they include.
+void lto_input_function_body(lto_file_decl_data*, cgraph_node*, const char*) __attribute__((weak));
 void read_cgraph_and_symbols(unsigned, const char**) __attribute__((weak));
 
 // NOLINTEND(readability-redundant-declaration)
