@@ -19,6 +19,10 @@
 // clang-format off
 #include <gcc-plugin.h>
 #include <tree.h>
+// Like the declarations below, but clang would ignore it there: an inline function of GCC's has used it by then.
+enum class LOOK_where;
+enum class LOOK_want;
+tree lookup_name(tree, LOOK_where, LOOK_want) __attribute__((weak));
 #include <cp/cp-tree.h>
 #include <c-family/c-pragma.h>
 #include <memmodel.h>
@@ -53,7 +57,6 @@ decltype(finish_static_assert) finish_static_assert __attribute__((weak));
 decltype(store_init_value) store_init_value __attribute__((weak));
 decltype(current_instantiation) current_instantiation __attribute__((weak));
 decltype(uses_template_parms) uses_template_parms __attribute__((weak));
-tree lookup_name(tree, LOOK_where, LOOK_want) __attribute__((weak));
 
 // For lto1. Their headers are not installed, or not with all that they include.
 void lto_input_function_body(lto_file_decl_data*, cgraph_node*, const char*) __attribute__((weak));
