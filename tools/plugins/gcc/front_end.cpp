@@ -147,9 +147,12 @@ private:
 
 void watch_cc1plus(redirections& planned) noexcept {
   // The parser has no event of its own, but it can do nothing expensive before it has looked up a name.
+  // This function cannot be declared weak: clang ignores that, since GCC's headers have already called it.
   using look_up = tree(tree, LOOK_where, LOOK_want);
+  auto* const lookup =
+      reinterpret_cast<look_up*>(dlsym(RTLD_DEFAULT, "_Z11lookup_nameP9tree_node10LOOK_where9LOOK_want"));
   static look_up* const original_lookup =
-      planned.replace<look_up>(lookup_name, [](tree name, LOOK_where where, LOOK_want want) {
+      planned.replace<look_up>(lookup, [](tree name, LOOK_where where, LOOK_want want) {
         lasting<header_phases>.follow_parser();
         return original_lookup(name, where, want);
       });

@@ -19,10 +19,6 @@
 // clang-format off
 #include <gcc-plugin.h>
 #include <tree.h>
-// Like the declarations below, but clang would ignore it there: an inline function of GCC's has used it by then.
-enum class LOOK_where;
-enum class LOOK_want;
-tree lookup_name(tree, LOOK_where, LOOK_want) __attribute__((weak));
 #include <cp/cp-tree.h>
 #include <c-family/c-pragma.h>
 #include <memmodel.h>
