@@ -29,9 +29,11 @@ const weights sample_weights{{"compile;parse;run", 200'000},
 
 /// Returns the path.
 std::string exported(const pt::profile& all, std::string_view format, const std::string& path) {
-  const auto written = format == "pprof"
-                           ? pt::detail::export_to_file(all, {format, pt::cli::write_pprof}, {}, path)
-                           : pt::export_profile_to_file(all, format, path);
+  const auto write_pprof = [&all](pt::detail::output& out, pt::export_warnings& warnings) {
+    return pt::cli::write_pprof({all, out, warnings});
+  };
+  const auto written = format == "pprof" ? pt::detail::export_to_file(write_pprof, path)
+                                         : pt::export_profile_to_file(all, format, path);
   INFO(written.error());
   REQUIRE(written);
   return path;

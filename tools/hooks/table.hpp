@@ -33,6 +33,7 @@ inline constexpr hook table[] = {
     {"llvm", "phasetrace-hook-llvm.so", "clang,clang++,clang-cl,clang-cpp,opt,llc,lld,ld.lld"},
     {"gcc", "phasetrace-hook-gcc.so", "cc1,cc1plus,lto1",
      "GCC's plugin headers (on Debian: gcc-12-plugin-dev)"},
+    {"binutils", "phasetrace-hook-binutils.so", "as,ld,ld.bfd,ld.gold"},
 };
 
 // Nothing here can throw, since the stub does not load the C++ library.
@@ -47,9 +48,11 @@ constexpr bool is_listed(std::string_view word, std::string_view list) noexcept 
   return false;
 }
 
-/// "clang++" for "/usr/bin/clang++-19".
+/// "clang++" for "/usr/bin/clang++-19", and "as" for "x86_64-linux-gnu-as".
 constexpr std::string_view program_name(std::string_view path) noexcept {
   path.remove_prefix(path.rfind('/') + 1);
+  if (const std::size_t system = path.find("-linux-"); system != std::string_view::npos)
+    path.remove_prefix(path.find('-', system + 7) + 1);
   const std::size_t last = path.find_last_not_of("0123456789.");
   if (last != std::string_view::npos && path[last] == '-')
     path.remove_suffix(path.size() - last);

@@ -19,6 +19,7 @@ target_compile_options(phasetrace-preload-module PRIVATE -fno-exceptions -fno-de
 target_link_options(phasetrace-preload-module PRIVATE LINKER:-z,now)
 
 phasetrace_hook_module(phasetrace-runtime runtime/runtime.cpp)
+phasetrace_hook_module(phasetrace-hook-binutils binutils/hook.cpp)
 
 add_subdirectory(llvm)
 add_subdirectory(gcc)

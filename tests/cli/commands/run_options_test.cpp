@@ -96,7 +96,7 @@ TEST_CASE("the summary counts a program once when its own session uses the launc
   const test::temporary_folder folder;
   const char* const host = BINARY_DIR "/tests/runtime/scenarios/scenario-own_sessions";
   const outcome ended = phasetrace({"run", "-o", folder.path(), "--", host, "pause", folder.path()});
-  CHECK(test::files_in(folder.path()).size() == 2);
+  CHECK(test::files_in(folder.path()).size() == 3); // With the manifest.
   CHECK_CONTAINS(ended.err, "paused");
   CHECK_FALSE(test::contains(ended.err, "2 processes"));
 }

@@ -13,7 +13,9 @@ TEST_CASE("run keeps the command's arguments, streams and exit status") {
                  "input");
   CHECK(ended.status == 3);
   CHECK(ended.out == "input<--help><[a,b]><><--><-o>");
-  CHECK_CONTAINS(ended.err, "nothing was recorded: include <phasetrace/autostart.hpp>");
+  CHECK_CONTAINS(
+      ended.err,
+      "nothing was recorded: add --hook all for a stock clang or GCC, or include <phasetrace/autostart.hpp>");
   CHECK(phasetrace({"run", "-o", folder.path(), "echo", "-o", "x", "--", "y"}).out == "-o x -- y\n");
   CHECK(phasetrace({"run", "-o", folder.path(), "--", "no-such-compiler"}).status == 127);
 }
@@ -73,7 +75,7 @@ TEST_CASE("run --timeout stops a command whose main thread has ended, and spares
       R"sh("$0" run -o "$1" --timeout 0.5 -- "$2" main-thread-exit 2> >(cat >"$1/log"; echo "read to the end"); "$0" where "$1")sh";
   test::child shell{{"bash", "-c", script, test::command, folder.path(), ending}};
   shell.wait_for_output("read to the end");
-  CHECK_CONTAINS(shell.finish().out, "died after");
+  CHECK_CONTAINS(shell.finish().out, "stopped at the time limit");
 }
 
 TEST_CASE("an interrupt reaches the command, and the data is kept") {
@@ -90,7 +92,7 @@ TEST_CASE("run refuses bad usage before it starts anything") {
   const test::temporary_folder folder;
   test::write_file(folder / "file", "");
   const std::vector<std::string> cases[] = {{"--data", "graph", "graph"},
-                                            {"--hook", "gcc", "gcc"},
+                                            {"--hook", "rustc", "rustc"},
                                             {"--timeout", "-1", "--timeout"},
                                             {"--granularity", "1ms", "1ms"},
                                             {"--repeat", "0", "--repeat"},

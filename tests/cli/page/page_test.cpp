@@ -2,6 +2,7 @@
 #include "cli/answers/traces.hpp"
 
 #include <page/pages.hpp>
+#include <page/processes.hpp>
 
 #include <filesystem>
 
@@ -16,7 +17,13 @@ std::string page_of(const pt::profile& all) {
   std::string page;
   pt::detail::output out{page};
   pt::export_warnings warnings;
-  REQUIRE(pt::cli::write_html({all, out, warnings, [](const std::string&) { return pt::profile{}; }}));
+  pt::cli::process_details processes;
+  for (const pt::process_info& each : all.processes) {
+    pt::profile one;
+    one.processes = {each};
+    processes.add(all.processes.size() == 1 ? all : one);
+  }
+  REQUIRE(pt::cli::write_html({all, out, warnings}, processes));
   out.flush();
   return page;
 }

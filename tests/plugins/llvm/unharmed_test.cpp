@@ -188,3 +188,15 @@ TEST_CASE("types whose names double at each step do not make a compile endless")
   CHECK_CONTAINS(ended.err, "a name of over 1 MB");
   CHECK(test::count_of(folder.profile(), "InstantiateClass") == 61);
 }
+
+TEST_CASE("nor does such a type if it is the only one that is instantiated") {
+  const test::build_folder folder;
+  std::string source = "template <class, class> struct both {};\nusing type0 = int;\n";
+  for (int level = 1; level <= 60; ++level)
+    source += "using type" + std::to_string(level) + " = both<type" + std::to_string(level - 1) + ", type" +
+              std::to_string(level - 1) + ">;\n";
+  folder.write("a.cpp", source + "int size = sizeof(type60);\n");
+  const test::outcome ended = folder.unharmed("ulimit -t 60; ulimit -v 4000000; $CC -c a.cpp && cksum a.o");
+  CHECK(ended.status == 0);
+  CHECK(test::subject(folder.profile(), "InstantiateClass", "(not named)").count == 1);
+}

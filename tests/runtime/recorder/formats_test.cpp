@@ -29,10 +29,11 @@ inline took the most: 7.00 ms (70.0%), 57.1% of it on bar()
 2.00 ms  20.0%  2.00 ms      1  parse
 1.00 ms  10.0%  10.0 ms      1  compile
 
-   self      %  costliest subjects (and the phase that took most)
+   self      %  costliest subjects (and their phases)
 4.00 ms  40.0%  bar()  (inline)
 3.00 ms  30.0%  foo()  (inline)
-3.00 ms  30.0%  a.c  (parse)
+2.00 ms  20.0%  a.c  (parse)
+1.00 ms  10.0%  a.c  (compile)
 
   total       %     self  count  call tree
 10.0 ms  100.0%  1.00 ms      1  compile

@@ -32,7 +32,7 @@ public:
     settings_.declare(options);
     backend_.declare(options);
     options.texts("--hook", "HOOK,...", hook_lists_,
-                  "Record an unchanged build: all, or any of jobs, runtime, llvm, gcc");
+                  "Record an unchanged build: all, or any of jobs, runtime, llvm, gcc, binutils");
     options.whole_number("--repeat", "N", repeat_, 1, 1'000'000, "Run it N times, each a run of its own");
     options.number("--timeout", "SECONDS", timeout_, 1e9,
                    "Then show where the command is, stop it, and exit with 124");

@@ -13,8 +13,9 @@ using detail::add_capped, detail::call_node, detail::sort_by_total, detail::thre
 build_totals::phase_names build_totals::find_names() {
   using namespace detail::compile_names;
   const auto id = [this](std::string_view name) { return texts_.intern(name); };
-  return {id(compile),        id(detail::compile_names::link), id(front_end),   id(back_end), id(header),
-          id(class_template), id(function_template),           id(source_bytes)};
+  return {
+      id(compile),        id(detail::compile_names::link), id(front_end),         id(back_end),    id(header),
+      id(class_template), id(function_template),           id(variable_template), id(source_bytes)};
 }
 
 void build_totals::begin_trace(std::string_view path, std::int64_t total_ns) {
@@ -86,7 +87,9 @@ void build_totals::add(const thread_calls& thread, bool is_traced) {
 }
 
 build_totals::counted<template_row>* build_totals::family_of(const call_node& call) {
-  if ((call.name != names_.class_template && call.name != names_.function_template) || call.subject == 0)
+  const bool instantiates = call.name == names_.class_template || call.name == names_.function_template ||
+                            call.name == names_.variable_template;
+  if (!instantiates || call.subject == 0)
     return nullptr;
   counted<template_row>*& family = family_of_[call.subject];
   if (family == nullptr) {

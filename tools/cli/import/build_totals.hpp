@@ -43,7 +43,8 @@ private:
   };
 
   struct phase_names {
-    text_id compile, link, front_end, back_end, header, class_template, function_template, source_bytes;
+    text_id compile, link, front_end, back_end, header, class_template, function_template, variable_template,
+        source_bytes;
   };
 
   phase_names find_names();

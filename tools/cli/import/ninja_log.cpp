@@ -49,8 +49,12 @@ struct logged_build {
     lines.push_back(line);
     outputs.insert(line.output);
     length_ns = std::max(length_ns, line.end_ns);
-    earliest_ns = std::max(earliest_ns, line.written_ns - line.end_ns);
-    latest_ns = std::max(latest_ns, line.written_ns - line.start_ns);
+    const std::int64_t not_before_ns = line.written_ns - line.end_ns,
+                       not_after_ns = line.written_ns - line.start_ns;
+    // Where bounds disagree, the earlier ones came from an output that was left as it was.
+    if (not_after_ns >= earliest_ns)
+      latest_ns = not_before_ns > latest_ns ? not_after_ns : std::min(latest_ns, not_after_ns);
+    earliest_ns = std::max(earliest_ns, not_before_ns);
   }
 
   bool goes_on_with(const log_line& line) const {
@@ -71,24 +75,22 @@ std::vector<logged_build> split_into_builds(const std::vector<log_line>& lines, 
   return builds;
 }
 
-/// Ninja sometimes compacts its log, keeping each output's last line, in no order. This counts the lines up
-/// to the last such one; builds seem to go back in time there, again and again.
+/// Ninja sometimes compacts its log, keeping each output's last line, in no order. Builds then seem to go
+/// back in time, again and again. This counts the lines that may be among those: the ones before an output
+/// repeats.
 std::size_t count_shuffled(const std::vector<logged_build>& builds) {
   constexpr std::size_t fewest_signs = 3;
-  std::size_t lines = 0, shuffled = 0, signs = 0;
+  std::size_t lines = 0, signs = 0;
   std::set<std::string_view> outputs;
-  for (std::size_t at = 0; at < builds.size(); ++at) {
-    for (const log_line& line : builds[at].lines)
-      if (!outputs.insert(line.output).second)
-        return signs >= fewest_signs ? shuffled : 0;
-    lines += builds[at].lines.size();
-    if (at != 0 && builds[at].latest_ns != 0 &&
-        builds[at].latest_ns < builds[at - 1].earliest_ns + builds[at - 1].length_ns) {
+  const auto is_new = [&outputs](const log_line& line) { return outputs.insert(line.output).second; };
+  for (auto each = builds.begin();
+       each != builds.end() && std::all_of(each->lines.begin(), each->lines.end(), is_new); ++each) {
+    lines += each->lines.size();
+    if (each != builds.begin() && each->latest_ns != 0 &&
+        each->latest_ns < each[-1].earliest_ns + each[-1].length_ns)
       ++signs;
-      shuffled = lines;
-    }
   }
-  return signs >= fewest_signs ? shuffled : 0;
+  return signs >= fewest_signs ? lines : 0;
 }
 
 /// Two builds cannot overlap in time, so parts that do are one.

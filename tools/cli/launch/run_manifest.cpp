@@ -66,8 +66,8 @@ void run_manifest::note_ancestors(pid_t process) {
 }
 
 void run_manifest::note_timeout() {
-  note_progress(true);
   note(hooks::new_record(record_kind::timed_out, command_id_, getpid()));
+  note_progress(true);
 }
 
 void run_manifest::look() {

@@ -36,7 +36,8 @@ void ask_for_account(const process_info& process, child_process& command) {
   const pid_t parent = parent_of_running(clang).value_or(0);
   if (!is_clang(clang) || !forbid_files(clang) || (is_clang(parent) && !forbid_files(parent)))
     return;
-  tell("", fmt::format("aborting {} (pid {}), so that it says what it is working on; see its \"Stack dump\"",
+  tell("", fmt::format("aborting {} (pid {}), so that its \"Stack dump\" says what it is working on; its "
+                       "other errors come from the abort",
                        detail::short_command(process), clang));
   kill(clang, SIGABRT);
   const auto give_up_at = std::chrono::steady_clock::now() + 3s;

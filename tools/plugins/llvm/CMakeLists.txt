@@ -11,3 +11,7 @@ foreach(llvm_version ${PHASETRACE_LLVM_VERSIONS})
   set_target_properties(phasetrace-llvm-${llvm_version}-module PROPERTIES CXX_VISIBILITY_PRESET default)
   target_link_libraries(phasetrace-llvm-${llvm_version}-module PRIVATE phasetrace-llvm-${llvm_version}-headers)
 endforeach()
+
+# A plugin needs the other modules beside it.
+add_custom_target(phasetrace-llvm)
+add_dependencies(phasetrace-llvm phasetrace-hooks)

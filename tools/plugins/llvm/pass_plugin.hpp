@@ -20,7 +20,7 @@ inline void* load() {
   const char* const error = dlerror();
   if (plugin == nullptr && error != nullptr && secure_getenv("PHASETRACE_INSTRUMENT") != nullptr)
     warn_through_launcher(("--instrument needs the pass plugin for LLVM " + std::to_string(llvm_version) +
-                           " (" + error + "); add its llvm-config to PHASETRACE_LLVM_CONFIG in CMake")
+                           " (" + error + "); build phasetrace with that version's headers")
                               .c_str());
   return plugin;
 }

@@ -5,6 +5,7 @@
 // their entries are then removed. Calls from other modules still come here, and are passed on.
 #pragma once
 
+#include "name_limit.hpp"
 #include "redirect.hpp"
 #include "scope_stack.hpp"
 
@@ -112,12 +113,19 @@ inline std::string_view text_of(text detail) noexcept { return detail; }
 inline std::string text_of(lazy<std::string> detail) { return detail.build(detail.closure); }
 inline std::string text_of(lazy<metadata> detail) { return detail.build(detail.closure).detail; }
 
-/// The name of a type can double with each instantiation, while the compile itself takes no time.
-inline void note_size_of_detail(std::size_t size) noexcept {
-  if (size > std::size_t{1} << 20U && !process->has_seen_huge_detail.exchange(true))
+inline std::string_view subject_of(text detail) noexcept { return detail; }
+
+/// After one name that is too long, the next would be too, and each try costs time and memory.
+template <class Result>
+std::string subject_of(lazy<Result> detail) {
+  std::string subject;
+  if (!process->has_seen_huge_detail && name_limit::try_to([&] { subject = text_of(detail); }))
+    return subject;
+  if (!process->has_seen_huge_detail.exchange(true))
     warn_through_launcher(
-        "clang printed a name of over 1 MB for the hook, so the rest of that compile has no "
-        "names of templates, classes and expressions");
+        "clang met a name of over 1 MB, so the rest of that compile has no names of templates, "
+        "classes and expressions");
+  return "(not named)";
 }
 
 template <class Detail>
@@ -139,12 +147,8 @@ scope_handle begin(const redirection& real, scope_handle (*ours)(text, Detail), 
     // LLVM 22 has it also for templates with no constraint. Printing its location would double the hook's
     // cost.
     open(name, {});
-  } else if (!std::is_same_v<Detail, text> && process->has_seen_huge_detail) {
-    open(name, "(not named)");
   } else {
-    const auto subject = text_of(detail);
-    note_size_of_detail(subject.size());
-    open(name, subject);
+    open(name, subject_of(detail));
   }
   return handle;
 }
@@ -226,7 +230,7 @@ inline bool take_over() {
     return false;
   redirect_imports({&process->instance, &process->begin_with_text, &process->begin_with_lazy_text,
                     &process->end_innermost, &process->end_by_handle, &process->begin_with_metadata,
-                    &process->begin_overlapping});
+                    &process->begin_overlapping, &name_limit::stream_write});
   for (std::size_t at = 0; at < std::size(process->functions); ++at) {
     if (process->functions[at]->original != nullptr && !process->jumps[at].write(*process->functions[at])) {
       remove_jumps();

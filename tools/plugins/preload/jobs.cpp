@@ -173,7 +173,7 @@ int execvp(const char* name, char* const* arguments) noexcept {
   return execute(real_execvpe, name, arguments, environ);
 }
 
-#define PHASETRACE_EXECUTE_LIST(function, real, has_environment)                                             \
+#define PHASETRACE_DETAIL_EXECUTE_LIST(function, real, has_environment)                                      \
   int function(const char* name, const char* first, ...) noexcept {                                          \
     std::va_list rest;                                                                                       \
     va_start(rest, first);                                                                                   \
@@ -181,9 +181,9 @@ int execvp(const char* name, char* const* arguments) noexcept {
     va_end(rest);                                                                                            \
     return result;                                                                                           \
   }
-PHASETRACE_EXECUTE_LIST(execl, real_execve, false)
-PHASETRACE_EXECUTE_LIST(execle, real_execve, true)
-PHASETRACE_EXECUTE_LIST(execlp, real_execvpe, false)
+PHASETRACE_DETAIL_EXECUTE_LIST(execl, real_execve, false)
+PHASETRACE_DETAIL_EXECUTE_LIST(execle, real_execve, true)
+PHASETRACE_DETAIL_EXECUTE_LIST(execlp, real_execvpe, false)
 
 int posix_spawn(pid_t* child, const char* path, const posix_spawn_file_actions_t* actions,
                 const posix_spawnattr_t* attributes, char* const* arguments, char* const* environment) {

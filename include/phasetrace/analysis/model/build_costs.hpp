@@ -65,7 +65,8 @@ inline build_costs build_costs_of(const profile& all) {
     namespace names = compile_names;
     const bool is_machine_code =
         row.phase == names::llvm_machine_code || row.phase == names::gcc_machine_code;
-    if (row.phase == names::class_template || row.phase == names::function_template) {
+    if (row.phase == names::class_template || row.phase == names::function_template ||
+        row.phase == names::variable_template) {
       template_row& sums = templates[row.subject];
       sums.count += row.count;
       add_capped(sums.total_ns, row.total_ns);

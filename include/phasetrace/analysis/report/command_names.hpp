@@ -2,6 +2,7 @@
 #pragma once
 
 #include <phasetrace/analysis/model/model.hpp>
+#include <phasetrace/format/compile_names.hpp>
 #include <phasetrace/support/parse.hpp>
 
 #include <algorithm>
@@ -28,7 +29,7 @@ inline std::vector<std::string> operands_of(const std::vector<std::string>& word
   const std::string_view program = words.empty() ? "" : file_name_of(words[0]);
   if (const std::string_view option = naming_option_of(program); !option.empty())
     if (const auto found = std::find(words.begin(), words.end() - 1, option); found != words.end() - 1)
-      return {found[1]};
+      return {std::string{compile_names::without_random_name(found[1])}};
   const auto takes_value = [program](std::string_view word) {
     return is_one_of(word, {"-o", "-MF", "-MT", "-MQ", "-I", "-isystem", "-include", "-L", "-dumpbase",
                             "-dumpbase-ext", "-dumpdir", "-iprefix", "-imultiarch"}) ||

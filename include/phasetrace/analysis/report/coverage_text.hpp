@@ -54,8 +54,9 @@ inline std::string describe_poor_coverage(const profile& all) {
   if (!coverage.is_poor())
     return {};
   const bool lacks_hooks = std::any_of(all.jobs.begin(), all.jobs.end(), [&](const job_info& job) {
-    return all.runs[job.run].hooks.empty() &&
-           job.unseen_children_ns.value_or(0) - job.explained_ns > job.cpu_ns.value_or(0) / 10;
+    const std::string& hooks = all.runs[job.run].hooks;
+    return hooks == "jobs" || (hooks.empty() && job.unseen_children_ns.value_or(0) - job.explained_ns >
+                                                    job.cpu_ns.value_or(0) / 10);
   });
   return fmt::format("phases explain only {} of the jobs' {} of CPU time; the rest is in {}{}",
                      format_percent(coverage.explained_ns, coverage.cpu_ns), format_time(coverage.cpu_ns),

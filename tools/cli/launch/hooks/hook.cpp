@@ -106,8 +106,7 @@ std::string_view hook_for(std::string_view program) {
   for (const hooks::hook& each : hooks::table)
     if (hooks::is_listed(name, each.programs))
       return each.name;
-  // Also with a target in front, as in x86_64-linux-gnu-g++.
-  return hooks::is_listed(name.substr(name.rfind('-') + 1), "gcc,g++") ? "gcc" : "";
+  return hooks::is_listed(name, "gcc,g++") ? "gcc" : "";
 }
 
 } // namespace phasetrace::cli

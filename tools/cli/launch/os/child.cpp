@@ -149,6 +149,7 @@ void child_process::stop_all(std::chrono::nanoseconds grace) {
         kill(each, SIGKILL);
     wait_for(std::chrono::milliseconds{20});
   }
+  reap();
 }
 
 input_position::input_position() : offset_{lseek(STDIN_FILENO, 0, SEEK_CUR)} {}
