@@ -42,7 +42,7 @@ TEST_CASE_METHOD(test::build, "the builds in a real log of Ninja's are told apar
                    "rule make\n  command = sleep $time; touch $out\n"
                    "build a.o: make\n  time = 0.05\nbuild b.o b.d: make\n  time = 0.1\n"
                    "build app: make a.o b.o\n  time = 0.3\nbuild late: make\n  time = 0.7\n");
-  prepare("ninja app; sleep 0.2; ninja late; rm app; ninja app");
+  prepare("ninja app; ninja late; rm app; ninja app");
   const test::json found = test::json_from("report", folder.path());
   REQUIRE(found["runs"].items.size() == 3);
   CHECK(found["jobs"].items.size() == 5);
@@ -141,14 +141,21 @@ TEST_CASE("wall shares equal those of looking at every instant") {
     phasetrace::detail::run_info made;
     made.job_count = jobs.size();
     phasetrace::detail::wall_splitter::split(made, jobs);
-    std::vector<std::int64_t> shares(jobs.size());
+    std::vector<std::int64_t> shares(jobs.size()), alone(jobs.size());
+    const auto runs = [](const job_info& job, std::int64_t now) {
+      return job.start_ns <= now && now < job.end_ns();
+    };
+    const auto has_child = [&](std::size_t at, std::int64_t now) {
+      return std::any_of(jobs.begin(), jobs.end(),
+                         [&](const job_info& job) { return job.parent == at && runs(job, now); });
+    };
+    for (std::int64_t now = 0; now < 2 * length * step_ns; now += step_ns)
+      for (std::size_t at = 0; at < jobs.size(); ++at)
+        alone[at] += runs(jobs[at], now) && !has_child(at, now) ? step_ns : 0;
     for (std::int64_t now = 0; now < 2 * length * step_ns; now += step_ns) {
-      const auto runs = [now](const job_info& job) { return job.start_ns <= now && now < job.end_ns(); };
       std::vector<std::size_t> busy, idle;
       for (std::size_t at = 0; at < jobs.size(); ++at)
-        if (runs(jobs[at]) && std::none_of(jobs.begin(), jobs.end(), [&](const job_info& job) {
-              return job.parent == at && runs(job);
-            }))
+        if (runs(jobs[at], now) && (!has_child(at, now) || *jobs[at].cpu_ns > 2 * alone[at]))
           (jobs[at].cpu_ns == 0 ? idle : busy).push_back(at);
       const std::vector<std::size_t>& working = busy.empty() ? idle : busy;
       for (const std::size_t at : working)

@@ -24,7 +24,9 @@ test::json check_unharmed(const test::build& build, const std::string& script) {
 } // namespace
 
 TEST_CASE_METHOD(test::build, "a static program, and one with ASan, run as they would and are jobs") {
-  test::write_file(folder / "p.c", small_program);
+  test::write_file(folder / "p.c",
+                   small_program +
+                       std::string{"const char* __asan_default_options(void) { return \"\"; }\n"});
   const std::string flag = GENERATE("-static", "-fsanitize=address");
   prepare("gcc p.c -o p " + flag);
   // A build may replace the launcher's options with its own.
@@ -43,6 +45,13 @@ TEST_CASE_METHOD(test::build, "a set-uid program runs as it would, and is a job"
   prepare("gcc p.c -o p; chown 65534 p; chmod u+s p");
   CHECK(test::job_of(check_unharmed(*this, "./p"), "p")["exit_status"].integer == 7);
   CHECK(test::read_file(folder / "out") == "secure 1\n7\n");
+}
+
+TEST_CASE_METHOD(test::build,
+                 "ldd does not list the stub, and a program that could not read it is not given it") {
+  check_unharmed(*this, "ldd /bin/sh | cut -d '(' -f 1");
+  CHECK_CONTAINS(test::read_file(folder / "out"), "libc.so");
+  CHECK(shell("all", "LD_PRELOAD=/gone/phasetrace-preload.so /bin/echo ran 2>&1").out == "ran\n");
 }
 
 TEST_CASE_METHOD(test::build, "a program for another loader is not given the stub") {
@@ -97,6 +106,18 @@ TEST_CASE_METHOD(test::build, "a nested run keeps its own jobs, and is counted o
   CHECK(outer["processes"].items.empty());
   const std::int64_t inner_ns = inner["runs"].at(0)["cpu_ns"].integer;
   CHECK(std::abs(test::job_of(outer, "sh -c echo")["cpu_ns"].integer - inner_ns) < inner_ns / 10);
+}
+
+TEST_CASE_METHOD(test::build,
+                 "a nested run into the same folder is counted once, and its compiler gets no warning") {
+  test::write_file(folder / "a.c", "int a;\n");
+  const test::outcome ended =
+      run("all", {"--", test::command, "run", "-o", output, "--hook", "all", "--", "gcc", "-c", "a.c"});
+  CHECK_FALSE(test::contains(ended.err, "loads no hook"));
+  const test::json found = report();
+  CHECK(std::count_if(found["jobs"].items.begin(), found["jobs"].items.end(), [](const test::json& job) {
+          return job["command"].at(0).text == "gcc" && job["cpu_ns"].integer != 0;
+        }) == 1);
 }
 
 TEST_CASE_METHOD(test::build, "hooks work from an installation whose path holds a space and a colon") {

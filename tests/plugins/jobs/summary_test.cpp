@@ -32,6 +32,32 @@ TEST_CASE_METHOD(test::build,
   CHECK(test::occurrences(where, "failed after") == 1);
 }
 
+TEST_CASE_METHOD(test::build, "a failure that the build went on from is not taken for its cause") {
+  const auto lead_of = [this](const std::string& script) {
+    std::filesystem::remove_all(output);
+    shell("all", script);
+    return test::first_line(summary());
+  };
+  CHECK(lead_of(R"("$BARE_WORKER" fail; grep -q x /dev/null; cp absent.o b; exit $?)").substr(0, 11) ==
+        "cp absent.o");
+  CHECK(lead_of(R"("$BARE_WORKER" fail; /bin/true; exit 9)").substr(0, 7) == "sh (pid");
+  CHECK_CONTAINS(lead_of(R"("$BARE_WORKER" fail; true)"), "exit status 3; the command still succeeded");
+  CHECK_CONTAINS(lead_of("timeout 0.05 sleep 5; yes | head -n 1"), " jobs: ");
+  test::write_file(folder / "Makefile", "all: a b\na:\n\tcp absent.o b\nb:\n\tsleep 0\n");
+  CHECK(lead_of("make -k; exit $?").substr(0, 11) == "cp absent.o");
+}
+
+TEST_CASE_METHOD(test::build, "a gate does not pass when the time outside phases has grown") {
+  run("jobs", {"--repeat", "3", "--", "sh", "-c", R"("$WORKER" work 20; "$BARE_WORKER" work 1)"});
+  std::filesystem::rename(output, folder / "base");
+  run("jobs", {"--repeat", "3", "--", "sh", "-c", R"("$WORKER" work 20; "$BARE_WORKER" work 300)"});
+  const test::json found = test::json::parse(
+      test::phasetrace({"diff", folder / "base", output, "--fail-above", "300", "--json"}).out);
+  CHECK(found["gate"].text == "undecided");
+  CHECK(found["new_coverage"].real < found["base_coverage"].real);
+  CHECK_CONTAINS(found["caveats"].items.back().text, "the jobs' CPU time, in phases or not, went from");
+}
+
 TEST_CASE_METHOD(test::build, "a failed job with no recording leads the summary, the diff and the page") {
   shell("all", R"("$BARE_WORKER" work 20; true)");
   std::filesystem::rename(output, folder / "base");

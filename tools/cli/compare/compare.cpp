@@ -3,6 +3,8 @@
 #include "comparator.hpp"
 #include "import/import.hpp"
 #include "jobs.hpp"
+#include "noise.hpp"
+#include "writers.hpp"
 
 #include <phasetrace/analysis/report/coverage_text.hpp>
 #include <phasetrace/analysis/report/where_text.hpp>
@@ -71,6 +73,27 @@ void add_caveats(const both<diff_input>& inputs, comparison& found) {
   }
 }
 
+void add_unexplained_change(const both<diff_input>& inputs, comparison& found) {
+  constexpr double least_ns = 20e6;
+  both<double> cpu_ns{}, unexplained_ns{};
+  bool is_poor = false;
+  for (const std::size_t side : {base_side, new_side}) {
+    const detail::job_coverage covered = detail::coverage_of(inputs[side].read);
+    if (!covered.share())
+      return;
+    is_poor |= covered.is_poor();
+    cpu_ns[side] = static_cast<double>(covered.cpu_ns) / static_cast<double>(inputs[side].read.runs.size());
+    unexplained_ns[side] = cpu_ns[side] * (1 - *covered.share());
+  }
+  if (!is_poor)
+    return;
+  found.caveats.push_back(fmt::format("the jobs' CPU time, in phases or not, went from {} to {} a run, {}",
+                                      time_text(cpu_ns[base_side]), time_text(cpu_ns[new_side]),
+                                      detail::format_change(cpu_ns[new_side] / cpu_ns[base_side] - 1)));
+  if (const double grown_ns = unexplained_ns[new_side] - unexplained_ns[base_side]; grown_ns > least_ns)
+    found.unexplained_change = grown_ns / cpu_ns[base_side];
+}
+
 bool has_new_failure(const comparison& found) {
   return found.has_failed_run[new_side] && !found.has_failed_run[base_side];
 }
@@ -78,7 +101,7 @@ bool has_new_failure(const comparison& found) {
 result<comparison> compare_runs(const job_plan& plan) {
   if (plan.jobs == 0) {
     comparison nothing;
-    nothing.advice.emplace_back("no job finished on both sides, so there is nothing to compare");
+    nothing.advice.emplace_back("no job with phases finished on both sides, so there is nothing to compare");
     return nothing;
   }
   comparator sums{{plan.runs[base_side].size(), plan.runs[new_side].size()}};
@@ -115,6 +138,7 @@ result<comparison> compare_paths(const std::string& base_path, const std::string
   if (!found)
     return found;
   add_caveats(inputs, *found);
+  add_unexplained_change(inputs, *found);
   found->jobs = plan.jobs;
   found->jobs_apart = std::move(plan.apart);
   found->warnings = std::move(warnings);
@@ -134,6 +158,10 @@ result<comparison> compare_paths(const std::string& base_path, const std::string
     found->outcome = verdict::inconclusive;
     found->advice.insert(found->advice.begin(),
                          "the new side's command failed; mend that, and record it again");
+  } else if (found->unexplained_change > same_margin && found->outcome != verdict::slower) {
+    found->outcome = verdict::inconclusive;
+    found->advice.insert(found->advice.begin(),
+                         "the CPU time outside phases has grown, and only phases are compared");
   }
   return found;
 }
@@ -142,7 +170,7 @@ gate check_gate(const comparison& found, double limit) {
   const std::optional<interval>& bounds = found.total.bounds;
   if (bounds && bounds->low > limit)
     return gate::failed;
-  return bounds && bounds->high <= limit && !has_new_failure(found) &&
+  return bounds && bounds->high <= limit && !has_new_failure(found) && found.unexplained_change <= limit &&
                  jobs_failing_on_new_side(found) + jobs_missing_on_new_side(found) == 0
              ? gate::passed
              : gate::undecided;

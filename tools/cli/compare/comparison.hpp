@@ -115,6 +115,9 @@ struct comparison {
   std::vector<job_apart> jobs_apart;
   /// The share of each side's CPU time that phases explain.
   both<std::optional<double>> coverage;
+  /// The growth of the CPU time that phases do not explain, as a fraction of the base's whole. 0 unless they
+  /// leave out much, and it is more than a process or two take to start.
+  double unexplained_change = 0;
   /// Whether a run's command failed.
   both<bool> has_failed_run{};
   /// Printable lines on what failed, and on what the phases leave out. They are read before the verdict.

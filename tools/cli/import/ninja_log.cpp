@@ -58,9 +58,15 @@ struct logged_build {
   }
 
   bool goes_on_with(const log_line& line) const {
-    constexpr std::int64_t clock_error_ns = 50'000'000;
-    return line.end_ns >= length_ns && outputs.count(line.output) == 0 &&
-           (latest_ns == 0 || line.written_ns - line.end_ns < latest_ns + length_ns + clock_error_ns);
+    constexpr std::int64_t clock_error_ns = 10'000'000;
+    const std::int64_t origin_ns = line.written_ns - line.end_ns;
+    // A build's first job to end has begun at once. For such a job it is enough that this build has probably
+    // ended, since most commands write their outputs last.
+    const bool is_later =
+        line.start_ns < 10 * clock_error_ns
+            ? origin_ns > earliest_ns + std::max(length_ns - clock_error_ns, 2 * clock_error_ns)
+            : origin_ns > latest_ns + length_ns + clock_error_ns;
+    return line.end_ns >= length_ns && outputs.count(line.output) == 0 && (latest_ns == 0 || !is_later);
   }
 };
 

@@ -93,7 +93,11 @@ void run_manifest::follow(const manifest_entry& entry) {
     live_job& job = live_[process];
     if (job.program.empty() || entry.cpu_ns >= 0)
       job = {entry.words[0], entry.at_ns, entry.at_ns};
-    job.has_loaded_stub |= entry.kind == record_kind::started;
+    // The command of a nested run writes to that run's manifest.
+    const auto parent = live_.find(static_cast<pid_t>(entry.owner));
+    job.has_loaded_stub |=
+        entry.kind == record_kind::started ||
+        (parent != live_.end() && detail::file_name_of(parent->second.program) == "phasetrace");
   } else if (const auto job = live_.find(process); job != live_.end()) {
     const bool has_ended = entry.kind == record_kind::exited || entry.kind == record_kind::collected;
     if (has_ended && entry.status >= 0)

@@ -47,7 +47,7 @@ std::string reason_for_no_recording(const current_run& run, const profile& all, 
       return fmt::format(": the build ran {}, which needs --hook {} or --hook all",
                          detail::file_name_of(job.command[0]), hook);
   if (!detail::failures_of(all).empty())
-    return ": the command failed before a compiler began to record";
+    return ": the command failed or was stopped before a compiler began to record";
   return std::string{": no compiler that the hooks know compiled anything; is the build up to date"} +
          (is_repeated ? " (to repeat it, use make -B or the like)" : "") +
          ", does a cache answer for it, or does it use another compiler?";

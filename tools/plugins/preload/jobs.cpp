@@ -3,8 +3,8 @@
 // that is killed. The job itself sees what `system` and `popen` hide, since they bypass these functions.
 #include "jobs.hpp"
 
-#include "hooks/foreign_programs.hpp"
 #include "hooks/manifest_writer.hpp"
+#include "hooks/safe_launch.hpp"
 
 #include <cstdarg>
 #include <dlfcn.h>
@@ -65,18 +65,13 @@ void note_exit(int status, void* /*unused*/) noexcept {
   note(record);
 }
 
-template <class Launch>
-int launch_safely(const char* name, bool searches, char* const* environment, Launch launch) {
-  return is_foreign(name, searches, loader) ? without_stub(environment, launch) : launch(environment);
-}
-
 int execute(hidden<exec_function>& real, const char* name, char* const* arguments, char* const* environment) {
   const bool searches = &real == &real_execvpe;
   // A shell tries each folder of PATH in turn.
   const bool is_noted = searches || syscall(SYS_faccessat, AT_FDCWD, name, X_OK) == 0;
   if (is_noted)
     note(own_record(record_kind::launched), arguments);
-  const int result = launch_safely(name, searches, environment,
+  const int result = launch_safely(name, searches, loader, environment,
                                    [&](char* const* chosen) { return real.get()(name, arguments, chosen); });
   if (is_noted)
     note(new_record(record_kind::launch_failed, getpid(), job));
@@ -105,7 +100,7 @@ int spawn(hidden<spawn_function>& real, pid_t* result, const char* name,
   manifest_record record = new_record(record_kind::launched, 0, job);
   pid_t own_result = 0;
   pid_t* const child = result != nullptr ? result : &own_result;
-  const int error = launch_safely(name, &real == &real_spawnp, environment, [&](char* const* chosen) {
+  const int error = launch_safely(name, &real == &real_spawnp, loader, environment, [&](char* const* chosen) {
     return real.get()(child, name, actions, attributes, arguments, chosen);
   });
   if (error == 0) {

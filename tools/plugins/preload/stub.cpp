@@ -54,11 +54,3 @@ __attribute__((constructor)) void start(int /*count*/, char** arguments) noexcep
 }
 
 }} // namespace phasetrace::hooks
-
-/// GCC's AddressSanitizer ends a program in which it is not the first library. The launcher turns that check
-/// off in ASAN_OPTIONS, for programs that define this function themselves. This is for builds that set the
-/// variable.
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" __attribute__((visibility("default"))) const char* __asan_default_options() {
-  return "verify_asan_link_order=0";
-}

@@ -46,7 +46,7 @@ struct job_info {
 
   /// The time that its threads worked in phases, and the part of its CPU time that this explains.
   std::int64_t in_phases_ns = 0, explained_ns = 0;
-  /// Its wall time while no job that it started was running.
+  /// Its wall time, less that of waiting for the jobs that it started.
   std::int64_t self_ns = 0;
   /// Its part of the run's wall time, with each instant split among the jobs that were working.
   std::int64_t wall_share_ns = 0;

@@ -6,6 +6,7 @@
 #include <phasetrace/analysis/model/wall_shares.hpp>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <utility>
 #include <vector>
@@ -86,6 +87,7 @@ public:
 
   /// Call once, when `all` has its processes.
   void finish(profile& all) {
+    count_nested_runs_once();
     std::vector<recorded_time> recorded(jobs_.size());
     for (const process_info& process : all.processes)
       if (process.job != no_job)
@@ -125,6 +127,21 @@ private:
     for (auto [each, end] = links.jobs.equal_range(pid); each != end; ++each)
       found = found == no_job || jobs_[each->second].start_ns <= at_ns ? each->second : found;
     return found;
+  }
+
+  /// To an outer run, the command of an inner one is a job with all that it started.
+  void count_nested_runs_once() {
+    constexpr std::int64_t launch_ns = 1'000'000'000;
+    std::multimap<std::uint32_t, const run_info*> by_command;
+    for (const run_info& run : runs_)
+      if (run.last_of_command != no_job)
+        by_command.emplace(jobs_[run.last_of_command].pid, &run);
+    for (job_info& job : jobs_)
+      for (auto [each, end] = by_command.equal_range(job.pid); each != end; ++each)
+        if (job.parent != no_job && !job.sees_children && each->second != &runs_[job.run] &&
+            each->second->host == runs_[job.run].host &&
+            std::abs(each->second->start_ns - job.start_ns) < launch_ns)
+          job.cpu_ns = 0;
   }
 
   static void add_process(const process_info& process, job_info& job, recorded_time& recorded) {

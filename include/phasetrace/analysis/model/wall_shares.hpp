@@ -10,19 +10,21 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// A job works while it runs and none of its children does. One that hardly uses the processor, such as
-/// `sleep` or the `tee` at the end of a pipe, works only while no other job does.
+/// A job works while it runs and none of its children does, unless its CPU time shows that it went on beside
+/// them. One that hardly uses the processor, such as `sleep` or `tee`, works only while no other job does.
 class wall_splitter {
 public:
   /// Sets each job's `self_ns` and `wall_share_ns`, and the run's `ns_by_jobs_at_once`.
   static void split(run_info& run, std::vector<job_info>& jobs) {
-    wall_splitter{run, jobs}.sweep(); // Who is idle depends on the self times.
     wall_splitter{run, jobs}.sweep();
+    wall_splitter second{run, jobs};
+    second.classify_by_self_times();
+    second.sweep();
   }
 
 private:
   struct job_now {
-    bool is_running = false, is_idle = false;
+    bool is_running = false, is_idle = false, works_beside_children = false;
     std::size_t children = 0;
     double share_ns = 0;
   };
@@ -37,11 +39,19 @@ private:
   wall_splitter(run_info& run, std::vector<job_info>& jobs)
       : run_{run}, jobs_{jobs}, states_(run.job_count) {}
 
+  void classify_by_self_times() {
+    for (std::size_t at = 0; at < run_.job_count; ++at) {
+      const job_info& job = jobs_[run_.first_job + at];
+      const std::int64_t cpu_ns = job.cpu_ns.value_or(job.self_ns);
+      states_[at].is_idle = cpu_ns < job.self_ns / 100;
+      states_[at].works_beside_children = cpu_ns / 2 > job.self_ns && cpu_ns > job.wall_ns / 4;
+    }
+  }
+
   void sweep() {
     std::vector<std::pair<std::int64_t, std::size_t>> changes;
     for (std::size_t at = 0; at < run_.job_count; ++at) {
       job_info& job = jobs_[run_.first_job + at];
-      states_[at].is_idle = job.cpu_ns && *job.cpu_ns < std::exchange(job.self_ns, 0) / 100;
       job.self_ns = 0;
       changes.insert(changes.end(), {{job.start_ns - run_.start_ns, at}, {job.end_ns() - run_.start_ns, at}});
     }
@@ -74,7 +84,9 @@ private:
   template <class Change>
   void change(std::size_t at, Change apply) {
     job_now& state = states_[at];
-    const auto works = [&state] { return state.is_running && state.children == 0; };
+    const auto works = [&state] {
+      return state.is_running && (state.children == 0 || state.works_beside_children);
+    };
     const bool worked = works();
     apply(state);
     if (worked == works())

@@ -1,8 +1,8 @@
 // Saying where processes are, or were when they stopped.
 #pragma once
 
-#include <phasetrace/analysis/model/failures.hpp>
 #include <phasetrace/analysis/report/command_names.hpp>
+#include <phasetrace/analysis/report/failures.hpp>
 #include <phasetrace/analysis/report/position_text.hpp>
 
 #include <algorithm>
@@ -87,7 +87,8 @@ inline std::string describe_whereabouts(const job_or_process& whom, std::size_t 
                                         bool is_brief = false) {
   const process_info* const process = whom.process;
   const std::string ending =
-      fmt::format(" (pid {}): {}", process != nullptr ? process->pid : whom.job->pid, describe_state(whom));
+      fmt::format(" (pid {}): {}", process != nullptr ? process->pid : whom.job->pid,
+                  describe_state(whom) + (whom.is_ignored ? "; the command still succeeded" : ""));
   return fitted(process != nullptr ? short_command(*process) : short_command(*whom.job),
                 width - std::min(width * 3 / 4, ending.size())) +
          ending + '\n' + (process != nullptr ? describe_threads(*process, width, is_brief) : "");

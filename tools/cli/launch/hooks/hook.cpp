@@ -1,7 +1,7 @@
 #include "hook.hpp"
 
 #include "commands/command_line.hpp"
-#include "hooks/foreign_programs.hpp"
+#include "hooks/safe_launch.hpp"
 
 #include <phasetrace/platform/system.hpp>
 #include <phasetrace/support/parse.hpp>
@@ -77,9 +77,6 @@ void chosen_hooks::put_in_environment() {
   preloaded.resize(preloaded.find('\0') != std::string::npos ? preloaded.find('\0') : preloaded.size());
   set_environment("LD_PRELOAD", preloaded + (preloaded.empty() ? "" : ":") + stub);
   set_environment(hooks::hooks_variable, names_);
-  // GCC's AddressSanitizer ends a program in which it is not the first library.
-  const std::string options{os::environment_variable("ASAN_OPTIONS")};
-  set_environment("ASAN_OPTIONS", "verify_asan_link_order=0" + (options.empty() ? "" : ':' + options));
 }
 
 void chosen_hooks::keep_files() {

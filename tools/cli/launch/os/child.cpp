@@ -1,6 +1,6 @@
 #include "child.hpp"
 
-#include "hooks/foreign_programs.hpp"
+#include "hooks/safe_launch.hpp"
 
 #include <phasetrace/platform/system.hpp>
 #include <phasetrace/support/parse.hpp>
@@ -70,8 +70,7 @@ child_process::child_process(const std::vector<std::string>& command, const std:
     const auto execute = [&](char* const* environment) {
       return execvpe(arguments[0], arguments.data(), environment);
     };
-    hooks::is_foreign(arguments[0], true, hooks::own_loader()) ? hooks::without_stub(environ, execute)
-                                                               : execute(environ);
+    hooks::launch_safely(arguments[0], true, hooks::own_loader(), environ, execute);
     const int error = errno;
     _exit(write(report[1], &error, sizeof error) < 0 ? 126 : 127);
   }

@@ -139,7 +139,7 @@ private:
     add_figure("share", quantity::time,
                "of the wall time, each instant being split among the jobs that were working", &costs::share,
                true);
-    add_figure("self", quantity::time, "wall time while no job that it started was running", &costs::self,
+    add_figure("self", quantity::time, "wall time, less waiting for the jobs that it started", &costs::self,
                true);
     add_figure("wall", quantity::time, "from its start to its end", &costs::wall, true);
     add_figure("cpu", quantity::time, "CPU time, without the jobs that it started", &costs::cpu, true);
