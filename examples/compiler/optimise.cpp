@@ -53,6 +53,7 @@ function inline_calls(const program& all, const function& before) {
   pt::phase guard{"inline", pt::subject{before.name, before.body.size()}};
   function after = without_body(before);
   std::vector<value> parameters;
+  parameters.reserve(before.parameter_count);
   for (std::size_t i = 0; i < before.parameter_count; ++i)
     parameters.push_back(after.append({operation::parameter, i}));
   after.result = expand(all, before, parameters, after, guard);
@@ -110,6 +111,7 @@ program optimise(const program& functions, unsigned thread_count) {
       optimised[at] = remove_dead_code(simplify(inline_calls(functions, functions[at])));
   };
   std::vector<std::thread> pool;
+  pool.reserve(thread_count);
   for (unsigned i = 0; i < thread_count; ++i)
     pool.emplace_back(work);
   for (std::thread& each : pool)

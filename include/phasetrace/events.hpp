@@ -26,6 +26,7 @@ constexpr std::int64_t to_nanoseconds(const Time& time) noexcept {
     exact = static_cast<long double>(time) * 1e9L;
   else
     exact = static_cast<long double>(time.count()) * (1e9L * Time::period::num / Time::period::den);
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is not negative, and <cmath> is too heavy.
   return exact >= 0 && exact < 9.2e18L ? static_cast<std::int64_t>(exact + 0.5L) : -1;
 }
 

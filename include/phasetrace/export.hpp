@@ -31,6 +31,7 @@ inline status write_csv(const export_job& job) {
     return {};
   }
   std::vector<std::string> paths;
+  paths.reserve(job.all.processes.size());
   for (const process_info& process : job.all.processes)
     paths.push_back(process.path);
   read_options options;

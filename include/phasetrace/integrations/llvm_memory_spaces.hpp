@@ -57,6 +57,7 @@ inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 /// Records a phase `mem-spaces` for each function that `module` defines, with the function as its subject.
 /// Its metrics, such as `loads.global` and `stores.shared`, count instructions in the code, not executions.
 inline void record_llvm_memory_spaces(const llvm::Module& module) {
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): older versions give a string.
   const llvm::Triple target{module.getTargetTriple()};
   for (const llvm::Function& function : module) {
     if (function.isDeclarationForLinker())

@@ -69,7 +69,7 @@ TEST_CASE("Ninja's log is read with CRLF and a BOM, without dates, cut short, an
   std::string expected;
   for (int number = 0; number < 20; ++number) {
     lines.push_back(
-        log_line(number / 10 * 60, number % 10 * 100, number % 10 * 100 + 300, std::to_string(number)));
+        log_line(number < 10 ? 0 : 60, number % 10 * 100, number % 10 * 100 + 300, std::to_string(number)));
     expected += (number == 10 ? "| " : "") + std::to_string(number) + ' ';
   }
   std::shuffle(lines.begin(), lines.end(), std::mt19937{GENERATE(1U, 2U, 3U, 4U, 5U)});

@@ -132,6 +132,7 @@ void add_paths(table& paths, const std::string& above, const std::vector<pt::tre
 
 void run_programs(model& expected, unsigned seed) {
   std::vector<std::thread> threads;
+  threads.reserve(3);
   for (unsigned i = 0; i < 3; ++i) {
     threads.emplace_back([&expected, i, seed] {
       start_later_than_other_threads();

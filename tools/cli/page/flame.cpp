@@ -79,6 +79,7 @@ flame_tree summed(flame_tree tree) {
 /// Of nodes that are equally wide the earlier wins, so a parent is kept before its children.
 std::vector<bool> widest_of(const flame_tree& sums, std::size_t most) {
   std::vector<std::pair<double, std::size_t>> ranks;
+  ranks.reserve(sums.size());
   for (std::size_t at = 0; at < sums.size(); ++at)
     ranks.emplace_back(-std::max(sums[at].own[0], sums[at].own[1]), at);
   std::sort(ranks.begin(), ranks.end());

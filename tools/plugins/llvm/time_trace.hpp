@@ -109,11 +109,11 @@ inline bool is_recorded() {
   return is_on() && (!process->is_passing_on || process->instance.call(instance) != nullptr);
 }
 
-inline std::string_view text_of(text detail) noexcept { return detail; }
+inline std::string_view text_of(text detail) noexcept { return {detail.data, detail.size}; }
 inline std::string text_of(lazy<std::string> detail) { return detail.build(detail.closure); }
 inline std::string text_of(lazy<metadata> detail) { return detail.build(detail.closure).detail; }
 
-inline std::string_view subject_of(text detail) noexcept { return detail; }
+inline std::string_view subject_of(text detail) noexcept { return {detail.data, detail.size}; }
 
 /// After one name that is too long, the next would be too, and each try costs time and memory.
 template <class Result>
