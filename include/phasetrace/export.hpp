@@ -41,10 +41,11 @@ inline status write_csv(const export_job& job) {
   return read ? status{} : failure{read.error()};
 }
 
-/// Formats that need more than the library may depend on are in the command's table.
+/// Formats that need more than the library may depend on are in the command's table. CSV has no
+/// writer here, since the command writes its rows while it reads, and need not compile a second reader.
 inline constexpr export_format export_formats[] = {
     {"chrome", write_chrome},         //
-    {"csv", write_csv},               //
+    {"csv", nullptr},                 //
     {"folded", write_folded},         //
     {"proton", write_proton},         //
     {"speedscope", write_speedscope}, //
@@ -57,7 +58,8 @@ inline result<exporter> exporter_of(const profile& all, std::string_view format)
   const auto chosen = find_named<export_format>(export_formats, "format", format);
   if (!chosen)
     return failure{chosen.error()};
-  return exporter{[&all, write = chosen->write](output& out, export_warnings& warnings) {
+  return exporter{[&all, write = chosen->write != nullptr ? chosen->write : write_csv](
+                      output& out, export_warnings& warnings) {
     return write({all, out, warnings});
   }};
 }

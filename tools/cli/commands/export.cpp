@@ -44,7 +44,7 @@ public:
         detail::os::is_terminal(detail::os::standard_output))
       throw bad_input{"pprof is a binary format; name a file with -o, or redirect the output"};
     const result<export_warnings> written = deliver([&](detail::output& out, export_warnings& warnings) {
-      return format->write == detail::write_csv ? write_rows(out) : write(*format, out, warnings);
+      return format->name == "csv" ? write_rows(out) : write(*format, out, warnings);
     });
     shown_.clear();
     if (!written)
@@ -79,10 +79,10 @@ private:
     process_details processes;
     const process_reader add = [&processes](const profile& one) { processes.add(one); };
     profile all = load(without_samples_ ? reading::totals : reading::samples_with_lines,
-                       format.write == nullptr ? add : nullptr);
+                       format.name == "html" ? add : nullptr);
     show_timeline_progress(all, shown_);
-    return format.write == nullptr ? write_html({all, out, warnings}, processes)
-                                   : format.write({all, out, warnings});
+    return format.name == "html" ? write_html({all, out, warnings}, processes)
+                                 : format.write({all, out, warnings});
   }
 
   result<export_warnings> deliver(const detail::exporter& write_export) {
