@@ -28,3 +28,10 @@ fixture finished "" PHASETRACE_SAMPLE=all
 fixture died die PHASETRACE_SAMPLE=all PHASETRACE_SAMPLE_MAX_STACK=1 PHASETRACE_GRANULARITY_US=50
 fixture tree "" PHASETRACE_DATA=tree PHASETRACE_CPU_TIME=1 PHASETRACE_MEMORY=1
 fixture long long
+
+# A manifest: a fork, an exec, a launch that fails, a signal, an error, and a job that outlasts the time limit.
+unshare --map-root-user --uts sh -c 'hostname build-host && exec "$@"' sh env -i PATH=/usr/bin \
+  "$checkout/build/bin/phasetrace" run -o "$root/jobs" --hook jobs --timeout 0.5 -- \
+  sh -c '(:); env true; env absent; sh -c "kill -SEGV \$\$"; /bin/false; sleep 9; :' || true
+install -m 644 "$root/jobs"/*.phasetrace-run jobs.phasetrace-run
+"$checkout/build/bin/phasetrace" report --json jobs.phasetrace-run >jobs.report.json

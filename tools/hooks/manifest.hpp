@@ -20,8 +20,7 @@ inline constexpr const char* manifest_variable = "PHASETRACE_HOOK_LOG";
 
 /// Manifests store these numbers: add new ones at the end. A reader skips the kinds that it does not know.
 enum class record_kind : std::uint32_t {
-  /// The first record. `pid` is the launcher's. Its words are the run id, the host, the hooks and the
-  /// working folder.
+  /// The first record. `pid` is the launcher's. Its words are the run id, the host and the hooks.
   run = 1,
   /// The process is about to become the command in the words, or `owner` has just started it as that.
   launched,

@@ -23,6 +23,8 @@ inline constexpr std::string_view variable_template = "InstantiateVariable";
 /// Passes over one function, in LLVM and in GCC.
 inline constexpr std::string_view llvm_optimiser = "PassManager<Function>", gcc_optimiser = "GimplePasses";
 inline constexpr std::string_view llvm_machine_code = "OptFunction", gcc_machine_code = "RtlPasses";
+/// GCC runs it in the middle of whichever function is being compiled when its memory has grown enough.
+inline constexpr std::string_view collector = "CollectGarbage";
 
 /// A summed metric: the size of the source file on its compile, and of a header each time that it is parsed.
 inline constexpr std::string_view source_bytes = "source_bytes";

@@ -72,3 +72,16 @@ TEST_CASE("recordings of released versions give the report and the timeline that
   }
   CHECK(recordings >= 8);
 }
+
+TEST_CASE("manifests of released versions give the jobs that they gave then") {
+  std::size_t manifests = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator{SOURCE_DIR "/tests/compatibility"}) {
+    if (entry.path().extension() != ".phasetrace-run")
+      continue;
+    ++manifests;
+    const std::string expected =
+        test::read_file(std::filesystem::path{entry}.replace_extension("report.json"));
+    CHECK_EMPTY(differences(test::json::parse(expected), read_fixture(entry, {"report", "--json"})));
+  }
+  CHECK(manifests >= 1);
+}

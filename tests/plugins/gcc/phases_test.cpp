@@ -76,6 +76,7 @@ TEST_CASE("headers count once for each inclusion, under their real paths, and ho
   CHECK(header["count"].integer == 1);
   CHECK(header["chains"].at(0)["through"].at(0).text == folder.real("outer.h"));
   CHECK(build["functions"].items.size() == 4);
+  CHECK(build["files"].items.size() == 1);
 }
 
 TEST_CASE("each instantiation counts once, under the name that its source would have") {

@@ -3,6 +3,7 @@
 #include "hooks/manifest_writer.hpp"
 #include "import/job_files.hpp"
 
+#include <phasetrace/analysis/model/build_costs.hpp>
 #include <phasetrace/analysis/model/wall_shares.hpp>
 
 #include <random>
@@ -125,6 +126,35 @@ TEST_CASE_METHOD(test::build,
     CHECK(std::all_of(jobs.begin(), jobs.end(),
                       [](const job_info& job) { return job.wall_ns >= 0 && !job.has_failed(); }));
   }
+}
+
+TEST_CASE("a collection of garbage is not charged to the function that it interrupted") {
+  phasetrace::profile all;
+  const auto add = [&all](std::string_view phase, std::string_view function, std::int64_t total_ns) {
+    phasetrace::subject_row& row = all.subjects.emplace_back();
+    row.phase = phase;
+    row.subject = function;
+    row.total_ns = total_ns;
+  };
+  add("GimplePasses", "swap", 1003);
+  add("CollectGarbage", "swap", 1000);
+  add("RtlPasses", "swap", 2);
+  add("GimplePasses", "main", 50);
+  const auto functions = phasetrace::detail::build_costs_of(all).functions;
+  CHECK(functions.at(0).name == "main");
+  CHECK(functions.at(1).optimiser_ns == 3);
+  CHECK(functions.at(1).total_ns == 5);
+}
+
+TEST_CASE_METHOD(test::build, "each answer that keeps processes apart opens a recording once") {
+  if (!test::has_program("strace"))
+    return test::note_skipped("counting the files that are opened: strace is not installed");
+  shell("all", R"("$BARE_WORKER" work 1; "$BARE_WORKER" work 1)");
+  const std::string answer =
+      GENERATE("report --view jobs", "export --format csv -o out", "export --format html -o out", "scaling");
+  const std::string calls =
+      prepare("strace -f -e trace=openat " + std::string{test::command} + ' ' + answer + " prof").err;
+  CHECK(test::occurrences(calls, ".phasetrace\"") == 2);
 }
 
 TEST_CASE("wall shares equal those of looking at every instant") {

@@ -55,9 +55,17 @@ void build_totals::add(const thread_calls& thread, bool is_traced) {
   };
   const auto enter = [&](std::uint32_t at) {
     const call_node& call = thread.nodes[at];
-    if (file == none && (call.name == names_.compile || call.name == names_.link))
+    // GCC's compile begins before its source is known, and that time is then transferred to the right
+    // subject.
+    const auto is_from_here = [at](const detail::call_transfer& each) { return each.from == at; };
+    if (file == none && (call.name == names_.compile || call.name == names_.link) &&
+        std::none_of(thread.transfers.begin(), thread.transfers.end(), is_from_here)) {
+      file = at;
       built_.files.push_back(
-          {texts_[call.subject != 0 ? call.subject : call.name], call.total_ns, 0, 0, bytes[file = at]});
+          {texts_[call.subject != 0 ? call.subject : call.name], call.total_ns, 0, 0, bytes[at]});
+      for (const detail::call_transfer& each : thread.transfers)
+        add_capped(built_.files.back().total_ns, each.to == at ? each.total_ns : 0);
+    }
     if (file != none && part == none && (call.name == names_.front_end || call.name == names_.back_end)) {
       part = at;
       add_capped(call.name == names_.front_end ? built_.files.back().front_end_ns

@@ -25,9 +25,7 @@ void run_manifest::begin() {
   error_ = created.error();
   hooks::manifest_record first = hooks::new_record(record_kind::run, getpid(), getpid());
   first.memory_kills = hooks::count_memory_kills();
-  detail::path_text working_folder;
-  os::find_working_folder(working_folder);
-  note(first, {run_id_, os::host_name().c_str(), hooks_.names(), working_folder.c_str()});
+  note(first, {run_id_, os::host_name().c_str(), hooks_.names()});
   if (error_ != 0)
     os::remove_file(path_);
   lock_ = created.lock_for_life();

@@ -6,8 +6,9 @@ add_custom_command(OUTPUT shell.cpp DEPENDS embed.cmake ${web_files} VERBATIM CO
                    COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/web "-DSCRIPTS=${scripts}"
                            -DOUTPUT=shell.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake)
 
-add_library(phasetrace-page STATIC diff_page.cpp flame.cpp page_writer.cpp processes.cpp profile_page.cpp shell.cpp)
-target_link_libraries(phasetrace-page PUBLIC phasetrace-answers)
+# Apart from the rest, or the generated file would make the command's files wait for every library to be linked.
+add_library(phasetrace-page-shell STATIC shell.cpp)
+
+add_library(phasetrace-page STATIC diff_page.cpp flame.cpp page_writer.cpp processes.cpp profile_page.cpp)
+target_link_libraries(phasetrace-page PUBLIC phasetrace-answers PRIVATE phasetrace-page-shell)
 phasetrace_compile_together(phasetrace-page)
-# So that a change to a script does not compile the rest again.
-set_source_files_properties(shell.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -52,6 +53,25 @@ private:
   id_index ids_;
 };
 
+/// A collection of garbage takes long, and says nothing about the function that it interrupted.
+inline void take_off_collections(const profile& all, std::vector<function_cost>& functions) {
+  std::map<std::string_view, std::int64_t> collections;
+  for (const subject_row& row : all.subjects)
+    if (row.phase == compile_names::collector)
+      collections[row.subject] = row.total_ns;
+  for (function_cost& each : functions) {
+    std::int64_t& part_ns =
+        each.optimiser_ns > each.machine_code_ns ? each.optimiser_ns : each.machine_code_ns;
+    if (const auto found = collections.find(each.name);
+        found != collections.end() && found->second <= part_ns) {
+      part_ns -= found->second;
+      each.total_ns -= found->second;
+    }
+  }
+  if (!collections.empty())
+    sort_by_total(functions);
+}
+
 inline build_costs build_costs_of(const profile& all) {
   build_costs costs;
   for (const compiled_file& file : all.build.files) {
@@ -80,6 +100,7 @@ inline build_costs build_costs_of(const profile& all) {
   }
   costs.templates = templates.sorted();
   costs.functions = functions.sorted();
+  take_off_collections(all, costs.functions);
   for (const function_cost& function : costs.functions) {
     const std::string family = family_name(function.name);
     if (family == function.name)
