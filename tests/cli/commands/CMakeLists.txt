@@ -11,3 +11,6 @@ if(TARGET phasetrace-nvtx AND TARGET phasetrace-cupti)
   set(cuda_flags "\"-I${PHASETRACE_NVTX_INCLUDE_DIR}\",\"-I${PHASETRACE_CUPTI_INCLUDE_DIR}\",\"-I${PHASETRACE_CUDA_INCLUDE_DIR}\"")
 endif()
 target_compile_definitions(test-cli PRIVATE CUDA_INCLUDE_FLAGS=${cuda_flags})
+
+# The longest suites start first.
+set_tests_properties(cli PROPERTIES COST 100)

@@ -122,6 +122,13 @@ TEST_CASE_METHOD(test::build, "a driver that is not the command itself is seen t
   CHECK_CONTAINS(summary(), "parse took the most");
 }
 
+TEST_CASE_METHOD(test::build, "without the launcher, a driver is seen to wait for its own child") {
+  environment.push_back("PHASETRACE_DIR=" + output);
+  prepare(R"("$WORKER" driver 'exec "$WORKER" work 100')");
+  const test::json wait = report()["phases"].with("name", "wait_for_child");
+  CHECK(wait["waiting_ns"].integer > wait["self_ns"].integer / 2);
+}
+
 TEST_CASE_METHOD(test::build, "a subject's row has its time in the phase that it names") {
   run("", {"--", WORKER, "spread"});
   const std::string text = summary(),

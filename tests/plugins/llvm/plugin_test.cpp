@@ -63,7 +63,7 @@ TEST_CASE(
   REQUIRE(test::phasetrace({"export", "--format", "chrome", "-o", folder / "trace.json", folder / "prof"})
               .status == 0);
   if (const auto seen = test::read_with_devtools(folder / "trace.json"))
-    test::check_same_phases(*seen, all);
+    test::check_same_phases(*seen, all, true);
 }
 
 TEST_CASE("a function's size is its instruction count when the pass begins") {

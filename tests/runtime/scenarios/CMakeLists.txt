@@ -4,6 +4,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 phasetrace_suite(scenarios death_test.cpp exit_report_test.cpp harm_test.cpp hosts_test.cpp resources_test.cpp
                  sessions_test.cpp tasks_test.cpp)
 target_compile_definitions(test-scenarios PRIVATE SCENARIO_DIR="${CMAKE_CURRENT_BINARY_DIR}")
+set_tests_properties(scenarios PROPERTIES COST 80) # The longest suites start first.
 
 function(scenario name)
   add_executable(scenario-${name} hosts/${name}.cpp ${ARGN})

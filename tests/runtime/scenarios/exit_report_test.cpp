@@ -30,7 +30,13 @@ std::string line_with(const std::string& text, const std::string& part) {
 TEST_CASE_METHOD(test::scenario, "the report at exit has the figures of phasetrace report") {
   environment.emplace_back("PHASETRACE_REPORT=1");
   const std::string own = run({host("reporting")}).err;
-  const pt::profile all = profile();
+  pt::profile all = profile();
+  // It does not infer waiting.
+  CHECK(std::exchange(all.waiting_ns, 0) > 0);
+  for (pt::phase_row& row : all.phases)
+    row.waiting_ns = 0;
+  for (pt::subject_row& row : all.subjects)
+    row.waiting_ns = 0;
   pt::view_options options;
   options.metrics = {"self", "self/%", "total", "count"};
   CHECK(rows_under(own, "costliest phases").size() == 5);

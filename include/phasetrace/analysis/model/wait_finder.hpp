@@ -188,9 +188,14 @@ private:
       start_ns = std::clamp(start_ns - processes[parent].start_ns, -longest_ns, longest_ns);
       processes_[parent].children.push_back({start_ns, start_ns + std::min(length_ns, longest_ns), 1});
     };
-    std::map<std::tuple<std::string_view, std::string_view, std::uint32_t>, std::size_t> by_pid;
+    // Without the launcher, each process is a run of its own.
+    using key = std::tuple<std::string_view, std::string_view, std::uint32_t>;
+    const auto key_of = [](const process_info& near, std::uint32_t pid) {
+      return key{near.host, near.job != no_job ? std::string_view{near.run_id} : "", pid};
+    };
+    std::map<key, std::size_t> by_pid;
     for (std::size_t at = 0; at < processes.size(); ++at)
-      by_pid[{processes[at].host, processes[at].run_id, processes[at].pid}] = at;
+      by_pid[key_of(processes[at], processes[at].pid)] = at;
     for (std::size_t at = 0; at < processes.size(); ++at) {
       const process_info& process = processes[at];
       const job_info* job = process.job != no_job ? &jobs[process.job] : nullptr;
@@ -205,8 +210,7 @@ private:
         ancestors.push_back(jobs.parent_of(process.run_id, ancestors.back()));
       ancestors.push_back(job != nullptr ? job->pid : 0);
       for (const std::uint32_t pid : ancestors) {
-        if (const auto parent = by_pid.find({process.host, process.run_id, pid});
-            pid != 0 && parent != by_pid.end()) {
+        if (const auto parent = by_pid.find(key_of(process, pid)); pid != 0 && parent != by_pid.end()) {
           add(parent->second, process.start_ns, process.duration_ns);
           break;
         }
