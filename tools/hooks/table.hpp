@@ -33,7 +33,7 @@ inline constexpr hook table[] = {
     {"llvm", "phasetrace-hook-llvm.so", "clang,clang++,clang-cl,clang-cpp,opt,llc,lld,ld.lld"},
     {"gcc", "phasetrace-hook-gcc.so", "cc1,cc1plus,lto1",
      "GCC's plugin headers (on Debian: gcc-12-plugin-dev)"},
-    {"binutils", "phasetrace-hook-binutils.so", "as,ld,ld.bfd,ld.gold"},
+    {"binutils", "phasetrace-hook-binutils.so", "as,ld,ld.bfd,ld.gold,ar,ranlib"},
 };
 
 // Nothing here can throw, since the stub does not load the C++ library.

@@ -123,14 +123,15 @@ TEST_CASE_METHOD(test::build,
   CHECK_FALSE(test::contains(maps, "libstdc++"));
 }
 
-TEST_CASE_METHOD(test::build,
-                 "the assembler and the linker are each one phase, under names that the next run shares") {
+TEST_CASE_METHOD(test::build, "binutils' programs are each one phase, under names that the next run shares") {
   test::write_file(folder / "a.c", "int main(void) { return 0; }\n");
-  const std::string script = "as --version >version; gcc -g -c a.c; gcc -g a.c -o app; cksum a.o app";
+  const std::string script =
+      "as --version >version; gcc -g -c a.c; gcc -g a.c -o app; ar rcD b.a a.o; cksum a.o app b.a";
   const std::string expected = prepare(script).out;
   CHECK(shell("binutils", script).out == expected);
   const test::json found = report();
-  CHECK(found["processes"].items.size() == 3);
+  CHECK(found["processes"].items.size() == 4);
+  CHECK(found["subjects"].with("subject", "b.a")["phase"].text == "ExecuteArchiver");
   CHECK(found["subjects"].with("subject", "a.o")["phase"].text == "ExecuteAssembler");
   CHECK(found["subjects"].with("subject", "(temporary file)")["incomplete"].integer == 0);
   CHECK(found["subjects"].with("subject", "app")["phase"].text == "ExecuteLinker");
@@ -138,7 +139,7 @@ TEST_CASE_METHOD(test::build,
   shell("binutils", script);
   const test::json compared =
       test::json::parse(test::phasetrace({"diff", folder / "base", output, "--json"}).out);
-  CHECK(compared["jobs_compared"].integer == 3);
+  CHECK(compared["jobs_compared"].integer == 4);
 }
 
 TEST_CASE_METHOD(test::build, "a hook that does not exist is refused before anything runs") {

@@ -1,5 +1,5 @@
-// The `binutils` hook. GNU's assembler and linkers export nothing to follow, so each run of one is a single
-// phase, on its output. That puts them in the same lists as the compilers, and lets them be sampled.
+// The `binutils` hook. GNU's assembler, linkers and archiver export nothing to follow, so each run of one is
+// a single phase, on its output. That puts them in the same lists as the compilers, and lets them be sampled.
 #include "plugins/common/modules.hpp"
 
 #include <phasetrace/format/compile_names.hpp>
@@ -21,14 +21,25 @@ std::string_view output_among(char** arguments) noexcept {
   return output;
 }
 
+/// Empty if none is named.
+std::string_view archive_among(char** arguments) noexcept {
+  for (; *arguments != nullptr; ++arguments)
+    if (detail::ends_with(*arguments, ".a"))
+      return *arguments;
+  return {};
+}
+
 void start(char** arguments) {
-  const std::string_view output = output_among(arguments);
+  const std::string path = detail::resolved_path("/proc/self/exe");
+  const bool is_archiver = is_listed(program_name(path), "ar,ranlib");
+  const std::string_view output = is_archiver ? archive_among(arguments) : output_among(arguments);
   if (output.empty() || !start_recording())
     return;
-  const bool is_assembler = program_name(detail::resolved_path("/proc/self/exe")) == "as";
+  const std::string_view name = is_archiver                  ? "ExecuteArchiver"
+                                : program_name(path) == "as" ? names::assemble
+                                                             : names::link;
   // `exit` destroys a thread_local first, so the phase ends while the recording is still open.
-  thread_local const movable_phase whole =
-      begin_phase(is_assembler ? names::assemble : names::link, names::without_random_name(output), -1);
+  thread_local const movable_phase whole = begin_phase(name, names::without_random_name(output), -1);
 }
 
 }} // namespace phasetrace::hooks
