@@ -190,8 +190,8 @@ private:
     };
     // Without the launcher, each process is a run of its own.
     using key = std::tuple<std::string_view, std::string_view, std::uint32_t>;
-    const auto key_of = [](const process_info& near, std::uint32_t pid) {
-      return key{near.host, near.job != no_job ? std::string_view{near.run_id} : "", pid};
+    const auto key_of = [](const process_info& relative, std::uint32_t pid) {
+      return key{relative.host, relative.job != no_job ? std::string_view{relative.run_id} : "", pid};
     };
     std::map<key, std::size_t> by_pid;
     for (std::size_t at = 0; at < processes.size(); ++at)
