@@ -148,7 +148,7 @@ result<comparison> compare_paths(const std::string& base_path, const std::string
     found->outcome = verdict::inconclusive;
     found->advice.insert(found->advice.begin(),
                          detail::counted(failing, "job", "jobs") +
-                             " of the new side did not finish; mend that, and record it again");
+                             " of the new side did not finish; fix that, and record it again");
   } else if (const std::size_t missing = jobs_missing_on_new_side(*found)) {
     found->outcome = found->outcome == verdict::faster ? verdict::inconclusive : found->outcome;
     found->advice.insert(found->advice.begin(), "the new side lacks " +
@@ -157,7 +157,7 @@ result<comparison> compare_paths(const std::string& base_path, const std::string
   } else if (has_new_failure(*found) && found->outcome != verdict::slower) {
     found->outcome = verdict::inconclusive;
     found->advice.insert(found->advice.begin(),
-                         "the new side's command failed; mend that, and record it again");
+                         "the new side's command failed; fix that, and record it again");
   } else if (found->unexplained_change > same_margin && found->outcome != verdict::slower) {
     found->outcome = verdict::inconclusive;
     found->advice.insert(found->advice.begin(),

@@ -25,8 +25,7 @@ std::string advice_without_hooks(std::string_view program) {
   if (!hook_for(program).empty() || hooks::is_listed(hooks::program_name(program), build_tools))
     return ": a stock clang or GCC records only with --hook all";
   return ": add --hook all for a stock clang or GCC, or include <phasetrace/autostart.hpp> in one file of "
-         "your "
-         "own compiler";
+         "your own compiler";
 }
 
 /// Empty if a warning has given the reason.

@@ -3,6 +3,7 @@
 #include "commands/command_line.hpp"
 #include "hooks/safe_launch.hpp"
 
+#include <phasetrace/analysis/report/named.hpp>
 #include <phasetrace/platform/system.hpp>
 #include <phasetrace/support/parse.hpp>
 #include <phasetrace/support/strings.hpp>
@@ -10,6 +11,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace phasetrace::cli {
 namespace {
@@ -44,15 +46,13 @@ void add_name(std::string_view name, std::string& list) {
 } // namespace
 
 void chosen_hooks::add(std::string_view list) {
-  std::string known;
-  for (const hooks::hook& each : hooks::table)
-    known.append(each.name).append(", ");
   do {
     const std::string_view given = detail::trimmed(detail::take_item(list, ','));
     const std::string name = detail::lower_case(given);
     const hooks::hook* const named = hook_named(name);
     if (named == nullptr && name != "all")
-      throw bad_input{fmt::format("--hook: \"{}\" is not a hook; use {}or all", given, known)};
+      throw bad_input{
+          fmt::format("--hook: \"{}\" is not a hook; use {}, or all", given, detail::names_in(hooks::table))};
     for (const hooks::hook* needed : {named, hook_named("jobs")})
       if (needed != nullptr && !is_built(*needed))
         throw bad_input{"--hook " + name + ": " + what_is_missing(*needed)};
@@ -74,7 +74,7 @@ void chosen_hooks::put_in_environment() {
   // The user's libraries stay first, since some insist on it. An outer run's stub goes.
   std::string preloaded{os::environment_variable("LD_PRELOAD")};
   hooks::copy_without_stub(std::string{preloaded}.c_str(), preloaded.data());
-  preloaded.resize(preloaded.find('\0') != std::string::npos ? preloaded.find('\0') : preloaded.size());
+  preloaded.resize(std::strlen(preloaded.c_str()));
   set_environment("LD_PRELOAD", preloaded + (preloaded.empty() ? "" : ":") + stub);
   set_environment(hooks::hooks_variable, names_);
 }
