@@ -73,6 +73,12 @@ foreach(header autostart autostart_recording)
   phasetrace_compile_once(phasetrace-${header} phasetrace-${header}-objects ${header})
 endforeach()
 
+phasetrace_library(block_counter phasetrace-runtime)
+phasetrace_compile_once(phasetrace-block_counter phasetrace-block_counter-objects block_counter)
+target_compile_options(phasetrace-block_counter INTERFACE $<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize-coverage=trace-pc>)
+# So that a plugin's blocks go to the program's counter.
+target_link_options(phasetrace-block_counter INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--export-dynamic-symbol=__sanitizer_cov_trace_pc>)
+
 add_compile_options(-Wall -Wextra -Wpedantic)
 
 # Most of a file's time goes to the headers that it shares with its neighbours.

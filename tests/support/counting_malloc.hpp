@@ -14,7 +14,7 @@ inline thread_local std::size_t allocations = 0;
 
 void* libc_malloc(std::size_t size) __asm__("__libc_malloc");
 // NOLINTNEXTLINE(misc-definitions-in-headers): an inline one would not replace the C library's.
-extern "C" void* malloc(std::size_t size) noexcept {
+extern "C" __attribute__((visibility("default"))) void* malloc(std::size_t size) noexcept {
   ++test::allocations;
   return libc_malloc(size);
 }

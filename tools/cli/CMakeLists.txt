@@ -4,13 +4,19 @@ find_package(simdjson REQUIRED)
 
 # What the tests call directly, as well as through the command.
 add_library(phasetrace-answers STATIC
+  compare/build_changes.cpp
+  compare/caveats.cpp
   compare/comparator.cpp
   compare/compare.cpp
+  compare/counts.cpp
+  compare/gate.cpp
   compare/job_names.cpp
   compare/jobs.cpp
   compare/json.cpp
   compare/noise.cpp
   compare/statistics.cpp
+  compare/tables.cpp
+  compare/tallies.cpp
   compare/text.cpp
   import/assembler.cpp
   import/build_totals.cpp
@@ -21,8 +27,10 @@ add_library(phasetrace-answers STATIC
   import/ninja_log.cpp
   import/parser.cpp
   import/read_ahead.cpp
+  measures/measure.cpp
+  scaling/collector.cpp
   scaling/fit.cpp
-  scaling/measure.cpp
+  scaling/shape.cpp
   scaling/writers.cpp)
 target_include_directories(phasetrace-answers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(phasetrace-answers PUBLIC phasetrace-core PRIVATE simdjson::simdjson)

@@ -5,6 +5,7 @@ set(generated ${PROJECT_BINARY_DIR}/packaging)
 
 install(DIRECTORY include/phasetrace TYPE INCLUDE COMPONENT phasetrace-library)
 install(TARGETS phasetrace phasetrace-core phasetrace-runtime phasetrace-autostart phasetrace-autostart_recording
+                phasetrace-block_counter
         EXPORT phasetrace INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/phasetrace COMPONENT phasetrace-library)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/phasetrace COMPONENT phasetrace-manual)
@@ -16,7 +17,7 @@ write_basic_package_version_file(${generated}/phasetrace-config-version.cmake CO
                                  ARCH_INDEPENDENT)
 install(FILES ${CMAKE_CURRENT_LIST_DIR}/phasetrace-config.cmake ${generated}/phasetrace-config-version.cmake
               ${CMAKE_CURRENT_LIST_DIR}/targets.cmake ${CMAKE_CURRENT_LIST_DIR}/autostart.cpp
-              ${CMAKE_CURRENT_LIST_DIR}/autostart_recording.cpp
+              ${CMAKE_CURRENT_LIST_DIR}/autostart_recording.cpp ${CMAKE_CURRENT_LIST_DIR}/block_counter.cpp
         DESTINATION ${package_folder} COMPONENT phasetrace-library)
 install(EXPORT phasetrace NAMESPACE phasetrace:: FILE phasetrace-targets.cmake DESTINATION ${package_folder}
         COMPONENT phasetrace-library)

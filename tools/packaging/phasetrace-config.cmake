@@ -1,5 +1,5 @@
-# Defines phasetrace::runtime, phasetrace::core, phasetrace::phasetrace, phasetrace::autostart and
-# phasetrace::autostart_recording.
+# Defines phasetrace::runtime, phasetrace::core, phasetrace::phasetrace, phasetrace::autostart,
+# phasetrace::autostart_recording and phasetrace::block_counter.
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 include("${CMAKE_CURRENT_LIST_DIR}/targets.cmake")
@@ -11,7 +11,7 @@ endif()
 include("${CMAKE_CURRENT_LIST_DIR}/phasetrace-targets.cmake")
 
 # These are compiled in the project that links them, with its compiler and flags.
-foreach(phasetrace_header autostart autostart_recording)
+foreach(phasetrace_header autostart autostart_recording block_counter)
   if(CMAKE_CXX_COMPILER_LOADED)
     phasetrace_compile_once(phasetrace::${phasetrace_header} phasetrace-${phasetrace_header}-objects ${phasetrace_header})
   else()

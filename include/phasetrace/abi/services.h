@@ -1,4 +1,4 @@
-// What a process has one of, above the bus: its sessions, its tracer and its profiler. messages.h has the
+// What a process has one of, above the bus: its sessions, tracer, counter and profiler. messages.h has the
 // rules for these structures. The first module to offer one serves them all, and is pinned.
 #pragma once
 
@@ -73,6 +73,14 @@ typedef struct phasetrace_abi_tracer {
   const phasetrace_abi_kept_list* rules;
   const phasetrace_abi_kept_list* kept;
 } phasetrace_abi_tracer;
+
+// The counter of basic blocks.
+
+typedef struct phasetrace_abi_block_counter {
+  uint32_t size;
+  /// Signal-safe, and not counted itself.
+  volatile uint64_t* (*of_this_thread)(void)PHASETRACE_DETAIL_NOEXCEPT;
+} phasetrace_abi_block_counter;
 
 // The profiler. These mirror `profiler_settings`, `capture` and `profiler_backend`.
 

@@ -10,14 +10,15 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// The first three are structures of services.h. The rest only mark a part of autostart as done.
+/// Those that end in `started` only mark a part of autostart as done. The rest are structures of services.h.
 enum class service : std::uint8_t {
   sessions,
   tracer,
   profiler,
   recording_started,
   log_started,
-  sampling_started
+  sampling_started,
+  block_counter
 };
 
 PHASETRACE_DETAIL_PER_MODULE inline bool this_module_is_pinned = false;

@@ -62,6 +62,7 @@ inline constexpr drop_words words_for_drops[] = {
     {"in_signal_handler", "phases and messages from a signal handler that had interrupted the library"},
     {"jumped_out", "calls of the library that a signal handler or a listener jumped out of"},
     {"span_limit", "spans past the limit on those open at once"},
+    {"uncounted_work", "threads or libraries whose instructions or blocks were not counted"},
 };
 
 inline constexpr std::size_t drop_reason_count = sizeof words_for_drops / sizeof words_for_drops[0];

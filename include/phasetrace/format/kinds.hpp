@@ -50,6 +50,7 @@ enum class drop_reason : std::uint8_t {
   in_signal_handler,
   jumped_out,
   span_limit,
+  uncounted_work,
 };
 
 /// The event that `record_note` sends, with the attribute `text`.

@@ -1,5 +1,4 @@
-// The metrics that a session measures itself, from a phase's beginning to its end. Like the total, each holds
-// the children's part.
+// The metrics that the library measures itself.
 #pragma once
 
 #include <phasetrace/support/build_mode.hpp>
@@ -10,9 +9,16 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Recordings store these numbers and names: add new ones at the end.
-enum class measure : std::uint8_t { none, cpu_time, memory };
+enum class measure : std::uint8_t { none, cpu_time, memory, blocks, instructions };
 
+/// A session measures these from a phase's beginning to its end. Like the total, each holds the children's
+/// part.
 inline constexpr std::string_view cpu_time_metric = "cpu_ns", memory_metric = "rss_growth_bytes";
+
+/// These are counters. They are recorded with a prefix, since a compiler may well count "blocks" of its own.
+inline constexpr std::string_view blocks_metric = "blocks", instructions_metric = "instructions";
+inline constexpr std::string_view recorded_blocks = "phasetrace/blocks",
+                                  recorded_instructions = "phasetrace/instructions";
 
 /// Starts the names of the scalars that are the profiler's running counts, whose sums mean nothing.
 inline constexpr std::string_view capture_count_prefix = "phasetrace/captures/";

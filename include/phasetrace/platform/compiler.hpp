@@ -27,6 +27,21 @@
 #else
 #define PHASETRACE_DETAIL_RUNS_ONCE __attribute__((optimize("O0")))
 #endif
+/// Out of line, and given no calls by -fsanitize-coverage. Nor is what it inlines by PHASETRACE_DETAIL_HOT.
+#if __has_attribute(no_sanitize_coverage)
+#define PHASETRACE_DETAIL_CAN_COUNT_BLOCKS true
+#define PHASETRACE_DETAIL_UNCOUNTED __attribute__((noinline, no_sanitize_coverage))
+#elif defined(__clang__) && __clang_major__ >= 13
+#define PHASETRACE_DETAIL_CAN_COUNT_BLOCKS true
+#define PHASETRACE_DETAIL_UNCOUNTED __attribute__((noinline, no_sanitize("coverage")))
+#else
+#define PHASETRACE_DETAIL_CAN_COUNT_BLOCKS false
+#define PHASETRACE_DETAIL_UNCOUNTED __attribute__((noinline))
+#endif
+/// Visible to other modules, and kept by link-time optimisation.
+#define PHASETRACE_DETAIL_EXPORTED __attribute__((visibility("default"), used))
+/// Reached with no call, also in a shared library.
+#define PHASETRACE_DETAIL_FAST_THREAD_LOCAL __attribute__((tls_model("initial-exec")))
 #define PHASETRACE_DETAIL_UNLIKELY(condition) __builtin_expect(!!(condition), false)
 #define PHASETRACE_DETAIL_UNREACHABLE() __builtin_unreachable()
 

@@ -23,7 +23,7 @@ inline bool expands_pattern(std::string_view rest) noexcept {
 /// pairs do. Each part is complete before the first reference to it or to a later part, and is no longer than
 /// the longest stretch before that reference. The expansion of a pack repeats a pattern, which may hold
 /// another expansion, once for each of its elements; and each element took at least a byte.
-inline double demangled_size_bound(std::string_view symbol) noexcept {
+PHASETRACE_DETAIL_COLD inline double demangled_size_bound(std::string_view symbol) noexcept {
   double size = 0, longest_argument = 0, repeats = 1;
   const std::size_t first_pack = symbol.find('J');
   // A reference has at most two digits.

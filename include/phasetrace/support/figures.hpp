@@ -16,7 +16,7 @@ inline short_text with_decimals(double value, unsigned decimals, std::string_vie
 }
 
 /// To three digits, in the unit that suits it.
-PHASETRACE_DETAIL_OUT_OF_LINE inline short_text time_text(std::int64_t ns) noexcept {
+PHASETRACE_DETAIL_COLD inline short_text time_text(std::int64_t ns) noexcept {
   double value = static_cast<double>(ns) * (ns < 0 ? -1 : 1);
   std::string_view unit;
   for (const std::string_view larger : {" us", " ms", " s"}) {
@@ -29,7 +29,7 @@ PHASETRACE_DETAIL_OUT_OF_LINE inline short_text time_text(std::int64_t ns) noexc
   return {ns < 0 ? "-" : "", with_decimals(value, decimals, unit.empty() ? " ns" : unit)};
 }
 
-inline short_text percent_text(std::int64_t part, std::int64_t whole) noexcept {
+PHASETRACE_DETAIL_COLD inline short_text percent_text(std::int64_t part, std::int64_t whole) noexcept {
   const double percent = whole > 0 ? 100.0 * static_cast<double>(part) / static_cast<double>(whole) : 0;
   const double size = percent < 0 ? -percent : percent;
   return {percent < 0 ? "-" : "", with_decimals(size < 1e16 ? size : 1e16, 1, "%")};

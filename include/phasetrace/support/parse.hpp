@@ -57,7 +57,7 @@ PHASETRACE_DETAIL_OUT_OF_LINE inline std::optional<bool> parse_switch(std::strin
 }
 
 /// A finite number that is not negative, such as `100`, `0.5` or `1e3`.
-inline std::optional<double> parse_number(std::string_view text) noexcept {
+PHASETRACE_DETAIL_COLD inline std::optional<double> parse_number(std::string_view text) noexcept {
   text = trimmed(text);
   const auto take = [&text](char wanted) {
     const bool found = !text.empty() && text[0] == wanted;

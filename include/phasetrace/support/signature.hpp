@@ -35,7 +35,8 @@ constexpr std::size_t token_size(std::string_view text) noexcept {
 
 /// The same, but a bracket comes with all up to its partner. Inside other brackets, `<` and `>` may be
 /// operators, and are not counted.
-constexpr std::size_t group_size(std::string_view text, bool angles_are_brackets) noexcept {
+PHASETRACE_DETAIL_COLD constexpr std::size_t group_size(std::string_view text,
+                                                        bool angles_are_brackets) noexcept {
   std::size_t size = 0, brackets = 0, angles = 0;
   do {
     const char first = text[size];
@@ -70,7 +71,7 @@ public:
 private:
   signature_reader(std::string_view signature, name_text& name) noexcept : rest_{signature}, name_{name} {}
 
-  void step() noexcept {
+  PHASETRACE_DETAIL_COLD void step() noexcept {
     if (skip("{anonymous}::") || skip("(anonymous namespace)::"))
       return;
     if (starts_with(rest_, "<lambda(")) {

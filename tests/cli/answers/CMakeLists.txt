@@ -2,6 +2,17 @@ if(NOT TARGET phasetrace-cli)
   return()
 endif()
 
-phasetrace_suite(answers clang_test.cpp diff_test.cpp scaling_test.cpp trace_test.cpp)
+phasetrace_suite(answers clang_test.cpp diff_test.cpp gate_test.cpp headers_test.cpp measures_test.cpp meters_test.cpp
+                 scaling_test.cpp trace_test.cpp)
 target_link_libraries(test-answers PRIVATE phasetrace-answers)
 add_dependencies(test-answers phasetrace-cli)
+
+add_library(metered-library SHARED hosts/metered_library.cpp)
+target_link_libraries(metered-library PRIVATE phasetrace::block_counter)
+add_executable(metered hosts/metered.cpp)
+target_link_libraries(metered PRIVATE metered-library test-autostart phasetrace::block_counter)
+add_library(software-counter MODULE hosts/software_counter.cpp)
+target_link_libraries(software-counter PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(test-answers PRIVATE METERED="$<TARGET_FILE:metered>"
+                                                SOFTWARE_COUNTER="$<TARGET_FILE:software-counter>")
+add_dependencies(test-answers metered software-counter)

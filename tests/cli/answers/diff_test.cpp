@@ -1,19 +1,16 @@
 // Telling a change from noise, and comparing only what can be compared.
-#include "traces.hpp"
+#include "two_builds.hpp"
 
 #include "compare/comparator.hpp"
 #include "compare/statistics.hpp"
-#include "support/fake_clock.hpp"
 
 #include <phasetrace/events.hpp>
-#include <phasetrace/phase.hpp>
-#include <phasetrace/session.hpp>
 
 #include <filesystem>
 #include <iostream>
 
 namespace cli = phasetrace::cli;
-using test::json, test::outcome, test::span;
+using test::json, test::outcome, test::span, test::two_builds;
 
 namespace {
 
@@ -61,7 +58,7 @@ cli::comparison trial(test::noise& random, const conditions& given, std::size_t 
 
 int false_alarms(const conditions& given, int trials) {
   test::noise random{2};
-  const auto is_flagged = [](const cli::phase_change& row) { return row.is_flagged(); };
+  const auto is_flagged = [](const cli::row_change& row) { return row.is_flagged(); };
   int alarms = 0;
   for (int at = 0; at < trials; ++at) {
     const cli::comparison found = trial(random, given, SIZE_MAX, {});
@@ -70,23 +67,6 @@ int false_alarms(const conditions& given, int trials) {
   }
   return alarms;
 }
-
-struct two_builds : test::temporary_folder {
-  /// Three runs of one file, whose phase takes about `us`.
-  void add(const std::string& side, const std::string& file, long us,
-           const std::string& phase = "Frontend") const {
-    for (long run = 0; run < 3; ++run)
-      test::write_file(*this / side + "/run-" + std::to_string(run).append("/").append(file) + ".json",
-                       test::clang_trace({span(phase, 0, us + run * us / 200, file)}));
-  }
-
-  outcome diff(std::vector<std::string> options = {}) const {
-    options.insert(options.begin(), {"diff", *this / "base", *this / "new"});
-    return test::phasetrace(options);
-  }
-
-  json diff_json() const { return json::parse(diff({"--json"}).out); }
-};
 
 } // namespace
 
@@ -105,7 +85,7 @@ TEST_CASE(
   for (std::size_t at = 0; at < 1000; ++at) {
     const auto why = static_cast<cli::cause>(1 + at % 3);
     const cli::comparison compared = trial(random, {}, at % 50, why);
-    const cli::phase_change& row = test::named(compared.phases, "phase " + std::to_string(at % 50));
+    const cli::row_change& row = test::named(compared.phases, "phase " + std::to_string(at % 50));
     found += row.outcome == cli::verdict::slower && row.why == why;
   }
   const int alarms = false_alarms({}, 1000);

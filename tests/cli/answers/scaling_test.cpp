@@ -65,7 +65,7 @@ TEST_CASE("a fixed cost neither hides a quadratic nor makes one") {
                                        random, [](double size) { return 2e5 + quadratic(size); }, 0.05)
                                        .fit.value();
     CHECK((hidden.is_superlinear && std::abs(hidden.curve.exponent() - 2) < 0.15));
-    CHECK(std::abs(hidden.curve.fixed_ns / 2e5 - 1) < 0.1);
+    CHECK(std::abs(hidden.curve.fixed / 2e5 - 1) < 0.1);
     CHECK_FALSE(planted(
                     random, [](double size) { return 5e4 + linear(size); }, 0.05)
                     .fit.value()
@@ -136,4 +136,53 @@ TEST_CASE("scaling lists the worst inputs, and invents no exponent") {
 
   test::write_file(folder / "plain/a.json", test::clang_trace({test::span("bare", 0, 1)}));
   CHECK_CONTAINS(test::phasetrace({"scaling", folder / "plain"}).out, "--hook llvm");
+}
+
+TEST_CASE("exponential growth is told from polynomial, even in a narrow range") {
+  test::noise random{6};
+  const auto from_10_to_21 = [&random](const law& time_of) {
+    cli::phase_growth phase;
+    for (int size = 10; size <= 21; ++size)
+      phase.points.push_back({"", static_cast<double>(size), 1, time_of(size) * random.factor(0.1)});
+    cli::fit_growth(phase);
+    return phase;
+  };
+  for (int trial = 0; trial < 50; ++trial) {
+    const cli::phase_growth doubling =
+        from_10_to_21([](double size) { return 10e3 + 12.4 * std::exp2(size); });
+    CHECK(std::abs(doubling.fit.value().exponential.value().factor - 2) < 0.15);
+    CHECK_FALSE(from_10_to_21([](double size) { return size * size * size; }).fit.has_value());
+    CHECK_FALSE(from_10_to_21([](double size) { return size == 21 ? 1e7 : 1e4; }).fit.has_value());
+    const cli::phase_growth cubic = planted(
+        random, [](double size) { return 1e6 + size * size * size; }, 0.1);
+    CHECK_FALSE(cubic.fit.value().exponential.has_value());
+    CHECK((doubling.outliers.empty() && cubic.outliers.empty()));
+  }
+}
+
+TEST_CASE("scaling names exponential phases and inputs that their size does not explain, and gates on them") {
+  const test::temporary_folder folder;
+  std::vector<std::string> events;
+  long now = 0;
+  const auto add = [&](const char* phase, const std::string& subject, long size, long us) {
+    events.push_back(test::span(phase, std::exchange(now, now + us), us, subject, size));
+  };
+  for (long size = 10; size <= 21; ++size) {
+    add("determinise", "r" + std::to_string(size), size, 10 + (1L << size) / 80);
+    add("lex", "f" + std::to_string(size), 1L << (size - 5), 1L << (size - 5));
+  }
+  add("lex", "pathological", 100, 9000);
+  test::write_file(folder / "a.json", test::clang_trace(events));
+
+  const json phases = test::json_from("scaling", folder.path())["phases"];
+  CHECK((phases.at(0)["growth"].text == "exponential" && phases.at(1)["growth"].text == "polynomial"));
+  const json& outliers = phases.with("name", "lex")["outliers"];
+  CHECK((outliers.items.size() == 1 && outliers.at(0)["subject"].text == "pathological"));
+  const test::outcome gated = test::phasetrace({"scaling", folder.path(), "--fail-above", "50"});
+  CHECK(gated.status == 1);
+  CHECK_CONTAINS(gated.err, "determinise is above the limit");
+  CHECK_CONTAINS(gated.out, "pathological");
+
+  test::write_file(folder / "a.json", test::clang_trace({events[0]}));
+  CHECK(test::phasetrace({"scaling", folder.path(), "--fail-above", "50"}).status == 1);
 }

@@ -17,7 +17,7 @@ std::string page_of(const pt::profile& all) {
   std::string page;
   pt::detail::output out{page};
   pt::export_warnings warnings;
-  pt::cli::process_details processes;
+  pt::cli::process_details processes{pt::cli::measure{}};
   for (const pt::process_info& each : all.processes) {
     pt::profile one;
     one.processes = {each};

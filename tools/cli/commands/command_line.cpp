@@ -111,6 +111,17 @@ void option_list::command(std::vector<std::string>& words) {
   });
 }
 
+std::vector<std::string> split_at_commas(const std::vector<std::string>& lists) {
+  std::vector<std::string> items;
+  for (const std::string& list : lists) {
+    for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
+      end = list.find(',', start);
+      items.push_back(list.substr(start, end - start));
+    }
+  }
+  return items;
+}
+
 int run_command_line(int argc, char** argv, const std::vector<subcommand_entry>& subcommands) {
   CLI::App app{"Records where compiles spend their time, and reads the recordings.", "phasetrace"};
   app.footer("Example:\n  phasetrace run -o prof --hook llvm -- make -j8\n  phasetrace report prof");

@@ -14,7 +14,7 @@ class App;
 
 namespace phasetrace::cli {
 
-constexpr int exit_bad_input = 2;
+constexpr int exit_failed_gate = 1, exit_bad_input = 2;
 
 /// Ends the command with its message and `exit_bad_input`.
 class bad_input : public std::runtime_error {
@@ -54,6 +54,9 @@ private:
   CLI::App& app_;
   const std::vector<std::string>& literal_;
 };
+
+/// Each value of a repeated option may itself be a list.
+std::vector<std::string> split_at_commas(const std::vector<std::string>& lists);
 
 class subcommand {
 public:

@@ -43,20 +43,25 @@ public:
     if (format->write == write_pprof && output_ == "-" &&
         detail::os::is_terminal(detail::os::standard_output))
       throw bad_input{"pprof is a binary format; name a file with -o, or redirect the output"};
+    const bool holds_all = format->name == "chrome" || format->name == "csv" || format->name == "proton";
+    if (holds_all && !inputs_.is_in_wall_time())
+      inputs_.load_measured(reading::totals); // Only to check the name.
     const result<export_warnings> written = deliver([&](detail::output& out, export_warnings& warnings) {
-      return format->name == "csv" ? write_rows(out) : write(*format, out, warnings);
+      return format->name == "csv" ? write_rows(out) : write(*format, holds_all, out, warnings);
     });
     shown_.clear();
     if (!written)
       throw bad_input{written.error()};
     for (const std::string& warning : *written)
       warn(warning);
+    if (holds_all && !inputs_.is_in_wall_time())
+      tell("", fmt::format("{} holds the metrics beside wall time, so --metric changes nothing in it",
+                           format->name));
     return 0;
   }
 
 private:
-  profile load(reading what, const process_reader& on_process) const {
-    profile all = inputs_.load(what, on_process);
+  profile unless_overwritten(profile all) const {
     if (const std::string path = detail::with_home_expanded(output_);
         path != "-" && inputs_.include(all, path))
       throw bad_input{path + " is one of the recordings; choose another file for -o"};
@@ -66,23 +71,28 @@ private:
   /// Each process's rows are written as its file is read, and are never all in memory.
   status write_rows(detail::output& out) const {
     std::string_view heading = detail::csv_heading;
-    const profile all = load(reading::open_phases_only, [&](const profile& one) {
+    const profile all = unless_overwritten(inputs_.load(reading::open_phases_only, [&](const profile& one) {
       out.put(std::exchange(heading, {}));
       detail::write_csv_rows(one, out);
-    });
+    }));
     out.put(heading);
     detail::write_csv_jobs(all, out);
     return {};
   }
 
-  status write(const detail::export_format& format, detail::output& out, export_warnings& warnings) {
-    process_details processes;
-    const process_reader add = [&processes](const profile& one) { processes.add(one); };
-    profile all = load(without_samples_ ? reading::totals : reading::samples_with_lines,
-                       format.name == "html" ? add : nullptr);
+  status write(const detail::export_format& format, bool holds_all_measures, detail::output& out,
+               export_warnings& warnings) {
+    std::optional<process_details> processes;
+    const auto begin_read = [&](const measure& by) -> process_reader {
+      if (format.name != "html")
+        return nullptr;
+      return [&details = processes.emplace(by)](const profile& one) { details.add(one); };
+    };
+    const reading what = without_samples_ ? reading::totals : reading::samples_with_lines;
+    profile all =
+        unless_overwritten(holds_all_measures ? inputs_.load(what) : inputs_.load_measured(what, begin_read));
     show_timeline_progress(all, shown_);
-    return format.name == "html" ? write_html({all, out, warnings}, processes)
-                                 : format.write({all, out, warnings});
+    return processes ? write_html({all, out, warnings}, *processes) : format.write({all, out, warnings});
   }
 
   result<export_warnings> deliver(const detail::exporter& write_export) {

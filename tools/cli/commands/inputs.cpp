@@ -72,15 +72,31 @@ private:
 
 void inputs::declare(option_list& options) {
   options.paths(paths_);
+  options.text("--metric", "MEASURE", metric_, metric_help);
   options.flag("--latest", only_latest_, "Only the run that began last");
 }
 
-profile inputs::load(reading what, const process_reader& on_process) const {
+profile inputs::load_measured(reading what,
+                              const std::function<process_reader(const measure&)>& begin_read) const {
+  result<profile> all =
+      read_in_measure(metric_, [&](const measure& by, measure_list& seen) -> result<profile> {
+        profile loaded =
+            read(by.is_wall() ? what : reading::totals, begin_read ? begin_read(by) : nullptr, by);
+        seen.add(loaded);
+        remeasure(loaded, by);
+        return loaded;
+      });
+  if (!all)
+    throw bad_input{all.error()};
+  return std::move(*all);
+}
+
+profile inputs::read(reading what, const process_reader& on_process, const measure& by) const {
   if (!only_latest_)
-    return load_profile(paths_, what, on_process);
+    return load_profile(paths_, what, on_process, by);
   const profile everything = load_profile(paths_, reading::open_phases_only);
   const auto [run_id, paths] = latest_run(everything);
-  result<profile> latest = try_load_profile(paths, what, run_id, on_process);
+  result<profile> latest = try_load_profile(paths, what, run_id, on_process, by);
   if (!latest)
     throw bad_input{latest.error()};
   for (const std::string& warning : latest->warnings)

@@ -15,13 +15,23 @@ namespace phasetrace::cli {
 class inputs {
 public:
   void declare(option_list& options);
-  /// Throws `bad_input` if there is no profile.
-  profile load(reading what, const process_reader& on_process = {}) const;
+  /// In wall time. Throws `bad_input` if there is no profile.
+  profile load(reading what, const process_reader& on_process = {}) const {
+    return read(what, on_process, {});
+  }
+  /// In the measure of `--metric`; samples go only with wall time. `begin_read(measure)` is called before
+  /// each read, and gives its reader of processes. Throws `bad_input` also if no phase has that measure.
+  profile load_measured(reading what,
+                        const std::function<process_reader(const measure&)>& begin_read = {}) const;
+  bool is_in_wall_time() const { return measure{metric_}.is_wall(); }
   /// Whether `path` is the same file as one of the recordings, of any run.
   bool include(const profile& loaded, const std::string& path) const;
 
 private:
+  profile read(reading what, const process_reader& on_process, const measure& by) const;
+
   std::vector<std::string> paths_;
+  std::string metric_;
   bool only_latest_ = false;
 };
 

@@ -1,7 +1,7 @@
 #include "pprof.hpp"
 
 #include <phasetrace/analysis/export/flame_stacks.hpp>
-#include <phasetrace/analysis/report/text/terminal_text.hpp>
+#include <phasetrace/analysis/report/amounts.hpp>
 
 #include <protozero/pbf_builder.hpp>
 
@@ -36,6 +36,14 @@ enum class in_function : field_number { id = 1, name = 2, filename = 4 };
 template <class Fields>
 using message = protozero::pbf_builder<Fields>;
 
+std::string_view unit_of(const profile& all) {
+  const detail::quantity kind = detail::quantity_of(all);
+  return all.measure.scale != 1           ? "millionths"
+         : kind == detail::quantity::time ? "nanoseconds"
+         : kind == detail::quantity::size ? "bytes"
+                                          : "count";
+}
+
 /// A profile's fields may come in any order, so each is written when it is first needed.
 class pprof_writer {
 public:
@@ -43,7 +51,7 @@ public:
 
   void write(const profile& all, bool are_samples) {
     write_value_type(are_samples ? "samples" : "calls", "count");
-    write_value_type(are_samples ? "cpu" : "wall", "nanoseconds");
+    write_value_type(are_samples ? "cpu" : all.measure.name, unit_of(all));
     // pprof takes the first mapping for the program.
     if (!all.processes.empty() && !all.processes[0].command.empty())
       program_ = all.processes[0].command[0];

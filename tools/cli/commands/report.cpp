@@ -2,6 +2,7 @@
 #include "command_line.hpp"
 #include "inputs.hpp"
 #include "output/console.hpp"
+#include "row_options.hpp"
 
 #include <phasetrace/report.hpp>
 
@@ -11,18 +12,6 @@ namespace phasetrace::cli {
 namespace {
 
 namespace os = detail::os;
-
-/// Each value of a repeated option may itself be a list.
-std::vector<std::string> split_at_commas(const std::vector<std::string>& lists) {
-  std::vector<std::string> items;
-  for (const std::string& list : lists) {
-    for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
-      end = list.find(',', start);
-      items.push_back(list.substr(start, end - start));
-    }
-  }
-  return items;
-}
 
 class report_command final : public subcommand {
 public:
@@ -35,21 +24,18 @@ public:
     options.text("-s,--sort", "METRIC", chosen_.sort,
                  "Largest first, or by name (default: the first column)");
     options.flag("--reverse", chosen_.reverse, "Sort the other way");
-    options.texts("-i,--include", "REGEX", chosen_.include, "Only rows that match");
-    options.texts("-e,--exclude", "REGEX", chosen_.exclude, "No rows that match");
+    rows_.declare(options);
     options.number("-t,--threshold", "PERCENT", chosen_.threshold_percent, 100,
                    "Leave out rows with a smaller share (default 1 in a tree)");
     options.whole_number("-d,--depth", "N", depth_, 0, 1'000'000'000, "Levels of the tree; 0 for all");
-    options.whole_number("--top", "N", chosen_.top, 0, 1'000'000'000, "Rows in each list; 0 for all");
     options.text("--group-by", "ATTRIBUTE", chosen_.group_by, "Split events by this attribute's value");
-    options.whole_number("--width", "COLUMNS", width_, 0, 100'000, "Default: the terminal's, or 100");
     options.flag("--json", json_, "Print everything as JSON");
     inputs_.declare(options);
   }
 
   int run() override {
     prepare();
-    profile all = inputs_.load(reading::samples_with_lines);
+    profile all = inputs_.load_measured(reading::samples_with_lines);
     if (lists_metrics_) {
       answer(detail::describe_metrics(all, layout_.width));
       return 0;
@@ -66,15 +52,12 @@ private:
   void prepare() {
     if (lists_metrics_ && json_)
       throw bad_input{"--list-metrics and --json cannot be used together"};
-    if (const auto filter = detail::name_filter::compile(chosen_); !filter)
-      throw bad_input{filter.error()};
+    rows_.filter();
     chosen_.metrics = split_at_commas(chosen_.metrics);
     chosen_.depth = depth_.value_or(0);
     choose_views();
 
-    layout_ = detail::report_options_for(os::standard_output);
-    layout_.width = std::max(width_.value_or(layout_.width), detail::least_width);
-    layout_.top = chosen_.top.value_or(layout_.top);
+    layout_ = rows_.layout();
     layout_.threshold_percent = chosen_.threshold_percent.value_or(layout_.threshold_percent);
     // The command's line and the next prompt stay in sight.
     constexpr std::size_t usual_height = 40, prompts = 2;
@@ -109,8 +92,10 @@ private:
       require("events", "--group-by");
     const bool selects = !chosen_.metrics.empty() || !chosen_.sort.empty() || chosen_.reverse ||
                          !chosen_.include.empty() || !chosen_.exclude.empty();
-    if (views_.empty() && selects)
+    if (views_.empty() && (selects || (json_ && !inputs_.is_in_wall_time())))
       views_.emplace_back("flat");
+    if (!inputs_.is_in_wall_time() && std::find(views_.begin(), views_.end(), "samples") != views_.end())
+      throw bad_input{"--view samples shows CPU time, and cannot follow --metric"};
   }
 
   std::vector<detail::view_content> build_views(profile& all) const {
@@ -138,22 +123,28 @@ private:
   std::string as_json(const profile& all, const std::vector<detail::view_content>& contents) const {
     std::string text;
     detail::output out{text};
-    detail::json_report{out}.write_report(all, [&](detail::json_writer& json) {
-      json.key("views").object([&] {
-        for (std::size_t i = 0; i < views_.size(); ++i)
-          json.text_key(views_[i]).object([&] { detail::write_content(contents[i], json); });
-      });
-    });
+    // Keys that end in _ns are wall time whatever the measure, which only the views follow.
+    const profile in_wall_time =
+        all.measure.is_wall() ? profile{} : inputs_.load(reading::samples_with_lines);
+    detail::json_report{out}.write_report(
+        all.measure.is_wall() ? all : in_wall_time, [&](detail::json_writer& json) {
+          json.field("metric", all.measure.name);
+          json.key("views").object([&] {
+            for (std::size_t i = 0; i < views_.size(); ++i)
+              json.text_key(views_[i]).object([&] { detail::write_content(contents[i], json); });
+          });
+        });
     out.flush();
     return text;
   }
 
   inputs inputs_;
   std::vector<std::string> views_;
-  view_options chosen_;
+  row_options rows_;
+  view_options& chosen_ = rows_.chosen;
   report_options layout_;
   bool json_ = false, lists_metrics_ = false;
-  std::optional<std::size_t> depth_, width_;
+  std::optional<std::size_t> depth_;
 };
 
 } // namespace

@@ -34,6 +34,8 @@ public:
     options.texts("--hook", "HOOK,...", hook_lists_,
                   "Record an unchanged build: all, or any of jobs, runtime, llvm, gcc, binutils");
     options.whole_number("--repeat", "N", repeat_, 1, 1'000'000, "Run it N times, each a run of its own");
+    options.whole_number("--warmup", "N", warmups_, 0, 1'000'000,
+                         "First run it N times without keeping the recordings");
     options.number("--timeout", "SECONDS", timeout_, 1e9,
                    "Then show where the command is, stop it, and exit with 124");
     options.command(command_);
@@ -42,6 +44,8 @@ public:
   int run() override {
     prepare();
     const input_position input;
+    if (const std::optional<int> exit_status = warm_up(input))
+      return *exit_status;
     const auto runs = static_cast<int>(repeat_.value_or(1));
     for (int number = 1;; ++number) {
       current_run now{folder_, command_, hooks_, warnings_};
@@ -66,6 +70,35 @@ private:
     bool has_started = false, was_interrupted = false;
     std::chrono::nanoseconds wall{};
   };
+
+  /// They are runs like the others, so that the hooks get warm too. Returns a status if one ends the command.
+  std::optional<int> warm_up(const input_position& input) {
+    for (std::size_t number = 1; number <= warmups_.value_or(0); ++number) {
+      const scratch_folder discarded;
+      record_to(discarded.path());
+      current_run now{discarded.path(), command_, hooks_, warnings_};
+      const run_outcome ended = run_once(now);
+      if (ended.has_started)
+        tell("", fmt::format("warm-up {} of {} took {}", number, *warmups_,
+                             detail::format_time(ended.wall.count())));
+      if (ended.has_started && (ended.exit_status != 0 || ended.was_interrupted))
+        tell("",
+             ended.was_interrupted ? "interrupted; nothing is recorded" : "it failed; nothing is recorded");
+      if (ended.exit_status != 0 || ended.was_interrupted)
+        return ended.exit_status;
+      input.go_back();
+    }
+    record_to(folder_);
+    return std::nullopt;
+  }
+
+  static void record_to(const std::string& path) {
+    // With a slash at the end, so that a name which ends in a space is not trimmed.
+    detail::path_text folder;
+    os::make_absolute(path, folder);
+    set_environment("PHASETRACE_DIR",
+                    (folder.is_cut() ? path : folder.c_str()) + (detail::ends_with(path, " ") ? "/" : ""));
+  }
 
   run_outcome run_once(current_run& now) {
     set_environment("PHASETRACE_RUN_ID", now.id);
@@ -100,17 +133,14 @@ private:
     if (settings_.counts_memory_spaces())
       hooks_.add("llvm");
     backend_.prepare();
+    if (warmups_.value_or(0) != 0 && backend_.replaces_sampler())
+      throw bad_input{"--warmup cannot be used with --backend, whose tool would report on the warm-up too"};
     if (const backend_entry* chosen = backend_.entry())
       settings_.turn_profiler_on(chosen->takes_all_phases || detail::wants_all_phases());
 
     folder_ = detail::with_home_expanded(folder_);
     create_writable_folder(folder_, "cannot record to ");
 
-    // With a slash at the end, so that a name which ends in a space is not trimmed.
-    detail::path_text folder;
-    os::make_absolute(folder_, folder);
-    set_environment("PHASETRACE_DIR", (folder.is_cut() ? folder_ : folder.c_str()) +
-                                          (detail::ends_with(folder_, " ") ? "/" : ""));
     settings_.put_in_environment();
     backend_.put_in_environment(folder_);
     hooks_.put_in_environment();
@@ -151,7 +181,7 @@ private:
 
   std::string folder_ = "phasetrace-data";
   std::vector<std::string> hook_lists_;
-  std::optional<std::size_t> repeat_;
+  std::optional<std::size_t> repeat_, warmups_;
   std::optional<double> timeout_;
   run_settings settings_;
   run_backend backend_;

@@ -1,7 +1,8 @@
 // phasetrace scaling: which phases grow faster than their input.
 #include "command_line.hpp"
 #include "output/console.hpp"
-#include "scaling/measure.hpp"
+#include "row_options.hpp"
+#include "scaling/collector.hpp"
 #include "scaling/writers.hpp"
 
 #include <phasetrace/report.hpp>
@@ -13,32 +14,65 @@ class scaling_command final : public subcommand {
 public:
   void declare(option_list& options) override {
     options.paths(paths_);
+    options.text("--metric", "MEASURE", metric_, metric_help);
+    options.number("--fail-above", "EXPONENT", limit_, 100, "Exit with 1 if a phase grows faster than this");
     options.flag("--json", json_, "Print everything as JSON, with each point and curve");
-    options.whole_number("--top", "N", top_, 0, 1'000'000'000, "Rows in each list; 0 for all (default 10)");
+    rows_.declare(options);
   }
 
   int run() override {
-    const result<build_growth> found = measure_growth(paths_);
+    const detail::name_filter filter = rows_.filter();
+    result<build_growth> found = measure_growth(paths_, metric_);
     if (!found)
       throw bad_input{found.error()};
     for (const std::string& warning : found->warnings)
       warn(warning);
-    const report_options options = detail::report_options_for(detail::os::standard_output);
-    answer(json_ ? scaling_as_json(*found)
-                 : scaling_as_text(*found, top_.value_or(options.top), options.width));
-    return 0;
+    std::vector<phase_growth>& phases = found->phases;
+    const bool has_sizes = !phases.empty();
+    phases.erase(
+        std::remove_if(phases.begin(), phases.end(),
+                       [&](const phase_growth& each) { return !filter.admits({std::string{each.name}}); }),
+        phases.end());
+    if (has_sizes && phases.empty())
+      throw bad_input{"no phase that gave a size matches --include and --exclude"};
+    const report_options layout = rows_.layout();
+    answer(json_ ? scaling_as_json(*found) : scaling_as_text(*found, layout.top, layout.width));
+    return limit_ ? apply_gate(phases) : 0;
   }
 
 private:
+  /// A gate that could check nothing fails, or a test that lost its sizes would pass for ever.
+  int apply_gate(const std::vector<phase_growth>& phases) const {
+    bool has_failed = false, has_checked = false;
+    for (const phase_growth& phase : phases) {
+      has_checked |= phase.fit.has_value();
+      if (!phase.fit) {
+        warn(fmt::format("{} is not checked: {}", phase.name, describe_growth(phase)));
+      } else if (phase.fit->exponential || phase.fit->low > *limit_) {
+        has_failed = true;
+        tell("", fmt::format("{} is above the limit of {}: {}", phase.name, *limit_, describe_growth(phase)));
+      } else if (phase.fit->curve.exponent() > *limit_ + 0.005) {
+        warn(fmt::format("{} may be above the limit of {}: {}", phase.name, *limit_, describe_growth(phase)));
+      }
+    }
+    if (!has_checked)
+      tell("", "no phase could be fitted, so the limit could not be checked");
+    return has_failed || !has_checked ? exit_failed_gate : 0;
+  }
+
   std::vector<std::string> paths_;
+  std::string metric_;
+  std::optional<double> limit_;
   bool json_ = false;
-  std::optional<std::size_t> top_;
+  row_options rows_;
 };
 
 } // namespace
 
 subcommand_entry scaling_subcommand() {
-  return {"scaling", "Find the phases that grow faster than their input", "phasetrace scaling prof",
+  return {"scaling", "Find the phases that grow faster than their input",
+          "phasetrace scaling prof\n"
+          "  phasetrace scaling prof --metric blocks --include '^parse$' --fail-above 1.1",
           std::make_unique<scaling_command>()};
 }
 

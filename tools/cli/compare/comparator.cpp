@@ -1,10 +1,7 @@
 #include "comparator.hpp"
 
 #include "import/trace.hpp"
-
-#include <phasetrace/analysis/model/builder.hpp>
-
-#include <fmt/format.h>
+#include "statistics.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -12,23 +9,26 @@
 namespace phasetrace::cli {
 namespace {
 
-// The chances of a false alarm in the total, in any phase, and in any subject. Together they are below 5%.
+// The chances of a false alarm in the total, in any phase, and in any subject. With those of a build's lists
+// they are below 5%.
 constexpr double total_risk = 0.02, phase_risk = 0.01, subject_risk = 0.01;
 constexpr double negligible_share = 1e-4;
+/// Nobody should be told to run a build more often than this.
+constexpr std::size_t most_runs_advised = 30;
 
-/// Time is calls times size times the time per unit. Work is blamed once it explains 30% of the change,
+/// A cost is calls times size times the cost per unit. Work is blamed once it explains 30% of the change,
 /// since a phase that is worse than linear loses more time than its input grows.
-cause cause_of(const phase_change& row) {
-  if (row.lost_ns() == 0)
+cause cause_of(const row_change& row) {
+  if (row.growth() == 0)
     return cause::unknown;
   if (row.calls[base_side] == 0 || row.calls[new_side] == 0)
     return cause::calls;
-  const auto growth = [](both<double> values) {
+  const auto ratio = [](both<double> values) {
     return values[base_side] > 0 && values[new_side] > 0 ? std::log(values[new_side] / values[base_side]) : 0;
   };
-  const double whole = growth(row.ns);
-  const double of_calls = whole != 0 ? growth(row.calls) / whole : 0,
-               of_size = whole != 0 ? growth(row.size) / whole : 0;
+  const double whole = ratio(row.amount);
+  const double of_calls = whole != 0 ? ratio(row.calls) / whole : 0,
+               of_size = whole != 0 ? ratio(row.size) / whole : 0;
   // With much noise, the estimate may overshoot a change that the work explains in full.
   const double least =
       row.is_flagged() && row.bounds ? std::log1p(whole > 0 ? row.bounds->low : row.bounds->high) / whole : 1;
@@ -38,88 +38,73 @@ cause cause_of(const phase_change& row) {
   return row.is_flagged() ? cause::time_per_unit : cause::unknown;
 }
 
+/// Waiting is no work.
+template <class Row>
+amounts work_of(const Row& row, const measure& by) {
+  amounts found = by.of(row);
+  found.self -= by.is_wall() ? static_cast<double>(row.waiting_ns) : 0;
+  return found;
+}
+
 } // namespace
 
-timings comparator::no_timings() const {
-  return {std::vector<double>(runs_[base_side]), std::vector<double>(runs_[new_side])};
-}
+comparator::comparator(both<std::size_t> runs, measure by)
+    : runs_{runs}, by_{std::move(by)}, total_{std::vector<double>(runs[base_side]),
+                                              std::vector<double>(runs[new_side])} {}
 
-comparator::tally& comparator::tally_of(tallies& rows, std::string_view name, std::string_view subject) {
-  const auto [place, is_new] = rows.try_emplace({texts_->intern(name), texts_->intern(subject)});
-  if (is_new)
-    place->second.self_ns = no_timings();
-  return place->second;
-}
-
-void comparator::add_run(std::size_t side, const profile& run) {
-  total_[side].at(added_[side]) = static_cast<double>(detail::working_ns(run));
+void comparator::add_run(std::size_t side, profile run) {
+  const run_place place{side, added_[side]++};
+  run_names_[side].push_back(run.processes.empty() ? "" : run.processes[0].path);
+  total_ns_[side] += static_cast<double>(detail::working_ns(run)) / static_cast<double>(runs_[side]);
   is_thinned_ |= std::find(run.notes.begin(), run.notes.end(), thinning_note) != run.notes.end();
-  add_times(side, run);
-  add_figures(side, run);
-  add_paths(side, run.tree, tree_, true);
-  ++added_[side];
+  add_phases(place, run);
+  counts_.add_run(place, run);
+  add_paths(side, run.tree, tree_);
+  if (run.build.files.empty())
+    return;
+  remeasure(run, by_);
+  build_.add_run(place, run);
 }
 
-void comparator::add_times(std::size_t side, const profile& run) {
-  const auto add = [&](tally& sums, const phase_totals& row) {
-    sums.self_ns[side][added_[side]] = static_cast<double>(row.self_ns);
-    sums.total_ns[side] += static_cast<double>(row.total_ns);
+void comparator::add_phases(run_place place, const profile& run) {
+  const std::size_t side = place.side;
+  const auto add = [&](tally& sums, const auto& row) {
+    const amounts work = work_of(row, by_), wall = work_of(row, {});
+    sums.amount[side][place.run] = work.self;
+    sums.total[side] += work.total;
+    sums.self_ns[side] += wall.self;
+    sums.total_ns[side] += wall.total;
     sums.calls[side] += static_cast<double>(row.count);
   };
   // Newer clangs put headers on a track of their own, where the profile gives them no self time.
-  const auto is_headers = [&run](std::string_view phase) {
-    return phase == "Source" && !run.build.headers.empty();
+  const bool has_header_times = by_.is_wall() && !run.build.headers.empty();
+  const auto is_headers = [has_header_times](std::string_view phase) {
+    return has_header_times && phase == "Source";
   };
   for (const header_row& row : run.build.headers)
-    add(tally_of(subjects_, "Source", row.name), {row.count, row.total_ns, row.self_ns, 0});
-  for (const phase_row& row : run.phases)
-    add(tally_of(phases_, row.name, {}),
-        {row.count, row.total_ns,
-         is_headers(row.name) && row.self_ns == 0 ? row.total_ns : detail::working_ns(row), 0});
+    if (has_header_times)
+      add(subjects_.of("Source", row.name), phase_row{{row.count, row.total_ns, row.self_ns, 0}, {}, {}, 0});
+  for (phase_row row : run.phases) {
+    total_[side][place.run] += work_of(row, by_).self;
+    row.self_ns = is_headers(row.name) && row.self_ns == 0 ? row.total_ns : row.self_ns;
+    add(phases_.of(row.name), row);
+  }
   for (const subject_row& row : run.subjects) {
     if (is_headers(row.phase))
       continue;
-    tally& own = tally_of(subjects_, row.phase, row.subject);
-    add(own, {row.count, row.total_ns, detail::working_ns(row), 0});
-    for (tally* sums : {&own, &tally_of(phases_, row.phase, {})}) {
+    tally& own = subjects_.of(row.phase, row.subject);
+    add(own, row);
+    for (tally* sums : {&own, &phases_.of(row.phase)}) {
       sums->sized_calls[side] += static_cast<double>(row.sized_count);
       sums->size_sum[side] += static_cast<double>(row.size_sum);
     }
   }
   for (const auto& [name, count] : run.build.outermost_calls)
-    tally_of(phases_, name, {}).calls_counted_by_clang[side] += static_cast<double>(count);
-}
-
-void comparator::add_figure(std::size_t side, figure_key key, number value) {
-  std::get<1>(key) = kept(std::get<1>(key));
-  both<std::vector<number>>& values = figures_[key];
-  for (const std::size_t each : {base_side, new_side})
-    values[each].resize(runs_[each]);
-  values[side][added_[side]] += value;
-}
-
-void comparator::add_figures(std::size_t side, const profile& run) {
-  // Whether a short event reaches clang's trace depends on the noise, but its own counts are exact.
-  for (const auto& [name, count] : run.build.outermost_calls)
-    add_figure(side, {"phase", name, "count"}, count);
-  for (const phase_row& row : run.phases)
-    if (run.build.outermost_calls.count(row.name) == 0)
-      add_figure(side, {"phase", row.name, "count"}, row.count);
-  for (const auto& [kind, rows] : {std::pair{"event", &run.events},
-                                   {"duration", &run.durations},
-                                   {"time_span", &run.time_spans},
-                                   {"scalar", &run.scalars}})
-    for (const series_row& row : *rows)
-      add_figure(side, {kind, row.name, "count"}, row.count);
-  for (const series_row& row : run.scalars) {
-    add_figure(side, {"scalar", row.name, "sum"}, row.sum);
-    add_figure(side, {"scalar", row.name, "min"}, row.min);
-    add_figure(side, {"scalar", row.name, "max"}, row.max);
-  }
+    phases_.of(name).calls_counted_by_clang[side] += static_cast<double>(count);
 }
 
 void comparator::add_paths(std::size_t side, const std::vector<tree_node>& nodes,
-                           std::vector<path_change>& paths, bool are_roots) {
+                           std::vector<path_change>& paths) {
   const auto runs = static_cast<double>(runs_[side]);
   const auto known = static_cast<std::ptrdiff_t>(paths.size());
   for (const tree_node& node : nodes) {
@@ -127,107 +112,74 @@ void comparator::add_paths(std::size_t side, const std::vector<tree_node>& nodes
         std::lower_bound(paths.begin(), paths.begin() + known, node.name,
                          [](const path_change& each, std::string_view name) { return each.name < name; });
     if (path == paths.begin() + known || path->name != node.name)
-      path = paths.insert(paths.end(), {kept(node.name), {}, {}, {}, {}});
+      path = paths.insert(paths.end(), {(*texts_)[texts_->intern(node.name)]});
+    const amounts found = by_.of(node);
+    path->total[side] += found.total / runs;
+    path->self[side] += found.self / runs;
     path->total_ns[side] += static_cast<double>(node.total_ns) / runs;
     path->self_ns[side] += static_cast<double>(node.self_ns) / runs;
     path->calls[side] += static_cast<double>(node.count) / runs;
-    for (const metric& each : node.metrics)
-      if (each.role == attribute_role::own_metric ||
-          (are_roots && each.role == attribute_role::summed_metric))
-        add_figure(side, {"metric", each.name, "sum"}, each.value.as_number());
-    add_paths(side, node.children, path->children, false);
+    add_paths(side, node.children, path->children);
   }
   if (paths.begin() + known != paths.end())
     std::sort(paths.begin(), paths.end(),
               [](const path_change& a, const path_change& b) { return a.name < b.name; });
 }
 
-std::vector<phase_change> comparator::judge(tallies& rows, double risk, double negligible_ns) const {
-  std::vector<timings> family;
-  for (auto& [key, sums] : rows)
-    family.push_back(std::move(sums.self_ns));
-  const std::vector<time_change> changes = judge_together(family, risk, negligible_ns);
-  std::vector<phase_change> judged;
-  for (const auto& [key, sums] : rows) {
-    phase_change row{changes[judged.size()], (*texts_)[key.first], (*texts_)[key.second]};
-    const both<double>& by_clang = sums.calls_counted_by_clang;
-    const both<double>& calls = by_clang[base_side] > 0 && by_clang[new_side] > 0 ? by_clang : sums.calls;
-    for (const std::size_t side : {base_side, new_side}) {
-      const auto runs = static_cast<double>(runs_[side]);
-      row.total_ns[side] = sums.total_ns[side] / runs;
-      row.calls[side] = calls[side] / runs;
-      row.size[side] = sums.sized_calls[side] > 0 ? sums.size_sum[side] / sums.sized_calls[side] : -1;
-    }
-    row.why = row.outcome == verdict::same ? cause::unknown : cause_of(row);
-    judged.push_back(row);
-  }
-  std::sort(judged.begin(), judged.end(), [](const phase_change& a, const phase_change& b) {
-    return std::tuple{std::abs(b.lost_ns()), a.name, a.subject} <
-           std::tuple{std::abs(a.lost_ns()), b.name, b.subject};
-  });
-  return judged;
-}
-
-std::vector<count_change> comparator::changed_figures() const {
-  // A sum of doubles depends, in its last digits, on the order in which the processes were added.
-  const auto is_below = [](const number& a, const number& b) {
-    return a.is_integer() && b.is_integer() ? a.as_integer() < b.as_integer()
-                                            : b.as_double() - a.as_double() > 1e-13 * std::abs(a.as_double());
-  };
-  std::vector<count_change> changed;
-  for (const auto& [key, values] : figures_) {
-    count_change row{std::get<0>(key), std::get<1>(key), std::get<2>(key), {}, false};
-    for (const std::size_t side : {base_side, new_side}) {
-      const auto [least, most] =
-          std::minmax_element(values[side].begin(), values[side].end(), detail::is_less);
-      row.values[side] = {*least, *most};
-    }
-    const auto& [before, after] = row.values;
-    row.differs = is_below(before.most, after.least) || is_below(after.most, before.least);
-    if (row.differs || is_below(before.least, before.most) || is_below(after.least, after.most))
-      changed.push_back(row);
-  }
-  const auto moved = [](const count_change& row) {
-    const double before = row.values[base_side].most, after = row.values[new_side].most;
-    return std::pair{row.differs,
-                     row.differs ? std::abs(after - before) / (std::abs(after) + std::abs(before)) : 0};
-  };
-  std::stable_sort(changed.begin(), changed.end(),
-                   [&](const count_change& a, const count_change& b) { return moved(a) > moved(b); });
-  return changed;
-}
-
-std::string comparator::advice_on_total(const time_change& total) const {
-  if (runs_[base_side] + runs_[new_side] < 3)
-    return "one run a side cannot show the noise; repeat each side five times";
-  const double wanted =
-      std::max(std::abs(total.change.value_or(0)), same_margin - std::abs(total.change.value_or(0)));
-  const std::optional<std::size_t> runs = runs_needed(total_, total_risk, wanted);
-  return runs ? fmt::format("the noise hides the total's change; about {} runs a side, or a quieter machine, "
-                            "should settle it",
-                            *runs)
-              : "the noise hides the total's change; use a quieter machine";
+judging comparator::rules_for_runs() const {
+  judging rules;
+  // Whether a call reaches clang's trace depends on how long it took.
+  rules.expected = is_thinned_ ? repeatability::noisy : by_.repeats();
+  rules.negligible = negligible_share * std::abs(median_of(total_[base_side]));
+  // Linux adds a thread's pages to the process's count 64 at a time.
+  rules.resolution = by_.name() == detail::memory_metric ? 64 * 4096 : 0;
+  rules.is_noisy = rules.expected == repeatability::noisy || !is_repeated(total_, rules) ||
+                   !std::all_of(phases_.rows().begin(), phases_.rows().end(),
+                                [&rules](const auto& row) { return is_repeated(row.second.amount, rules); });
+  return rules;
 }
 
 comparison comparator::finish() {
+  const judging rules = rules_for_runs();
   comparison found;
+  found.by = by_;
+  found.is_noisy = rules.is_noisy;
+  found.is_thinned = is_thinned_;
   found.runs = runs_;
-  found.total = judge_together({total_}, total_risk, 0)[0];
+  found.total = judge_together({total_}, total_risk, rules)[0];
+  found.total_ns = by_.is_wall() ? found.total.amount : total_ns_;
   found.outcome = found.total.outcome;
-  const double negligible_ns = negligible_share * found.total.ns[base_side];
-  found.phases = judge(phases_, phase_risk, negligible_ns);
-  found.subjects = judge(subjects_, subject_risk, negligible_ns);
-  // Clang's own counts are by phase. For a subject, a call that crosses the granularity looks like a new one.
-  for (phase_change& row : found.subjects)
-    row.why = is_thinned_ && row.why == cause::calls ? cause::unknown : row.why;
-  found.counts = changed_figures();
-  found.tree = std::move(tree_);
+  const double size = std::abs(found.total.change.value_or(0));
   if (found.outcome == verdict::inconclusive)
-    found.advice.push_back(advice_on_total(found.total));
-  if (is_thinned_)
-    found.advice.emplace_back(
-        "clang left out short events, so time may only seem to move between a phase and its parent; "
-        "-ftime-trace-granularity=0 keeps all");
+    found.runs_needed =
+        runs_needed(total_, total_risk, std::max(size, same_margin - size), most_runs_advised);
+  const both<std::vector<std::size_t>> odd = odd_runs_of(total_);
+  for (const std::size_t side : {base_side, new_side})
+    for (const std::size_t run : odd[side])
+      found.odd_runs.push_back({{side, run}, run_names_[side][run], total_[side][run]});
+
+  const renaming paths = build_.match_paths();
+  subjects_.rename(paths);
+  found.phases = phases_.judge(phase_risk, rules);
+  found.subjects = subjects_.judge(subject_risk, rules);
+  for (std::vector<row_change>* rows : {&found.phases, &found.subjects}) {
+    for (row_change& row : *rows) {
+      row.self_ns = by_.is_wall() ? row.amount : row.self_ns;
+      row.why = row.outcome == verdict::same ? cause::unknown : cause_of(row);
+      // Clang's own counts are by phase. For a subject, a call that crosses the granularity looks like a new
+      // one.
+      if (is_thinned_ && rows == &found.subjects && row.why == cause::calls)
+        row.why = cause::unknown;
+    }
+  }
+  for (const row_change& row : found.phases)
+    ++found.phases_by_verdict[static_cast<std::size_t>(row.outcome)];
+  constexpr double share_beyond_thinning = 0.01;
+  build_.finish(paths, rules,
+                is_thinned_ ? share_beyond_thinning * found.total.amount[base_side] : rules.negligible,
+                found);
+  found.counts = counts_.finish();
+  found.tree = std::move(tree_);
   found.text_storage = texts_;
   return found;
 }

@@ -1,14 +1,9 @@
 // Comparing runs of the same jobs.
 #pragma once
 
-#include "comparison.hpp"
-#include "noise.hpp"
-
-#include <phasetrace/analysis/model/model.hpp>
-#include <phasetrace/analysis/model/text_pool.hpp>
-
-#include <map>
-#include <tuple>
+#include "build_changes.hpp"
+#include "counts.hpp"
+#include "tallies.hpp"
 
 namespace phasetrace::cli {
 
@@ -16,40 +11,27 @@ namespace phasetrace::cli {
 class comparator {
 public:
   /// Each side will get this many runs, and at least one.
-  explicit comparator(both<std::size_t> runs) : runs_{runs}, total_{no_timings()} {}
+  explicit comparator(both<std::size_t> runs, measure by = {});
 
-  void add_run(std::size_t side, const profile& run);
-  /// Call once. It fills all but the fields about jobs.
+  /// The profile must have been read in the comparator's measure.
+  void add_run(std::size_t side, profile run);
+  /// Call once. It fills all but the fields about jobs, the caveats and the advice.
   comparison finish();
 
 private:
-  /// A phase's calls, or those on one subject.
-  struct tally {
-    timings self_ns;
-    /// Over all the runs of each side.
-    both<double> total_ns{}, calls{}, sized_calls{}, size_sum{}, calls_counted_by_clang{};
-  };
-  using tallies = std::map<std::pair<detail::text_id, detail::text_id>, tally>;
-  /// The kind, name and figure.
-  using figure_key = std::tuple<std::string_view, std::string_view, std::string_view>;
-
-  timings no_timings() const;
-  std::string_view kept(std::string_view text) { return (*texts_)[texts_->intern(text)]; }
-  tally& tally_of(tallies& rows, std::string_view name, std::string_view subject);
-  void add_times(std::size_t side, const profile& run);
-  void add_figure(std::size_t side, figure_key key, number value);
-  void add_figures(std::size_t side, const profile& run);
-  void add_paths(std::size_t side, const std::vector<tree_node>& nodes, std::vector<path_change>& paths,
-                 bool are_roots);
-  std::vector<phase_change> judge(tallies& rows, double risk, double negligible_ns) const;
-  std::vector<count_change> changed_figures() const;
-  std::string advice_on_total(const time_change& total) const;
+  void add_phases(run_place place, const profile& run);
+  void add_paths(std::size_t side, const std::vector<tree_node>& nodes, std::vector<path_change>& paths);
+  judging rules_for_runs() const;
 
   both<std::size_t> runs_, added_{};
+  measure by_;
   std::shared_ptr<detail::text_pool> texts_ = std::make_shared<detail::text_pool>();
-  timings total_;
-  tallies phases_, subjects_;
-  std::map<figure_key, both<std::vector<number>>> figures_;
+  run_values total_;
+  both<double> total_ns_{};
+  both<std::vector<std::string>> run_names_;
+  tallies phases_{runs_, *texts_}, subjects_{runs_, *texts_};
+  count_comparator counts_{runs_, *texts_};
+  build_comparator build_{runs_, *texts_};
   std::vector<path_change> tree_;
   bool is_thinned_ = false;
 };

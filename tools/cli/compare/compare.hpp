@@ -1,18 +1,18 @@
-// From two paths to their comparison, and from that to a gate's decision.
+// From two paths to their comparison.
 #pragma once
 
 #include "comparison.hpp"
 
-#include <phasetrace/support/result.hpp>
-
 namespace phasetrace::cli {
 
-/// Fails if either side cannot be read.
-result<comparison> compare_paths(const std::string& base_path, const std::string& new_path);
+struct compare_options {
+  /// As the user typed it.
+  std::string metric;
+  /// Whether the jobs that only one side has are compared too.
+  bool counts_all_jobs = false;
+};
 
-enum class gate { passed, failed, undecided };
-
-/// Whether the total is slower by more than `limit`, a fraction, beyond the noise.
-gate check_gate(const comparison& found, double limit);
+/// Fails if either side cannot be read, or if neither has the measure.
+result<comparison> compare_paths(const both<std::string>& paths, const compare_options& options);
 
 } // namespace phasetrace::cli

@@ -28,6 +28,7 @@ ending ending_of(const process_info& process, const detail::job_info* job, bool 
 /// A job in one run.
 struct attempt {
   std::map<std::string_view, const detail::input_file*> files;
+  std::string_view run_id;
   ending end = ending::clean;
   double ns = 0;
 };
@@ -56,6 +57,7 @@ attempts_by_name attempts_in(const diff_input& input, const std::vector<job_name
     attempts.resize(std::max(attempts.size(), place + 1));
     const detail::input_file* file = files.at(process.path);
     attempts[place].files[process.path] = file;
+    attempts[place].run_id = process.run_id;
     if (const auto manifest = manifests.find(process.run_id); manifest != manifests.end())
       attempts[place].files[manifest->second->path] = manifest->second;
     attempts[place].end =
@@ -135,13 +137,14 @@ bool is_on_both_sides(const job& each) {
   return !each.attempts[base_side].empty() && !each.attempts[new_side].empty();
 }
 
-/// As many as at least half of the jobs have, on each side.
+/// As many as at least half of the jobs that both sides have; or if there is none, of the side's own.
 both<std::size_t> usual_runs(const std::vector<job>& jobs) {
+  const bool has_common_job = std::any_of(jobs.begin(), jobs.end(), is_on_both_sides);
   both<std::size_t> usual{};
   for (const std::size_t side : {base_side, new_side}) {
     std::vector<std::size_t> counts;
     for (const job& each : jobs)
-      if (is_on_both_sides(each))
+      if (has_common_job ? is_on_both_sides(each) : !each.attempts[side].empty())
         counts.push_back(each.attempts[side].size());
     std::sort(counts.begin(), counts.end());
     usual[side] = counts.empty() ? 0 : counts[(counts.size() - 1) / 2];
@@ -163,32 +166,52 @@ job_apart describe(const job& each, bool is_compared) {
   return row;
 }
 
+/// A job that has more runs than most gives its latest. One that has fewer joins the runs that share their
+/// ids, and otherwise the latest.
+void add_to_runs(const job& each, both<std::map<std::string_view, std::size_t>>& places, job_plan& plan) {
+  ++plan.jobs;
+  for (const std::size_t side : {base_side, new_side}) {
+    const std::vector<attempt>& attempts = each.attempts[side];
+    const std::size_t runs = plan.runs[side].size();
+    for (std::size_t back = 1; back <= std::min(runs, attempts.size()); ++back) {
+      const attempt& one = attempts[attempts.size() - back];
+      const std::size_t known = places[side].try_emplace(one.run_id, runs - back).first->second;
+      for (const auto& [path, file] : one.files) {
+        plan.runs[side][attempts.size() < runs ? known : runs - back].push_back(*file);
+        plan.job_of_file[file->path] = each.name;
+      }
+    }
+  }
+}
+
 } // namespace
 
-job_plan plan_jobs(const both<diff_input>& inputs) {
+job_plan plan_jobs(const both<diff_input>& inputs, bool counts_all_jobs) {
   const both<std::vector<job_name>> names = name_jobs(inputs);
   job_plan plan;
+  plan.counts_all_jobs = counts_all_jobs;
   std::vector<job> jobs = match_jobs(
       {attempts_in(inputs[base_side], names[base_side]), attempts_in(inputs[new_side], names[new_side])},
       plan.warnings);
   std::for_each(jobs.begin(), jobs.end(), drop_unfinished);
   const both<std::size_t> runs = usual_runs(jobs);
+  const auto is_in_all_runs = [&runs](const job& each) {
+    return is_on_both_sides(each) && each.attempts[base_side].size() >= runs[base_side] &&
+           each.attempts[new_side].size() >= runs[new_side];
+  };
+  const bool takes_others = counts_all_jobs && runs[base_side] != 0 && runs[new_side] != 0;
+  std::stable_partition(jobs.begin(), jobs.end(), is_in_all_runs);
+  both<std::map<std::string_view, std::size_t>> places;
   for (const job& each : jobs) {
-    const bool is_compared = is_on_both_sides(each) && each.attempts[base_side].size() >= runs[base_side] &&
-                             each.attempts[new_side].size() >= runs[new_side];
-    if (!is_compared || each.unfinished != both<std::size_t>{})
+    const bool has_died = each.unfinished != both<std::size_t>{};
+    const bool is_compared = is_in_all_runs(each) || (takes_others && !has_died);
+    if (!is_in_all_runs(each) || has_died)
       plan.apart.push_back(describe(each, is_compared));
     if (!is_compared)
       continue;
-    ++plan.jobs;
-    // A job that has more runs than most gives its latest.
-    for (const std::size_t side : {base_side, new_side}) {
-      plan.runs[side].resize(runs[side]);
-      for (std::size_t run = 0; run < runs[side]; ++run)
-        for (const auto& [path, file] :
-             each.attempts[side][each.attempts[side].size() - runs[side] + run].files)
-          plan.runs[side][run].push_back(*file);
-    }
+    plan.runs[base_side].resize(runs[base_side]);
+    plan.runs[new_side].resize(runs[new_side]);
+    add_to_runs(each, places, plan);
   }
   std::sort(plan.apart.begin(), plan.apart.end(), [](const job_apart& a, const job_apart& b) {
     return std::pair{a.fate != job_fate::died, a.name} < std::pair{b.fate != job_fate::died, b.name};

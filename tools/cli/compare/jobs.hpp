@@ -6,6 +6,8 @@
 #include <phasetrace/analysis/model/model.hpp>
 #include <phasetrace/analysis/read/inputs.hpp>
 
+#include <map>
+
 namespace phasetrace::cli {
 
 struct diff_input {
@@ -17,13 +19,17 @@ struct diff_input {
 };
 
 struct job_plan {
-  /// The files of each run. Every run holds the same jobs, all finished. Empty if there is no such job.
+  /// Unless this is set, every run holds the same jobs.
+  bool counts_all_jobs = false;
+  /// The files of each run, whose jobs all finished. Empty if there is no such job.
   both<std::vector<std::vector<detail::input_file>>> runs;
   std::size_t jobs = 0;
+  /// The jobs' names, by the paths of their files.
+  std::map<std::string, std::string, std::less<>> job_of_file;
   std::vector<job_apart> apart;
   std::vector<std::string> warnings;
 };
 
-job_plan plan_jobs(const both<diff_input>& inputs);
+job_plan plan_jobs(const both<diff_input>& inputs, bool counts_all_jobs);
 
 } // namespace phasetrace::cli

@@ -27,7 +27,8 @@ inline std::string markdown_of(const detail::report_table& table) {
   for (const detail::table_row& row : table.rows) {
     if (row.omitted != 0)
       return text + fmt::format("\nand {} more\n", row.omitted);
-    text += "| " + as_code(row.name) + (row.context.empty() ? "" : " in " + as_code(row.context));
+    text += "| " + as_code(row.name) +
+            (row.context.empty() ? "" : ' ' + std::string{table.link} + ' ' + as_code(row.context));
     for (std::size_t at = 0; at < row.cells.size(); ++at)
       text += " | " + table.columns[at].text_of(row.cells[at].value());
     text += " | " + row.marks + " |\n";

@@ -4,39 +4,115 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <numeric>
 
 namespace phasetrace::cli {
 namespace {
 
-/// No clock repeats itself better, and a variance of 0 would make any difference certain.
-constexpr double least_variance = 1e-3 * 1e-3;
-constexpr double least_flagged_change = 0.01;
+/// How far two runs' instructions may differ and still be the same work.
+constexpr double nearly_exact_within = 0.002;
 
-/// A quantity on the scale where it is tested: logarithms; or, if it took no time in some run, nanoseconds.
-struct summary {
-  bool is_logarithmic = true;
-  both<double> means{};
-  /// Each run's distance from the mean of its side.
-  std::vector<double> residuals;
-  double squares = 0;
+/// The least deviation that is believed, as a fraction: one of 0 would make any difference certain. No clock
+/// repeats itself better than the first. A change of less than ten times this is not flagged.
+double least_deviation(const judging& rules) { return rules.expected == repeatability::noisy ? 1e-3 : 1e-4; }
+
+/// Finding one takes long, and a family needs only a few.
+class critical_values {
+public:
+  explicit critical_values(double risk) : risk_{risk} {}
+
+  double operator()(double degrees) {
+    const auto [place, is_new] = known_.try_emplace(degrees);
+    return is_new ? place->second = critical_t(risk_, degrees) : place->second;
+  }
+
+private:
+  double risk_;
+  std::map<double, double> known_;
 };
 
-summary summarise(const timings& times) {
+/// A quantity on the scale where it is tested: logarithms; or, if it was not above 0 in some run, as it is.
+struct summary {
+  bool is_logarithmic = true;
+  both<std::vector<std::size_t>> left_out;
+  /// These are of the other runs.
+  both<double> runs{}, means{};
+  /// Each run's distance from the mean of its side; 0 for one that is left out.
+  std::vector<double> residuals;
+  double squares = 0;
+
+  double degrees() const { return runs[base_side] + runs[new_side] - 2; }
+};
+
+summary summary_without(const run_values& values, both<std::vector<std::size_t>> left_out) {
   summary made;
-  for (const std::vector<double>& side : times)
-    made.is_logarithmic &= *std::min_element(side.begin(), side.end()) > 0;
+  made.left_out = std::move(left_out);
   for (const std::size_t side : {base_side, new_side}) {
-    std::vector<double> values = times[side];
-    for (double& value : values)
-      value = made.is_logarithmic ? std::log(value) : value;
-    made.means[side] = mean_of(values);
-    for (const double value : values) {
-      made.residuals.push_back(value - made.means[side]);
+    const auto is_kept = [&odd = made.left_out[side]](std::size_t run) {
+      return std::find(odd.begin(), odd.end(), run) == odd.end();
+    };
+    made.runs[side] = static_cast<double>(values[side].size() - made.left_out[side].size());
+    for (std::size_t run = 0; run < values[side].size(); ++run)
+      made.means[side] += is_kept(run) ? values[side][run] : 0;
+    made.means[side] /= made.runs[side];
+    for (std::size_t run = 0; run < values[side].size(); ++run) {
+      made.residuals.push_back(is_kept(run) ? values[side][run] - made.means[side] : 0);
       made.squares += made.residuals.back() * made.residuals.back();
     }
   }
   return made;
 }
+
+/// The fifth of the runs that lie farthest from the median; at least one, if two others remain.
+std::vector<std::size_t> suspects_among(const std::vector<double>& values) {
+  std::vector<std::size_t> runs(values.size());
+  std::iota(runs.begin(), runs.end(), std::size_t{0});
+  const double median = median_of(values);
+  std::stable_sort(runs.begin(), runs.end(), [&](std::size_t a, std::size_t b) {
+    return std::abs(values[a] - median) > std::abs(values[b] - median);
+  });
+  runs.resize(values.size() < 3 ? 0 : std::max<std::size_t>(values.size() / 5, 1));
+  return runs;
+}
+
+class summariser {
+public:
+  summary operator()(run_values values) {
+    const auto is_positive = [](double value) { return value > 0; };
+    if (!std::all_of(values[base_side].begin(), values[base_side].end(), is_positive) ||
+        !std::all_of(values[new_side].begin(), values[new_side].end(), is_positive)) {
+      summary plain = summary_without(values, {});
+      plain.is_logarithmic = false;
+      return plain;
+    }
+    for (std::vector<double>& side : values)
+      for (double& value : side)
+        value = std::log(value);
+    return summary_without(values, outliers_in(values));
+  }
+
+private:
+  /// The noise is taken without the suspects of both sides, or two cold runs would hide each other. That
+  /// understates it, hence the high bar.
+  both<std::vector<std::size_t>> outliers_in(const run_values& logs) {
+    constexpr double least_deviations = 6, least_distance = 0.1;
+    const summary rest =
+        summary_without(logs, {suspects_among(logs[base_side]), suspects_among(logs[new_side])});
+    both<std::vector<std::size_t>> found;
+    for (const std::size_t side : {base_side, new_side}) {
+      for (const std::size_t run : rest.left_out[side]) {
+        const double deviation = std::sqrt(rest.squares / rest.degrees() * (1 + 1 / rest.runs[side]));
+        if (std::abs(logs[side][run] - rest.means[side]) >
+            std::max(deviation * std::max(critical_(rest.degrees()), least_deviations), least_distance))
+          found[side].push_back(run);
+      }
+    }
+    return found;
+  }
+
+  critical_values critical_{0.002};
+};
 
 /// What the whole family says about one member's variance.
 struct pooled_noise {
@@ -61,17 +137,20 @@ double independent_members(const std::vector<const summary*>& members) {
 }
 
 /// Fits a scaled inverse chi-square distribution to the variances, by the moments of their logarithms.
-pooled_noise pool(const std::vector<summary>& family, double degrees) {
+pooled_noise pool(const std::vector<summary>& family, double least_variance) {
   std::vector<const summary*> members;
   std::vector<double> logs;
+  double degrees = 0;
   for (const summary& each : family) {
     if (each.is_logarithmic) {
       members.push_back(&each);
-      logs.push_back(std::log(std::max(each.squares / degrees, least_variance)));
+      logs.push_back(std::log(std::max(each.squares / each.degrees(), least_variance)));
+      degrees += each.degrees();
     }
   }
   if (members.size() < 3)
     return {};
+  degrees /= static_cast<double>(members.size());
   const double centre = mean_of(logs);
   double spread = -trigamma(degrees / 2);
   for (const double each : logs)
@@ -82,73 +161,115 @@ pooled_noise pool(const std::vector<summary>& family, double degrees) {
           std::min(alike, degrees * (independent_members(members) - 1))};
 }
 
-time_change without_verdict(const summary& each) {
-  time_change found;
-  for (const std::size_t side : {base_side, new_side})
-    found.ns[side] = each.is_logarithmic ? std::exp(each.means[side]) : each.means[side];
-  if (found.ns[base_side] > 0)
-    found.change = found.lost_ns() / found.ns[base_side];
+judged_change without_verdict(both<double> amounts) {
+  judged_change found;
+  found.amount = amounts;
+  if (amounts[base_side] != 0)
+    found.change = found.growth() / std::abs(amounts[base_side]);
+  return found;
+}
+
+judged_change judge_exactly(const run_values& values, const judging& rules) {
+  judged_change found = without_verdict({median_of(values[base_side]), median_of(values[new_side])});
+  const bool is_exact = rules.expected == repeatability::exact;
+  const double size = std::abs(found.amount[base_side]);
+  // A sum of fractions depends, in its last digits, on the order in which the processes were added.
+  const bool has_fractions = found.growth() != std::round(found.growth());
+  const double reach =
+      is_exact ? (has_fractions ? 1e-12 * size : 0) : std::max(nearly_exact_within * size, rules.negligible);
+  found.outcome = found.growth() > reach    ? verdict::slower
+                  : found.growth() < -reach ? verdict::faster
+                                            : verdict::same;
+  if (is_exact && found.outcome == verdict::same && found.change)
+    found.change = 0;
+  if (const double margin = is_exact ? 0 : reach; found.change)
+    found.bounds = {*found.change - margin / size, *found.change + margin / size};
   return found;
 }
 
 /// `reach` is half the interval's width, on the summary's scale.
-void add_verdict(time_change& found, const summary& each, double reach, double negligible_ns) {
-  const double base_ns = found.ns[base_side];
-  const auto as_ns = [&](double offset) {
+void add_verdict(judged_change& found, const summary& each, double reach, const judging& rules) {
+  const double size = std::abs(found.amount[base_side]);
+  const auto as_amount = [&](double offset) {
     const double difference = each.means[new_side] - each.means[base_side] + offset;
-    return each.is_logarithmic ? base_ns * std::expm1(std::min(difference, 20.0))
-                               : std::max(difference, -base_ns);
+    if (each.is_logarithmic)
+      return size * std::expm1(std::min(difference, 20.0));
+    return std::min(found.amount[base_side], found.amount[new_side]) >= 0 ? std::max(difference, -size)
+                                                                          : difference;
   };
-  const double low_ns = as_ns(-reach), high_ns = as_ns(reach);
+  const double low = as_amount(-reach), high = as_amount(reach);
   if (found.change)
-    found.bounds = {low_ns / base_ns, high_ns / base_ns};
-  const bool matters = std::abs(found.lost_ns()) >= std::max(least_flagged_change * base_ns, negligible_ns);
-  if (matters && (low_ns > 0 || high_ns < 0))
-    found.outcome = low_ns > 0 ? verdict::slower : verdict::faster;
-  else if (std::max(-low_ns, high_ns) <= std::max(same_margin * base_ns, negligible_ns))
+    found.bounds = {low / size, high / size};
+  const double negligible = std::max(rules.negligible, 4 * rules.resolution);
+  const bool matters = std::abs(found.growth()) >= std::max(10 * least_deviation(rules) * size, negligible);
+  if (matters && (low > 0 || high < 0))
+    found.outcome = low > 0 ? verdict::slower : verdict::faster;
+  else if (std::max(-low, high) <= std::max(same_margin * size, negligible))
     found.outcome = verdict::same;
 }
 
-} // namespace
-
-std::vector<time_change> judge_together(const std::vector<timings>& family, double risk,
-                                        double negligible_ns) {
+std::vector<judged_change> judge_with_noise(const std::vector<run_values>& family, double risk,
+                                            const judging& rules) {
   std::vector<summary> summaries;
-  std::vector<time_change> changes;
+  std::vector<judged_change> changes;
   summaries.reserve(family.size());
   changes.reserve(family.size());
-  for (const timings& each : family)
-    changes.push_back(without_verdict(summaries.emplace_back(summarise(each))));
+  summariser summarise;
+  for (const run_values& values : family) {
+    const summary& each = summaries.emplace_back(summarise(values));
+    changes.push_back(without_verdict(
+        each.is_logarithmic ? both<double>{std::exp(each.means[base_side]), std::exp(each.means[new_side])}
+                            : each.means));
+  }
   if (family.empty() || summaries[0].residuals.size() < 3)
     return changes;
 
-  const auto base_runs = static_cast<double>(family[0][base_side].size());
-  const auto new_runs = static_cast<double>(family[0][new_side].size());
-  const double degrees = base_runs + new_runs - 2;
-  const pooled_noise pooled = pool(summaries, degrees);
-  const double risk_each = risk / static_cast<double>(family.size());
-  const double t_alone = critical_t(risk_each, degrees),
-               t_pooled = critical_t(risk_each, degrees + pooled.weight);
+  const double least_variance = std::pow(least_deviation(rules), 2);
+  const pooled_noise pooled = pool(summaries, least_variance);
+  critical_values critical{risk / static_cast<double>(family.size())};
   for (std::size_t at = 0; at < family.size(); ++at) {
     const summary& each = summaries[at];
-    const double variance =
-        each.is_logarithmic
-            ? std::max((each.squares + pooled.weight * pooled.variance) / (degrees + pooled.weight),
-                       least_variance)
-            : each.squares / degrees;
-    const double error = std::sqrt(variance * (1 / base_runs + 1 / new_runs));
-    add_verdict(changes[at], each, (each.is_logarithmic ? t_pooled : t_alone) * error, negligible_ns);
+    const double weight = each.is_logarithmic ? pooled.weight : 0, degrees = each.degrees() + weight;
+    const double step = rules.resolution / (each.is_logarithmic ? changes[at].amount[base_side] : 1);
+    const double variance = std::max({(each.squares + weight * pooled.variance) / degrees,
+                                      each.is_logarithmic ? least_variance : 0, step * step / 12});
+    const double error = std::sqrt(variance * (1 / each.runs[base_side] + 1 / each.runs[new_side]));
+    add_verdict(changes[at], each, critical(degrees) * error, rules);
   }
   return changes;
 }
 
-std::optional<std::size_t> runs_needed(const timings& times, double risk, double wanted) {
-  const summary made = summarise(times);
-  if (made.residuals.size() < 3 || !made.is_logarithmic)
+} // namespace
+
+bool is_repeated(const run_values& values, const judging& rules) {
+  return std::all_of(values.begin(), values.end(), [&rules](const std::vector<double>& side) {
+    const auto [least, most] = std::minmax_element(side.begin(), side.end());
+    return judge_exactly({{{*least}, {*most}}}, rules).outcome == verdict::same;
+  });
+}
+
+std::vector<judged_change> judge_together(const std::vector<run_values>& family, double risk,
+                                          const judging& rules) {
+  if (rules.is_noisy || !std::all_of(family.begin(), family.end(),
+                                     [&rules](const run_values& each) { return is_repeated(each, rules); }))
+    return judge_with_noise(family, risk, rules);
+  std::vector<judged_change> changes;
+  changes.reserve(family.size());
+  for (const run_values& each : family)
+    changes.push_back(judge_exactly(each, rules));
+  return changes;
+}
+
+both<std::vector<std::size_t>> odd_runs_of(const run_values& values) { return summariser{}(values).left_out; }
+
+std::optional<std::size_t> runs_needed(const run_values& values, double risk, double wanted,
+                                       std::size_t most) {
+  const summary made = summariser{}(values);
+  if (made.degrees() < 1 || !made.is_logarithmic)
     return std::nullopt;
-  const double variance = made.squares / static_cast<double>(made.residuals.size() - 2);
-  for (std::size_t runs = std::min(times[base_side].size(), times[new_side].size()) + 1; runs <= 1000;
-       runs += 1 + runs / 20) {
+  const double variance = made.squares / made.degrees();
+  for (std::size_t runs = std::min(values[base_side].size(), values[new_side].size()) + 1; runs <= most;
+       ++runs) {
     const auto count = static_cast<double>(runs);
     if (critical_t(risk, 2 * count - 2) * std::sqrt(variance * 2 / count) <= std::log1p(wanted))
       return runs;

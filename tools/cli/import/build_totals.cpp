@@ -4,11 +4,30 @@
 #include <phasetrace/format/compile_names.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 namespace phasetrace::cli {
 
 using detail::add_capped, detail::call_node, detail::sort_by_total, detail::thread_calls;
+
+namespace {
+
+/// A metric by node, with that of the nodes inside it.
+std::vector<std::int64_t> totals_of(const thread_calls& thread, detail::text_id name) {
+  std::vector<std::int64_t> totals(thread.nodes.size()), measured_whole(totals.size());
+  for (const detail::call_metric& each : thread.metrics)
+    if (each.name == name && each.role != attribute_role::property)
+      add_capped((detail::holds_inner_phases(each) ? measured_whole : totals)[each.node],
+                 std::llround(std::clamp(each.value.as_double(), -9e18, 9e18)));
+  for (std::size_t at = totals.size(); --at != 0;) {
+    totals[at] = measured_whole[at] != 0 ? measured_whole[at] : totals[at];
+    add_capped(totals[thread.nodes[at].parent], totals[at]);
+  }
+  return totals;
+}
+
+} // namespace
 
 build_totals::phase_names build_totals::find_names() {
   using namespace detail::compile_names;
@@ -19,7 +38,7 @@ build_totals::phase_names build_totals::find_names() {
 }
 
 void build_totals::begin_trace(std::string_view path, std::int64_t total_ns) {
-  built_.files.push_back({texts_[texts_.intern(path)], total_ns});
+  built_.files.push_back({texts_[texts_.intern(path)], by_.is_wall() ? total_ns : 0});
 }
 
 void build_totals::add_count_by_clang(std::string_view phase, std::uint64_t count) {
@@ -33,19 +52,18 @@ void build_totals::add_recorded(const thread_calls& thread) {
     add(thread, false);
 }
 
-/// By node, with that of the nodes inside it.
-std::vector<std::int64_t> build_totals::source_bytes_of(const thread_calls& thread) const {
-  std::vector<std::int64_t> bytes(thread.nodes.size());
-  for (const detail::call_metric& each : thread.metrics)
-    if (each.name == names_.source_bytes && each.value.type() == value_type::integer)
-      add_capped(bytes[each.node], each.value.as_number().as_integer());
-  for (std::size_t at = bytes.size(); --at != 0;)
-    add_capped(bytes[thread.nodes[at].parent], bytes[at]);
-  return bytes;
+std::vector<std::int64_t> build_totals::costs_of(const thread_calls& thread) {
+  if (!by_.is_wall() && !by_.is_count())
+    return totals_of(thread, texts_.intern(by_.metric_name()));
+  std::vector<std::int64_t> costs;
+  costs.reserve(thread.nodes.size());
+  for (const call_node& each : thread.nodes)
+    costs.push_back(by_.is_wall() ? each.total_ns : static_cast<std::int64_t>(each.count));
+  return costs;
 }
 
 void build_totals::add(const thread_calls& thread, bool is_traced) {
-  const std::vector<std::int64_t> bytes = source_bytes_of(thread);
+  const std::vector<std::int64_t> bytes = totals_of(thread, names_.source_bytes), costs = costs_of(thread);
   std::vector<counted<template_row>*> families(thread.nodes.size());
   // The outermost nodes that stand for the current file, and for its front or back end.
   constexpr std::uint32_t none = UINT32_MAX;
@@ -62,24 +80,24 @@ void build_totals::add(const thread_calls& thread, bool is_traced) {
         std::none_of(thread.transfers.begin(), thread.transfers.end(), is_from_here)) {
       file = at;
       built_.files.push_back(
-          {texts_[call.subject != 0 ? call.subject : call.name], call.total_ns, 0, 0, bytes[at]});
+          {texts_[call.subject != 0 ? call.subject : call.name], costs[at], 0, 0, bytes[at]});
       for (const detail::call_transfer& each : thread.transfers)
-        add_capped(built_.files.back().total_ns, each.to == at ? each.total_ns : 0);
+        add_capped(built_.files.back().total_ns, each.to == at && by_.is_wall() ? each.total_ns : 0);
     }
     if (file != none && part == none && (call.name == names_.front_end || call.name == names_.back_end)) {
       part = at;
       add_capped(call.name == names_.front_end ? built_.files.back().front_end_ns
                                                : built_.files.back().back_end_ns,
-                 call.total_ns);
+                 costs[at]);
     }
     if (is_header(call))
-      enter_header(call, bytes[at]);
+      enter_header(call, costs[at], bytes[at]);
     if (families[call.parent] != nullptr)
-      add_capped(families[call.parent]->row.self_ns, -call.total_ns);
+      add_capped(families[call.parent]->row.self_ns, -part_of_outer(costs[at]));
     if (counted<template_row>* const family = families[at] = family_of(call)) {
       family->row.count += call.count;
-      add_capped(family->row.self_ns, call.total_ns);
-      add_capped(family->row.total_ns, family->enclosing++ == 0 ? call.total_ns : 0);
+      add_capped(family->row.self_ns, costs[at]);
+      add_capped(family->row.total_ns, family->enclosing++ == 0 || by_.is_count() ? costs[at] : 0);
     }
   };
   detail::walk_calls(thread.nodes, enter, [&](std::uint32_t at) {
@@ -126,18 +144,18 @@ std::uint32_t build_totals::chain_to(text_id path, std::uint32_t parent) {
   return id;
 }
 
-void build_totals::enter_header(const call_node& call, std::int64_t source_bytes) {
+void build_totals::enter_header(const call_node& call, std::int64_t cost, std::int64_t source_bytes) {
   if (chain_ != 0)
-    add_capped(chains_[chain_].header->row.self_ns, -call.total_ns);
+    add_capped(chains_[chain_].header->row.self_ns, -part_of_outer(cost));
   chain_ = chain_to(call.subject, chain_);
   chains_[chain_].totals.count += call.count;
-  add_capped(chains_[chain_].totals.total_ns, call.total_ns);
+  add_capped(chains_[chain_].totals.total_ns, cost);
   counted<header_row>& header = *chains_[chain_].header;
   header.row.count += call.count;
   header.row.files += std::exchange(header.last_file, built_.files.size()) != built_.files.size() ? 1U : 0U;
-  add_capped(header.row.self_ns, call.total_ns);
+  add_capped(header.row.self_ns, cost);
   if (header.enclosing++ == 0) {
-    add_capped(header.row.total_ns, call.total_ns);
+    add_capped(header.row.total_ns, cost);
     add_capped(header.row.source_bytes, source_bytes);
   }
 }
@@ -160,7 +178,8 @@ build_profile build_totals::finish() {
     built_.headers.push_back(std::move(header.row));
   }
   for (const auto& [name, family] : families_)
-    built_.template_families.push_back(family.row);
+    if (by_.is_wall() || family.row.total_ns != 0)
+      built_.template_families.push_back(family.row);
   sort_by_total(built_.files);
   sort_by_total(built_.template_families);
   sort_by_total(built_.headers);

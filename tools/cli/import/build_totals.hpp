@@ -1,6 +1,8 @@
 // Adding up what compilers' phases say about files, families of templates, and headers.
 #pragma once
 
+#include "measures/measure.hpp"
+
 #include <phasetrace/analysis/model/build_model.hpp>
 #include <phasetrace/analysis/model/thread_calls.hpp>
 
@@ -10,8 +12,8 @@ namespace phasetrace::cli {
 
 class build_totals {
 public:
-  /// The pool holds the text of all calls, and of the result.
-  explicit build_totals(detail::text_pool& texts) : texts_{texts} {}
+  /// The pool holds the text of all calls, and of the result. Costs are added up in `by`.
+  build_totals(detail::text_pool& texts, measure by) : texts_{texts}, by_{std::move(by)} {}
 
   /// A trace is one file. Call before its threads.
   void begin_trace(std::string_view path, std::int64_t total_ns);
@@ -49,13 +51,16 @@ private:
 
   phase_names find_names();
   void add(const detail::thread_calls& thread, bool is_traced);
-  std::vector<std::int64_t> source_bytes_of(const detail::thread_calls& thread) const;
+  std::vector<std::int64_t> costs_of(const detail::thread_calls& thread);
   /// Null unless the call instantiates a template.
   counted<template_row>* family_of(const detail::call_node& call);
-  void enter_header(const detail::call_node& call, std::int64_t source_bytes);
+  void enter_header(const detail::call_node& call, std::int64_t cost, std::int64_t source_bytes);
+  /// How much of a cost the call around it holds too. Calls are counted for each phase alone.
+  std::int64_t part_of_outer(std::int64_t cost) const { return by_.is_count() ? 0 : cost; }
   std::uint32_t chain_to(text_id path, std::uint32_t parent);
 
   detail::text_pool& texts_;
+  const measure by_;
   const phase_names names_ = find_names();
   build_profile built_;
   std::unordered_map<text_id, counted<template_row>> families_;

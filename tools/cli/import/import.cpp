@@ -292,13 +292,14 @@ detail::input_listing in_reading_order(detail::input_listing inputs) {
 
 } // namespace
 
-result<profile> read_with_traces(const detail::input_listing& inputs, const read_options& options) {
+result<profile> read_with_traces(const detail::input_listing& inputs, const read_options& options,
+                                 const measure& by) {
   std::vector<std::string> paths;
   for (const detail::input_file& file : inputs.files)
     if (file.kind == detail::input_kind::json)
       paths.push_back(file.path);
   profile_builder builder;
-  build_totals build{builder.texts()};
+  build_totals build{builder.texts(), by};
   builder.on_recorded_thread = [&build](const detail::thread_calls& calls) { build.add_recorded(calls); };
   trace_reader traces{paths, options, build};
   result<profile> all =
@@ -312,8 +313,9 @@ result<profile> read_with_traces(const detail::input_listing& inputs, const read
   return all;
 }
 
-result<profile> read_some(const detail::input_listing& inputs, const read_options& options) {
-  result<profile> all = read_with_traces(inputs, options);
+result<profile> read_some(const detail::input_listing& inputs, const read_options& options,
+                          const measure& by) {
+  result<profile> all = read_with_traces(inputs, options, by);
   if (!all || !all->processes.empty() || !all->runs.empty() || !options.run_id.empty() ||
       inputs.files.empty())
     return all;

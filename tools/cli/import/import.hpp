@@ -1,6 +1,8 @@
 // Reading recordings and traces together into one profile.
 #pragma once
 
+#include "measures/measure.hpp"
+
 #include <phasetrace/profile.hpp>
 
 namespace phasetrace::cli {
@@ -13,10 +15,12 @@ inline read_options totals_alone() {
 }
 
 /// As `read_profile`; and it reads jobs, and the files that are JSON as traces. The profile has no process if
-/// all of those were something else.
-result<profile> read_with_traces(const detail::input_listing& inputs, const read_options& options);
+/// all of those were something else. The costs in its `build` are in `by`, and all else is wall time.
+result<profile> read_with_traces(const detail::input_listing& inputs, const read_options& options,
+                                 const measure& by = {});
 
 /// The same, but it fails if there is no process and no run, unless a run id was asked for.
-result<profile> read_some(const detail::input_listing& inputs, const read_options& options);
+result<profile> read_some(const detail::input_listing& inputs, const read_options& options,
+                          const measure& by = {});
 
 } // namespace phasetrace::cli

@@ -12,7 +12,8 @@
 namespace phasetrace::cli {
 
 result<profile> try_load_profile(const std::vector<std::string>& paths, reading what,
-                                 const std::string& run_id, const process_reader& on_process) {
+                                 const std::string& run_id, const process_reader& on_process,
+                                 const measure& by) {
   read_options options;
   options.run_id = run_id;
   options.with_totals = what != reading::open_phases_only;
@@ -25,11 +26,12 @@ result<profile> try_load_profile(const std::vector<std::string>& paths, reading 
   const result<detail::input_listing> inputs = detail::find_inputs(paths, true);
   if (!inputs)
     return failure{inputs.error()};
-  return read_some(*inputs, options);
+  return read_some(*inputs, options, by);
 }
 
-profile load_profile(const std::vector<std::string>& paths, reading what, const process_reader& on_process) {
-  result<profile> loaded = try_load_profile(paths, what, {}, on_process);
+profile load_profile(const std::vector<std::string>& paths, reading what, const process_reader& on_process,
+                     const measure& by) {
+  result<profile> loaded = try_load_profile(paths, what, {}, on_process, by);
   if (!loaded)
     throw bad_input{loaded.error()};
   for (const std::string& warning : loaded->warnings)

@@ -1,6 +1,8 @@
 // Reading the user's paths. The reader is compiled here, once for all subcommands.
 #pragma once
 
+#include "measures/measure.hpp"
+
 #include <phasetrace/analysis/model/model.hpp>
 #include <phasetrace/support/result.hpp>
 
@@ -15,11 +17,13 @@ enum class reading { open_phases_only, totals, samples, samples_with_lines };
 /// Is given the profile of each process alone, as its file is read.
 using process_reader = std::function<void(const profile&)>;
 
+/// `by` is as for `read_with_traces`.
 result<profile> try_load_profile(const std::vector<std::string>& paths, reading what,
-                                 const std::string& run_id = {}, const process_reader& on_process = {});
+                                 const std::string& run_id = {}, const process_reader& on_process = {},
+                                 const measure& by = {});
 
 /// Prints the profile's warnings. Throws `bad_input` if there is no profile.
 profile load_profile(const std::vector<std::string>& paths, reading what,
-                     const process_reader& on_process = {});
+                     const process_reader& on_process = {}, const measure& by = {});
 
 } // namespace phasetrace::cli

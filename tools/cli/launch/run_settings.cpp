@@ -3,6 +3,7 @@
 #include "launch/os/child.hpp"
 
 #include <phasetrace/listeners/call_log/categories.hpp>
+#include <phasetrace/platform/instruction_event.hpp>
 #include <phasetrace/runtime/recorder/settings.hpp>
 #include <phasetrace/support/strings.hpp>
 
@@ -13,6 +14,22 @@ namespace {
 
 std::string as_word(const std::string& text) { return detail::lower_case(detail::trimmed(text)); }
 
+void check_instruction_counter() {
+  detail::os::instruction_event event{};
+  const int error = event.open();
+  event.close();
+  if (error == 0)
+    return;
+  throw bad_input{fmt::format(
+      "--instructions: {} ({}). These measures need none: blocks is exact, for a compiler that is built with "
+      "phasetrace::block_counter; source_bytes is exact, with --hook all; cpu_ns is steadier than wall time, "
+      "with --cpu-time",
+      error == EACCES || error == EPERM
+          ? "the hardware counter is forbidden here, by kernel.perf_event_paranoid or a sandbox"
+          : "this machine has no hardware counter of instructions",
+      detail::os::describe_error(error))};
+}
+
 } // namespace
 
 void run_settings::declare(option_list& options) {
@@ -22,6 +39,7 @@ void run_settings::declare(option_list& options) {
                  "Shorter phases stay off the timeline (default 100)");
   options.flag("--cpu-time", cpu_time_, "Measure each phase's CPU time");
   options.flag("--memory", memory_, "Measure how far each phase raises the peak of resident memory");
+  options.flag("--instructions", instructions_, "Count each phase's instructions, with the hardware counter");
   options.flag_with_value("--sample", "all", sample_, "Sample native stacks in profiled phases, or in all");
   options.flag_with_value("--log", "CATEGORIES", log_, "Log traced calls to stderr");
   options.text("--instrument", "KIND", instrument_,
@@ -29,6 +47,8 @@ void run_settings::declare(option_list& options) {
 }
 
 void run_settings::check() const {
+  if (instructions_)
+    check_instruction_counter();
   if (!data_.empty() && !detail::parse_data_mode(data_))
     throw bad_input{"--data: \"" + data_ + "\" is not timeline or tree"};
   if (sample_ && !sample_->empty() && as_word(*sample_) != "all")
@@ -50,6 +70,8 @@ void run_settings::put_in_environment() const {
     set_environment("PHASETRACE_CPU_TIME", "1");
   if (memory_)
     set_environment("PHASETRACE_MEMORY", "1");
+  if (instructions_)
+    set_environment("PHASETRACE_INSTRUCTIONS", "1");
   if (sample_)
     set_environment("PHASETRACE_SAMPLE", sample_->empty() ? "1" : "all");
   // The samples go to the recordings, and two lines from each process of a build would bury its output.

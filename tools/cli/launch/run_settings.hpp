@@ -12,7 +12,7 @@ class run_settings {
 public:
   void declare(option_list& options);
 
-  /// Throws `bad_input` if one has a bad value.
+  /// Throws `bad_input` if one has a bad value, or cannot work on this machine.
   void check() const;
 
   /// Sets the variables of those that were given. The others stay as the user has them.
@@ -28,7 +28,7 @@ private:
   std::string name_, data_, instrument_;
   std::optional<double> granularity_;
   std::optional<std::string> sample_, log_;
-  bool cpu_time_ = false, memory_ = false;
+  bool cpu_time_ = false, memory_ = false, instructions_ = false;
 };
 
 } // namespace phasetrace::cli

@@ -14,6 +14,12 @@ namespace phasetrace::cli {
 /// It is written as null.
 inline constexpr double unknown_number = std::numeric_limits<double>::quiet_NaN();
 
+/// An exact count stays an integer.
+inline number as_number(double amount) {
+  return amount == std::round(amount) && std::abs(amount) < 0x1p53 ? number{std::llround(amount)}
+                                                                   : number{amount};
+}
+
 inline void write_texts(detail::json_writer& json, const std::vector<std::string>& texts) {
   json.array([&] {
     for (const std::string& text : texts)

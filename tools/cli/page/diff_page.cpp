@@ -19,27 +19,35 @@ detail::report_table with_marks_as(const char* heading, std::ptrdiff_t place, de
   return table;
 }
 
-page_section with_changes(page_section section, const std::vector<phase_change>& changes, std::size_t most) {
-  section.table = with_marks_as("cause", 6, change_table(section.table.title, changes, most));
-  double rest_ns = 0;
+page_section with_changes(page_section section, const comparison& found,
+                          const std::vector<row_change>& changes, std::size_t most) {
+  section.table = with_marks_as("cause", 6, change_table(found, changes, section.table.title, most));
+  double rest = 0;
   for (std::size_t at = most; at < changes.size(); ++at)
-    rest_ns += changes[at].lost_ns();
-  section.sums = {rest_ns};
+    rest += changes[at].growth();
+  // The totals of a build's lists overlap.
+  if (section.tab != std::string_view{"Build"})
+    section.sums = {rest};
   return section;
 }
 
 std::vector<page_section> sections_of(const comparison& found, std::size_t most) {
-  return {with_changes({"Phases", {"phase"}, {"phases"}, true}, found.phases, most),
-          with_changes({"Subjects", {"subject", "phase"}, {"subjects"}, true}, found.subjects, most),
+  return {with_changes({"Build", {"header", "included by"}, {"headers"}, true}, found, found.headers, most),
+          with_changes({"Build", {"family"}, {"templates"}, true}, found, found.templates, most),
+          with_changes({"Build", {"file"}, {"files"}}, found, found.files, most),
+          with_changes({"Build", {"function"}, {"functions"}}, found, found.functions, most),
+          with_changes({"Phases", {"phase"}, {"phases"}, true}, found, found.phases, most),
+          with_changes({"Subjects", {"subject", "phase"}, {"subjects"}, true}, found, found.subjects, most),
           {"Counts", {"name"}, with_marks_as("figure", 0, count_table(found, most))},
           {"Jobs", {"job"}, with_marks_as("why", 2, job_table(found, most))}};
 }
 
 page_summary summary_of(const comparison& found, std::string title) {
-  const time_change& total = found.total;
+  const judged_change& total = found.total;
   page_summary summary{std::move(title), fmt::format("{}", fmt::join(summary_lines(found), "\n"))};
   if (found.jobs != 0)
-    summary.figures = {{"base", time_text(total.ns[base_side])}, {"new", time_text(total.ns[new_side])}};
+    summary.figures = {{"base", found.by.format(total.amount[base_side])},
+                       {"new", found.by.format(total.amount[new_side])}};
   if (total.change)
     summary.figures.emplace_back("change", detail::format_change(*total.change));
   summary.figures.emplace_back("verdict", name_of(found.outcome));
@@ -59,6 +67,7 @@ std::string diff_as_html(const comparison& found, std::string_view base_path, st
   const page_summary summary = summary_of(found, fmt::format("{} against {}", new_path, base_path));
   return make_page([&](page_writer& page) {
     page.json.field("diff", true);
+    page.measure(found.by.name());
     page.summary(summary);
     write_flame(page, flame);
     page.tables(sections_of(found, page.room_for(most_changes)));

@@ -1,6 +1,7 @@
 #include "flame.hpp"
 
 #include <phasetrace/analysis/export/flame_stacks.hpp>
+#include <phasetrace/analysis/report/amounts.hpp>
 
 #include <map>
 #include <tuple>
@@ -17,11 +18,14 @@ double real(Integer value) {
 
 class profile_flame {
 public:
+  explicit profile_flame(const profile& all) : all_{all} {}
+
   void add_phases(const std::vector<tree_node>& phases, std::uint32_t parent) {
     for (const tree_node& phase : phases) {
       const std::uint32_t at = child_of(parent, phase.name, false);
-      tree_[at].own[0] = real(phase.self_ns);
-      tree_[at].facts = {real(phase.total_ns), real(phase.count), real(phase.incomplete)};
+      tree_[at].own[0] = std::max(detail::amount_in(all_, phase.self_ns).as_double(), 0.0);
+      tree_[at].facts = {detail::amount_in(all_, phase.total_ns).as_double(), real(phase.count),
+                         real(phase.incomplete)};
       add_phases(phase.children, at);
     }
   }
@@ -49,13 +53,14 @@ private:
     return place->second;
   }
 
+  const profile& all_;
   flame_tree tree_{1};
   std::map<std::tuple<std::uint32_t, bool, std::string_view>, std::uint32_t> places_;
 };
 
 void add_paths(const std::vector<path_change>& paths, std::uint32_t parent, flame_tree& tree) {
   for (const path_change& path : paths) {
-    const both<double>&self = path.self_ns, &total = path.total_ns, &calls = path.calls;
+    const both<double>&self = path.self, &total = path.total, &calls = path.calls;
     tree.push_back({parent,
                     path.name,
                     false,
@@ -104,7 +109,7 @@ void write_node(page_writer& page, const flame_node& node, std::uint32_t parent,
 } // namespace
 
 flame_tree flame_of(const profile& all) {
-  profile_flame flame;
+  profile_flame flame{all};
   flame.add_phases(all.tree, 0);
   flame.add_samples(all.samples);
   return flame.finish();

@@ -13,7 +13,7 @@ struct flame_node {
   std::uint32_t parent = 0;
   std::string_view name;
   bool is_native = false;
-  /// These are without the children's, and add up. The first two are times. web/data.js says what all are.
+  /// These are without the children's, and add up. The first two are widths. web/data.js says what all are.
   std::array<double, 3> own{};
   std::array<double, 4> facts{};
 };

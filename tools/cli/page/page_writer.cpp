@@ -1,5 +1,7 @@
 #include "page_writer.hpp"
 
+#include <phasetrace/analysis/report/amounts.hpp>
+
 namespace phasetrace::cli {
 
 /// The page without its data. The build makes it from the files in web/.
@@ -10,8 +12,8 @@ namespace {
 constexpr std::size_t most_data_bytes = 9'000'000, longest_name = 500, longest_line = 2000, most_lines = 200;
 constexpr unsigned most_halvings = 16;
 /// The `Kind` of web/data.js for each `quantity`.
-constexpr std::string_view kinds[] = {"number",      "time",   "size", "percent",
-                                      "time_change", "change", "text", "verdict"};
+constexpr std::string_view kinds[] = {"number",      "time",        "size",   "percent", "number_change",
+                                      "time_change", "size_change", "change", "text",    "verdict"};
 
 /// Only "</" can end a script element, and only "<!" can change where it ends. JSON has neither outside a
 /// text.
@@ -53,6 +55,13 @@ void page_writer::number(double value) {
     json.value(std::round(value));
   else
     json.raw(fmt::format("{:.7g}", value));
+}
+
+void page_writer::measure(std::string_view name) {
+  json.key("measure").object([&] {
+    json.field("name", name == detail::wall_measure ? "time" : detail::fitted(name, longest_name));
+    json.field("kind", kinds[static_cast<std::size_t>(detail::quantity_of_measure(name))]);
+  });
 }
 
 void page_writer::summary(const page_summary& given) {

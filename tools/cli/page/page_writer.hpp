@@ -45,6 +45,7 @@ public:
   void number(double value);
 
   // Each of these writes a member of the page's data.
+  void measure(std::string_view name);
   void summary(const page_summary& given);
   void tables(std::vector<page_section> given); ///< Leaves out those without rows.
   void names();

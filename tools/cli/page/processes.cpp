@@ -34,7 +34,7 @@ void write_points(page_writer& page, const std::vector<growth_point>& points) {
       page.json.array([&] {
         page.name(points[at].subject);
         page.number(points[at].size);
-        page.number(points[at].total_ns);
+        page.number(points[at].cost);
       });
     }
   });
@@ -45,12 +45,14 @@ void write_fit(page_writer& page, const phase_growth& phase) {
   constexpr int steps = 24;
   const growth_fit& fit = *phase.fit;
   page.json.field("exponent", fit.curve.exponent()).field("low", fit.low).field("high", fit.high);
+  if (fit.exponential)
+    page.json.field("factor", fit.exponential->factor);
   page.json.field("r2", fit.r2).field("superlinear", fit.is_superlinear).key("curve").array([&] {
     for (int step = 0; step <= steps; ++step) {
       const double size = phase.least_size * std::pow(phase.most_size / phase.least_size, 1.0 * step / steps);
       page.json.array([&] {
         page.number(size);
-        page.number(fit.curve.total_ns(size));
+        page.number(fit.cost_at(size));
       });
     }
   });
@@ -59,7 +61,7 @@ void write_fit(page_writer& page, const phase_growth& phase) {
 void write_plot(page_writer& page, const phase_growth& phase) {
   page.json.key("name");
   page.name(phase.name);
-  page.json.field("total", phase.total_ns).field("count", phase.points.size());
+  page.json.field("total", phase.total).field("count", phase.points.size());
   write_points(page, phase.points);
   if (phase.fit)
     page.json.key("fit").object([&] { write_fit(page, phase); });

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "page_writer.hpp"
-#include "scaling/measure.hpp"
+#include "scaling/collector.hpp"
 
 #include <map>
 
@@ -10,6 +10,8 @@ namespace phasetrace::cli {
 
 class process_details {
 public:
+  explicit process_details(const measure& by) : collector_{by} {}
+
   /// The profile of one process.
   void add(const profile& one);
   /// Call once, after all have been added.

@@ -126,16 +126,14 @@ std::vector<subject_cost> subject_costs(const profile& all) {
 row_source subject_cost_rows(const profile& all, const std::vector<subject_cost>& costs) {
   row_source source;
   source.count = costs.size();
-  const auto self = [&costs](std::size_t at) { return detail::cell{costs[at].self_ns}; };
-  source.figures.figures = {{"self", detail::quantity::time, {}, self, static_cast<double>(all.thread_ns)}};
-  source.usual_columns = {"self", "self/%"};
   source.describe = [&costs](std::size_t at) {
     const subject_cost& cost = costs[at];
     return detail::table_row{std::string{cost.first->subject}, cost.phases == 1
                                                                    ? std::string{cost.first->phase}
                                                                    : fmt::format("{} phases", cost.phases)};
   };
-  return detail::ranked_by_work(source, all, [&costs](std::size_t at) { return costs[at]; });
+  const auto cost_at = [&costs](std::size_t at) { return costs[at]; };
+  return detail::ranked_by_work(detail::with_self_alone(source, all, cost_at), all, cost_at);
 }
 
 /// The profile outlives it.
@@ -226,8 +224,9 @@ std::string title_of(const profile& all) {
 page_summary summary_of(const profile& all, const text_report& report) {
   constexpr std::size_t alert_width = 120;
   const std::vector<detail::job_or_process> failures = detail::failures_of(all);
-  page_summary summary{title_of(all), report.coverage() +
-                                          (all.phases.empty() ? "No phase was recorded\n" : report.answer())};
+  page_summary summary{title_of(all), report.coverage() + (all.phases.empty() && all.measure.is_wall()
+                                                               ? "No phase was recorded\n"
+                                                               : report.answer())};
   for (const detail::job_or_process& each : failures)
     summary.alerts.push_back(detail::describe_whereabouts(each, alert_width));
   if (!failures.empty())
@@ -237,7 +236,8 @@ page_summary summary_of(const profile& all, const text_report& report) {
     calls += row.count;
   for (const sample_row& row : all.samples.rows)
     samples += row.samples;
-  summary.figures = {{"in phases", format_time(detail::working_ns(all))},
+  summary.figures = {{(detail::words_after_amount(all.measure.name) + " in phases").substr(1),
+                      detail::format_amount(all, detail::working_ns(all))},
                      {"wall", format_time(all.wall_ns)},
                      {calls == 1 ? "call" : "calls", std::to_string(calls)}};
   if (const detail::job_coverage covered = detail::coverage_of(all); covered.share())
@@ -269,6 +269,7 @@ status write_html(const detail::export_job& job, process_details& processes) {
   if (!all.build.files.empty())
     summary.finding += tables.split();
   job.out.put(make_page([&](page_writer& page) {
+    page.measure(all.measure.name);
     page.summary(summary);
     write_flame(page, flame);
     page.tables(tables.with_at_most(page.room_for(most_rows)));

@@ -1,200 +1,173 @@
 #include "fit.hpp"
 
 #include "compare/statistics.hpp"
+#include "shape.hpp"
 
 #include <algorithm>
-#include <limits>
+#include <functional>
 
 namespace phasetrace::cli {
 namespace {
 
 constexpr double superlinear_above = 1.1, least_r2 = 0.5;
-constexpr double least_exponent = -1, most_exponent = 5;
-/// Of the logarithm of a time. Exact input would otherwise make the least ripple look certain.
-constexpr double least_deviation = 0.005;
-constexpr double no_knee = -std::numeric_limits<double>::infinity();
 
 /// The subjects of about one size, by the medians of their logarithms. A build has thousands of small
 /// functions and a few large ones, and only the large ones show the growth.
 struct size_group {
-  double size = 0, call_ns = 0, calls = 0;
+  double size = 0, call_cost = 0, calls = 0;
   double weight = 1;
-};
 
-std::vector<size_group> group_by_size(std::vector<growth_point> points) {
+  double cost() const { return call_cost + calls; }
+};
+using group_list = std::vector<size_group>;
+
+group_list group_by_size(std::vector<growth_point> points) {
   std::sort(points.begin(), points.end(),
             [](const growth_point& a, const growth_point& b) { return a.size < b.size; });
-  const double widest = std::max(1.1, std::pow(points.back().size / points.front().size, 1.0 / 60));
-  std::vector<size_group> groups;
+  const double range = points.back().size / points.front().size;
+  // An exponential does all its growing in a narrow range.
+  const double widest =
+      range < narrowest_range ? std::pow(range, 1.0 / 20) : std::max(1.1, std::pow(range, 1.0 / 60));
+  group_list groups;
   for (auto point = points.begin(); point != points.end();) {
-    std::vector<double> sizes, times, calls;
-    for (const double first = point->size; point != points.end() && point->size < first * widest; ++point) {
+    std::vector<double> sizes, costs, calls;
+    for (const double first = point->size;
+         point != points.end() && (point->size == first || point->size < first * widest); ++point) {
       sizes.push_back(std::log(point->size));
-      times.push_back(std::log(point->total_ns / point->calls));
+      costs.push_back(std::log(point->cost / point->calls));
       calls.push_back(std::log(point->calls));
     }
-    groups.push_back({median_of(sizes), median_of(times), median_of(calls),
+    groups.push_back({median_of(sizes), median_of(costs), median_of(calls),
                       std::min(static_cast<double>(sizes.size()), 4.0)});
   }
   return groups;
 }
 
-/// A call's time, in logarithms. The knee is the size at which the growing part equals the fixed part.
-struct shape {
-  double exponent = 0, knee = no_knee, level = 0;
-  /// The weighted sum of the squares of the misses.
-  double error = std::numeric_limits<double>::infinity();
-
-  double at(double size) const {
-    if (knee == no_knee)
-      return level + exponent * size;
-    return level + exponent * std::max(size, knee) + std::log1p(std::exp(-exponent * std::abs(size - knee)));
-  }
-};
-
-/// With the level that fits best.
-shape fitted_shape(const std::vector<size_group>& groups, double exponent, double knee) {
-  shape made{exponent, knee, 0, 0};
-  double weights = 0, sum = 0, squares = 0;
-  for (const size_group& each : groups) {
-    const double miss = each.call_ns - made.at(each.size);
-    weights += each.weight;
-    sum += each.weight * miss;
-    squares += each.weight * miss * miss;
-  }
-  made.level = sum / weights;
-  made.error = std::max(squares - sum * made.level, 0.0);
-  return made;
-}
-
-/// The best of `make(value)` from `low` to `high`: on a grid, and then on finer ones around the best so far.
-template <class Make>
-shape best_between(double low, double high, int steps, Make make) {
-  shape best;
-  double best_value = low, step = (high - low) / steps;
-  const auto consider = [&](double value) {
-    if (const shape made = make(std::clamp(value, low, high)); made.error < best.error) {
-      best = made;
-      best_value = std::clamp(value, low, high);
-    }
-  };
-  for (int at = 0; at <= steps; ++at)
-    consider(low + at * step);
-  for (int round = 0; round < 8; ++round) {
-    const double centre = best_value;
-    step /= 2;
-    consider(centre - step);
-    consider(centre + step);
-  }
-  return best;
-}
-
-/// At least three sizes must lie above the knee, or one slow subject would pass for steep growth.
-shape best_with_exponent(const std::vector<size_group>& groups, double exponent, bool has_fixed_cost) {
-  const shape plain = fitted_shape(groups, exponent, no_knee);
-  if (!has_fixed_cost || exponent <= 0)
-    return plain;
-  const shape bent = best_between(groups.front().size - 4, groups[groups.size() - 3].size, 10,
-                                  [&](double knee) { return fitted_shape(groups, exponent, knee); });
-  return bent.error < plain.error ? bent : plain;
-}
-
-shape best_shape(const std::vector<size_group>& groups, bool has_fixed_cost) {
-  return best_between(least_exponent, most_exponent, 24,
-                      [&](double exponent) { return best_with_exponent(groups, exponent, has_fixed_cost); });
-}
-
-/// How much worse than `best` a shape may fit, and still not be ruled out.
-double tolerated_error(const std::vector<size_group>& groups, const shape& best, bool has_fixed_cost) {
-  const double degrees = std::max(static_cast<double>(groups.size()) - (has_fixed_cost ? 3 : 2), 1.0);
-  return std::pow(critical_t(0.05, degrees), 2) *
-         std::max(best.error / degrees, least_deviation * least_deviation);
-}
-
-/// A fixed cost is taken only if the fit is clearly better for it, since it raises the exponent.
-shape chosen_shape(const std::vector<size_group>& groups) {
-  const shape plain = best_shape(groups, false), bent = best_shape(groups, true);
-  return plain.error - bent.error > tolerated_error(groups, bent, true) ? bent : plain;
-}
-
-/// A subject that was interrupted, or that met a cold cache, is far off the curve and should count for
-/// little.
-void discount_outliers(std::vector<size_group>& groups) {
-  const std::vector<size_group> whole = groups;
-  for (int round = 0; round < 3; ++round) {
-    const shape best = chosen_shape(groups);
-    std::vector<double> misses;
-    misses.reserve(whole.size());
-    for (const size_group& each : whole)
-      misses.push_back(std::abs(each.call_ns - best.at(each.size)));
-    const double far = std::max(4 * median_of(misses), 0.1);
-    for (std::size_t at = 0; at < groups.size(); ++at)
-      groups[at].weight = whole[at].weight * (misses[at] > far ? std::pow(far / misses[at], 2) : 1);
-  }
-}
-
-/// The farthest exponent from the best one, in the direction of `step`, that the times do not rule out.
-double farthest_exponent(const std::vector<size_group>& groups, const shape& best, double step) {
-  const bool has_fixed_cost = best.knee != no_knee;
-  const double worst = best.error + tolerated_error(groups, best, has_fixed_cost);
-  double exponent = best.exponent;
-  for (; std::abs(step) > 1e-3; step /= 2)
-    while (exponent + step >= least_exponent && exponent + step <= most_exponent &&
-           best_with_exponent(groups, exponent + step, has_fixed_cost).error <= worst)
-      exponent += step;
-  return exponent;
+template <class LogCost>
+point_list by_log_size(const group_list& groups, LogCost log_cost) {
+  point_list points;
+  for (const size_group& each : groups)
+    points.push_back({each.size, std::invoke(log_cost, each), each.weight});
+  return points;
 }
 
 /// How the number of calls grows, as that of a loop pass does with its function. It counts only if it is
 /// clear: calls that merely differ between subjects would add noise and nothing else.
-growth_fit fit_calls(std::vector<size_group> groups) {
-  for (size_group& each : groups)
-    each.call_ns = each.calls;
+growth_fit fit_calls(const group_list& groups) {
+  const point_list points = by_log_size(groups, &size_group::calls);
   growth_fit fit;
-  shape best = best_shape(groups, false);
-  const double low = farthest_exponent(groups, best, -0.25);
+  shape best = best_shape(points, false);
+  const double low = farthest_slope(points, best, -0.25);
   if (low > 0.05) {
     fit.low = low;
-    fit.high = farthest_exponent(groups, best, 0.25);
+    fit.high = farthest_slope(points, best, 0.25);
   } else {
-    best = fitted_shape(groups, 0, no_knee);
+    best = fitted_shape(points, 0, no_knee);
   }
-  fit.curve.unit_count = std::exp(best.level);
-  fit.curve.count_exponent = best.exponent;
+  fit.curve.unit_count = best.unit();
+  fit.curve.count_exponent = best.slope;
   return fit;
 }
 
-double explained_share(const std::vector<growth_point>& points, const growth_curve& curve) {
-  std::vector<double> times;
+/// Of the groups: the noise of thousands of small subjects says nothing against the trend.
+double explained_share(const group_list& groups, const growth_fit& fit) {
+  const bool is_by_call = !fit.exponential && fit.curve.count_exponent <= 0;
+  std::vector<double> costs;
   double missed = 0, spread = 0;
-  for (const growth_point& point : points) {
-    const double call_ns = point.total_ns / point.calls;
-    times.push_back(std::log(curve.count_exponent > 0 ? point.total_ns : call_ns));
-    missed += std::pow(times.back() - std::log(curve.count_exponent > 0 ? curve.total_ns(point.size)
-                                                                        : curve.call_ns(point.size)),
-                       2);
+  for (const size_group& each : groups) {
+    const double size = std::exp(each.size);
+    costs.push_back(is_by_call ? each.call_cost : each.cost());
+    missed +=
+        std::pow(costs.back() - std::log(is_by_call ? fit.curve.call_cost(size) : fit.cost_at(size)), 2);
   }
-  const double mean = mean_of(times);
-  for (const double time : times)
-    spread += (time - mean) * (time - mean);
+  const double mean = mean_of(costs);
+  for (const double cost : costs)
+    spread += (cost - mean) * (cost - mean);
   return spread > 1e-12 ? std::max(1 - missed / spread, 0.0) : 0;
 }
 
-growth_fit fit_groups(std::vector<size_group> groups) {
+growth_fit fit_polynomial(const group_list& groups) {
   growth_fit fit = fit_calls(groups);
-  discount_outliers(groups);
-  const shape best = chosen_shape(groups);
-  fit.curve.time_exponent = best.exponent;
-  fit.curve.unit_ns = std::exp(best.level);
-  fit.curve.fixed_ns = best.knee == no_knee ? 0 : std::exp(best.level + best.exponent * best.knee);
+  point_list points = by_log_size(groups, &size_group::call_cost);
+  const shape best = robust_shape(points);
+  fit.curve.cost_exponent = best.slope;
+  fit.curve.unit = best.unit();
+  fit.curve.fixed = best.fixed();
   const double calls = fit.curve.count_exponent, exponent = fit.curve.exponent();
-  fit.low = exponent - std::hypot(best.exponent - farthest_exponent(groups, best, -0.25), calls - fit.low);
-  fit.high = exponent + std::hypot(farthest_exponent(groups, best, 0.25) - best.exponent, fit.high - calls);
+  fit.low = exponent - std::hypot(best.slope - farthest_slope(points, best, -0.25), calls - fit.low);
+  fit.high = exponent + std::hypot(farthest_slope(points, best, 0.25) - best.slope, fit.high - calls);
+  fit.r2 = explained_share(groups, fit);
   // The verdict must not hang on the largest subject alone.
-  groups.pop_back();
-  fit.is_superlinear = fit.low > superlinear_above &&
-                       best_shape(groups, best.knee != no_knee).exponent + calls > superlinear_above;
+  points.pop_back();
+  fit.is_superlinear = fit.low > superlinear_above && fit.r2 >= least_r2 &&
+                       best_shape(points, best.has_fixed_cost()).slope + calls > superlinear_above;
   return fit;
+}
+
+/// Nothing unless the growth is steep, and no polynomial of a likely degree explains it as well.
+std::optional<exponential_curve> fit_exponential(const group_list& groups) {
+  constexpr double width = 4, least_growth = 8, least_final_exponent = 4, highest_likely_exponent = 5;
+  const double least = std::exp(groups.front().size), most = std::exp(groups.back().size);
+  const double per_size = width / (most - least);
+  point_list powers = by_log_size(groups, &size_group::cost), points = powers;
+  for (weighted_point& each : points)
+    each.x = (std::exp(each.x) - least) * per_size;
+  const auto is_steep = [&](const shape& found, double last_x) {
+    return found.at(last_x) - found.at(0) >= std::log(least_growth) &&
+           found.slope * per_size * most >= least_final_exponent;
+  };
+  const shape best = robust_shape(points);
+  if (!is_steep(best, width))
+    return std::nullopt;
+  for (std::size_t at = 0; at < points.size(); ++at)
+    powers[at].weight = points[at].weight;
+  const shape rival = chosen_shape(powers);
+  const bool is_better = rival.slope > highest_likely_exponent
+                             ? best.error - rival.error <= 3 * tolerated_error(powers, rival)
+                             : rival.error - best.error > tolerated_error(points, best);
+  points.pop_back();
+  if (!is_better || !is_steep(best_shape(points, best.has_fixed_cost()), width))
+    return std::nullopt;
+  return exponential_curve{best.fixed(), best.unit(), std::exp(best.slope * per_size), least};
+}
+
+std::optional<growth_fit> fit_groups(const group_list& groups, bool is_narrow) {
+  constexpr double least_exponential_r2 = 0.9;
+  const growth_fit polynomial = fit_polynomial(groups);
+  growth_fit steeper = polynomial;
+  steeper.exponential = fit_exponential(groups);
+  steeper.r2 = explained_share(groups, steeper);
+  steeper.is_superlinear = true;
+  if (steeper.exponential && steeper.r2 >= least_exponential_r2)
+    return steeper;
+  return is_narrow ? std::nullopt : std::optional{polynomial};
+}
+
+/// Without a fit, a size explains the usual cost, and above the usual size as much more as a quadratic would.
+std::vector<growth_outlier> outliers_of(const phase_growth& phase) {
+  constexpr double least_ratio = 4, least_share = 0.01, least_deviations = 5;
+  if (phase.points.size() < fewest_sizes)
+    return {};
+  std::vector<double> sizes, costs, misses;
+  double total = 0;
+  for (const growth_point& point : phase.points) {
+    sizes.push_back(point.size);
+    costs.push_back(point.cost);
+    total += point.cost;
+  }
+  const double usual_size = median_of(sizes), usual_cost = median_of(costs);
+  const auto expected = [&](double size) {
+    return phase.fit ? phase.fit->cost_at(size) : usual_cost * std::pow(std::max(size / usual_size, 1.0), 2);
+  };
+  for (const growth_point& point : phase.points)
+    misses.push_back(std::abs(std::log(point.cost / expected(point.size))));
+  const double ratio = std::max(least_ratio, std::exp(least_deviations * median_of(misses)));
+  std::vector<growth_outlier> found;
+  for (const growth_point& point : phase.points)
+    if (const growth_outlier each{point, expected(point.size)};
+        point.cost >= ratio * each.expected && each.excess() >= least_share * total)
+      found.push_back(each);
+  return found;
 }
 
 } // namespace
@@ -205,19 +178,12 @@ void fit_growth(phase_growth& phase) {
                           [](const growth_point& a, const growth_point& b) { return a.size < b.size; });
   phase.least_size = least->size;
   phase.most_size = most->size;
-  const std::vector<size_group> groups = group_by_size(phase.points);
-  if (phase.points.size() >= fewest_sizes && phase.most_size < narrowest_range * phase.least_size) {
+  const bool is_narrow = phase.most_size < narrowest_range * phase.least_size;
+  if (is_narrow && phase.points.size() >= fewest_sizes)
     phase.reason = unfit_reason::narrow_range;
-  } else if (groups.size() >= fewest_sizes) {
-    phase.fit = fit_groups(groups);
-    // Of the groups: the noise of thousands of small subjects says nothing against the trend.
-    std::vector<growth_point> medians;
-    medians.reserve(groups.size());
-    for (const size_group& each : groups)
-      medians.push_back({{}, std::exp(each.size), std::exp(each.calls), std::exp(each.call_ns + each.calls)});
-    phase.fit->r2 = explained_share(medians, phase.fit->curve);
-    phase.fit->is_superlinear &= phase.fit->r2 >= least_r2;
-  }
+  if (const group_list groups = group_by_size(phase.points); groups.size() >= fewest_sizes)
+    phase.fit = fit_groups(groups, is_narrow);
+  phase.outliers = outliers_of(phase);
 }
 
 } // namespace phasetrace::cli

@@ -1,5 +1,8 @@
-// What `phasetrace scaling` finds. Its text, JSON and plots are written from this alone.
+// What `phasetrace scaling` finds. Its text, JSON and plots are written from this alone. Costs are in the
+// measure that the user chose.
 #pragma once
+
+#include "measures/measure.hpp"
 
 #include <cmath>
 #include <cstdint>
@@ -15,29 +18,45 @@ namespace phasetrace::cli {
 struct growth_point {
   std::string_view subject;
   double size = 0;
-  /// The phase's calls on it and their total time, as means over the processes that had it.
-  double calls = 0, total_ns = 0;
+  /// The phase's calls on it, their total cost and their wall time, as means over the processes that had it.
+  double calls = 0, cost = 0, wall_ns = 0;
 };
 
-/// A call takes `fixed_ns + unit_ns * size^time_exponent`, and a subject gets
-/// `unit_count * size^count_exponent` calls.
+/// A call costs `fixed + unit * size^cost_exponent`, and a subject gets `unit_count * size^count_exponent`
+/// calls.
 struct growth_curve {
-  double fixed_ns = 0, unit_ns = 0, time_exponent = 0;
+  double fixed = 0, unit = 0, cost_exponent = 0;
   double unit_count = 1, count_exponent = 0;
 
-  double exponent() const noexcept { return time_exponent + count_exponent; }
-  double call_ns(double size) const { return fixed_ns + unit_ns * std::pow(size, time_exponent); }
-  /// The line to draw through the points.
-  double total_ns(double size) const { return call_ns(size) * unit_count * std::pow(size, count_exponent); }
+  double exponent() const noexcept { return cost_exponent + count_exponent; }
+  double call_cost(double size) const { return fixed + unit * std::pow(size, cost_exponent); }
+  double total_cost(double size) const {
+    return call_cost(size) * unit_count * std::pow(size, count_exponent);
+  }
+};
+
+/// A subject costs `fixed + unit * factor^(size - from_size)`.
+struct exponential_curve {
+  double fixed = 0, unit = 0, factor = 1, from_size = 0;
+
+  double total_cost(double size) const { return fixed + unit * std::pow(factor, size - from_size); }
 };
 
 struct growth_fit {
+  /// The best polynomial, even if the growth is exponential.
   growth_curve curve;
-  /// The exponent's 95% interval.
+  /// Its exponent's 95% interval.
   double low = 0, high = 0;
-  /// The share of the variance in the logarithms of the times that the curve explains.
+  /// Only if it fits better.
+  std::optional<exponential_curve> exponential;
+  /// The share of the variance in the logarithms of the costs that the better curve explains.
   double r2 = 0;
   bool is_superlinear = false;
+
+  /// The line to draw through the points.
+  double cost_at(double size) const {
+    return exponential ? exponential->total_cost(size) : curve.total_cost(size);
+  }
 };
 
 enum class unfit_reason { too_few_points, narrow_range };
@@ -46,20 +65,31 @@ constexpr std::string_view name_of(unfit_reason reason) noexcept {
   return reason == unfit_reason::too_few_points ? "too_few_points" : "narrow_range";
 }
 
+/// An input that costs far more than its size explains.
+struct growth_outlier {
+  growth_point point;
+  double expected = 0;
+
+  double excess() const noexcept { return point.cost - expected; }
+};
+
 struct phase_growth {
   std::string_view name;
-  /// Of the calls that gave a size.
-  std::int64_t total_ns = 0;
-  /// The slowest first.
+  /// Of its points.
+  double total = 0, wall_ns = 0;
+  /// The most expensive first.
   std::vector<growth_point> points;
   double least_size = 0, most_size = 0;
   std::optional<growth_fit> fit;
   /// Why there is no fit.
   unfit_reason reason = unfit_reason::too_few_points;
+  std::vector<growth_outlier> outliers;
 };
 
 struct build_growth {
-  /// Those that gave sizes: the superlinear first, then the other fitted ones, each by total time.
+  measure by;
+  /// Those that gave sizes: the exponential first, then the superlinear, then the other fitted ones, each by
+  /// total cost.
   std::vector<phase_growth> phases;
   std::vector<std::string_view> phases_without_sizes;
   std::vector<std::string> warnings;

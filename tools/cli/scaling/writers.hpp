@@ -9,4 +9,7 @@ namespace phasetrace::cli {
 std::string scaling_as_text(const build_growth& found, std::size_t top, std::size_t width);
 std::string scaling_as_json(const build_growth& found);
 
+/// Its exponent, its exponential growth, or why it has no fit.
+std::string describe_growth(const phase_growth& phase);
+
 } // namespace phasetrace::cli

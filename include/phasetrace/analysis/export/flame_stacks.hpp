@@ -4,6 +4,7 @@
 #include <phasetrace/analysis/model/model.hpp>
 #include <phasetrace/analysis/model/thread_calls.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <string_view>
@@ -40,7 +41,7 @@ public:
       frame.name = node.name;
       frame.is_phase = true;
       const std::uint32_t stack = child_of(parent, frame);
-      add({stack, node.name, {}, node.count, node.self_ns});
+      add({stack, node.name, {}, node.count, std::max<std::int64_t>(node.self_ns, 0)});
       add_phases(node.children, stack);
     }
   }
@@ -55,7 +56,8 @@ private:
   std::unordered_map<std::uint32_t, std::size_t> rows_;
 };
 
-/// The call tree in the shape of samples: a row's `samples` are calls, and its `cpu_ns` is self time.
+/// The call tree in the shape of samples: a row's `samples` are calls, and its `cpu_ns` is the self amount
+/// of the profile's measure. No viewer can draw a negative one.
 inline sample_profile phase_stacks(const profile& all) {
   stack_merger merger;
   merger.add_phases(all.tree, 0);

@@ -1,9 +1,10 @@
-// Folded stacks, which flamegraph.pl and its kin read: "outer;inner 1200", in nanoseconds.
+// Folded stacks, which flamegraph.pl and its kin read: "outer;inner 1200", in nanoseconds or in
+// the unit of the profile's measure.
 #pragma once
 
 #include <phasetrace/analysis/export/export_job.hpp>
 #include <phasetrace/analysis/export/flame_stacks.hpp>
-#include <phasetrace/analysis/report/text/terminal_text.hpp>
+#include <phasetrace/analysis/report/amounts.hpp>
 #include <phasetrace/support/parse.hpp>
 
 #include <algorithm>
@@ -38,7 +39,9 @@ inline status write_folded(const export_job& job) {
       job.out.put(std::exchange(separator, ";"));
       job.out.put(names[frame]);
     }
-    job.out.put(fmt::format(" {}\n", row.cpu_ns));
+    job.out.put(job.all.measure.scale == 1
+                    ? fmt::format(" {}\n", row.cpu_ns)
+                    : fmt::format(" {:.6f}\n", amount_in(job.all, row.cpu_ns).as_double()));
   }
   return {};
 }

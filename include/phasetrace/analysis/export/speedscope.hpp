@@ -4,6 +4,7 @@
 #include <phasetrace/analysis/export/export_job.hpp>
 #include <phasetrace/analysis/export/flame_stacks.hpp>
 #include <phasetrace/analysis/export/start_order.hpp>
+#include <phasetrace/analysis/report/amounts.hpp>
 #include <phasetrace/analysis/report/text/json_writer.hpp>
 #include <phasetrace/analysis/report/where_text.hpp>
 
@@ -26,7 +27,8 @@ public:
       json_.key("profiles").array([&] {
         if (!job_.all.samples.rows.empty())
           write_stacks("samples", merged_by_name(job_.all.samples));
-        write_stacks("phases", phase_stacks(job_.all));
+        write_stacks(job_.all.measure.is_wall() ? "phases" : "phases, in " + job_.all.measure.name,
+                     phase_stacks(job_.all));
         for (const process_info& process : job_.all.processes) {
           process_ = &process;
           if (has_readable_timeline(process))
@@ -39,10 +41,11 @@ public:
   }
 
 private:
-  void write_heading(std::string_view type, std::string_view name, std::int64_t start_ns,
-                     std::int64_t end_ns) {
-    json_.field("type", type).field("name", name).field("unit", "nanoseconds");
-    json_.field("startValue", start_ns).field("endValue", end_ns);
+  void write_heading(std::string_view type, std::string_view name, quantity kind, std::int64_t start,
+                     const attribute_value& end) {
+    json_.field("type", type).field("name", name);
+    json_.field("unit", kind == quantity::time ? "nanoseconds" : kind == quantity::size ? "bytes" : "none");
+    json_.field("startValue", start).field("endValue", end);
   }
 
   void write_stacks(std::string_view name, const sample_profile& stacks) {
@@ -56,7 +59,7 @@ private:
     for (const sample_row& row : stacks.rows)
       add_capped(sum_ns, row.cpu_ns);
     json_.new_line().object([&] {
-      write_heading("sampled", name, 0, sum_ns);
+      write_heading("sampled", name, quantity_of(job_.all), 0, amount_in(job_.all, sum_ns));
       json_.key("samples").array([&] {
         for (const sample_row& row : stacks.rows)
           json_.new_line().array([&] {
@@ -66,7 +69,7 @@ private:
       });
       json_.key("weights").array([&] {
         for (const sample_row& row : stacks.rows)
-          json_.value(row.cpu_ns);
+          json_.value(amount_in(job_.all, row.cpu_ns));
       });
     });
   }
@@ -77,7 +80,7 @@ private:
     write_heading(
         "evented",
         fmt::format("{} (pid {}), thread {} ({})", short_command(*process_), process_->pid, id, name),
-        start_ns, end_ns);
+        quantity::time, start_ns, end_ns);
     json_.key("events").open('[');
   }
 

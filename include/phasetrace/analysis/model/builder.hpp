@@ -298,7 +298,7 @@ private:
 
   void add_metric(const std::vector<call_node>& nodes, const std::vector<call_links>& links,
                   const call_metric& added) {
-    const bool is_around = added.measured != measure::none;
+    const bool is_around = holds_inner_phases(added);
     const number amount = added.value.as_number();
     const std::uint64_t serial = ++metrics_added_;
     if (added.node == 0) {

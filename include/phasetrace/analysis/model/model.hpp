@@ -186,6 +186,24 @@ struct process_info {
   std::size_t job = detail::no_job;
 };
 
+namespace detail {
+
+inline constexpr std::string_view wall_measure = "wall", count_measure = "count";
+
+/// What `total_ns` and `self_ns` hold in a profile's phases, subjects, tree and build, and so `thread_ns`. It
+/// is wall time in every profile that the library returns; only the command's `--metric` changes it.
+struct profile_measure {
+  std::string name{wall_measure};
+  /// An amount is stored multiplied by this.
+  double scale = 1;
+  /// A sentence on the phases that lack it, or empty.
+  std::string caveat;
+
+  bool is_wall() const noexcept { return name == wall_measure; }
+};
+
+} // namespace detail
+
 /// Each text is held once. It is shared between copies, and lives as long as any of them.
 struct profile {
   /// In the order that they started.
@@ -228,6 +246,8 @@ struct profile {
   /// Empty unless the command read a run's manifest or Ninja's log.
   std::vector<detail::run_info> runs;
   std::vector<detail::job_info> jobs;
+
+  detail::profile_measure measure;
 };
 
 namespace detail {

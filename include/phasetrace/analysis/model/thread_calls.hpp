@@ -56,6 +56,10 @@ struct call_metric {
   measure measured = measure::none;
 };
 
+inline bool holds_inner_phases(const call_metric& added) noexcept {
+  return added.measured != measure::none && added.role == attribute_role::own_metric;
+}
+
 /// Calls that began on one node, and turned out to belong to the subject and size of another. Nothing is
 /// negative.
 struct call_transfer {

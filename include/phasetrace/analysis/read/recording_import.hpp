@@ -97,6 +97,8 @@ public:
       else
         calls.metrics.push_back(metric_of(each));
     }
+    name_counter(calls.metrics, recorded_blocks, blocks_metric, measure::blocks);
+    name_counter(calls.metrics, recorded_instructions, instructions_metric, measure::instructions);
     calls.is_main_thread = tables_.thread.id == recording_.header.process_id;
     if (builder_.on_recorded_thread)
       builder_.on_recorded_thread(calls);
@@ -137,6 +139,19 @@ private:
       add_capped(inner[node.parent], std::max(totals[at], inner[at]));
     }
     return inner[0];
+  }
+
+  /// Gives one of the library's counters its plain name. A metric of the user's that has it gets a prefix.
+  void name_counter(std::vector<call_metric>& metrics, std::string_view recorded, std::string_view plain,
+                    measure which) {
+    const auto is_counter = [&](const call_metric& each) { return pool()[each.name] == recorded; };
+    if (std::none_of(metrics.begin(), metrics.end(), is_counter))
+      return;
+    const text_id own = pool().intern(plain), users = pool().intern("metric:" + std::string{plain});
+    for (call_metric& each : metrics) {
+      each.measured = is_counter(each) ? which : each.measured;
+      each.name = is_counter(each) ? own : each.name == own ? users : each.name;
+    }
   }
 
   call_transfer transfer_of(const disk::transfer_record& stored) const noexcept {

@@ -102,7 +102,10 @@ public:
                            ? fitted(short_command(all_.processes[0]), options_.width / 2)
                            : counted(all_.processes.size(), "process", "processes");
     text += runs.size() > 1 ? fmt::format(" of {} runs: ", runs.size()) : ": ";
-    text += counts_jobs && all_.processes.empty() ? "" : format_time(working_ns(all_)) + " in phases, ";
+    text +=
+        counts_jobs && all_.processes.empty()
+            ? ""
+            : format_amount(all_, working_ns(all_)) + words_after_amount(all_.measure.name) + " in phases, ";
     text += format_time(all_.wall_ns) + " wall";
     if (const job_coverage covered = coverage_of(all_); counts_jobs && covered.share())
       text += ", " + format_time(covered.cpu_ns) + " CPU" +
@@ -115,7 +118,8 @@ public:
   /// Empty unless the phases leave out much.
   std::string coverage() const {
     const std::string text = describe_poor_coverage(all_);
-    return text.empty() ? "" : wrapped(text, options_.width);
+    return (text.empty() ? "" : wrapped(text, options_.width)) +
+           (all_.measure.caveat.empty() ? "" : line(all_.measure.caveat));
   }
 
   /// Empty unless jobs are all that there is to show.
@@ -138,13 +142,11 @@ public:
     row_source source;
     source.title = "costliest subjects (and their phases)";
     source.count = options_.top == 0 ? rows.size() : std::min(rows.size(), options_.top);
-    const auto self = [row_at](std::size_t at) { return cell{row_at(at).self_ns}; };
-    source.figures.figures = {{"self", quantity::time, {}, self, static_cast<double>(all_.thread_ns)}};
-    source.usual_columns = {"self", "self/%"};
     source.describe = [row_at](std::size_t at) {
       return table_row{std::string{row_at(at).subject}, std::string{row_at(at).phase}};
     };
-    return list(ranked_by_work(source, all_, row_at), all_.subjects.size() - source.count);
+    return list(ranked_by_work(with_self_alone(source, all_, row_at), all_, row_at),
+                all_.subjects.size() - source.count);
   }
 
   /// The hottest functions, and a line on how they were sampled. Empty if the profiler was off.
@@ -175,13 +177,15 @@ public:
 
   std::string answer() const {
     if (all_.phases.empty())
-      return "note: no phase was recorded\n";
+      return line("note: no phase " +
+                  (all_.measure.is_wall() ? "was recorded" : "has any " + all_.measure.name));
     const phase_row& phase =
         *std::max_element(all_.phases.begin(), all_.phases.end(),
                           [](const auto& a, const auto& b) { return working_ns(a) < working_ns(b); });
-    std::string text = fmt::format("{}{} took the most: {} ({})", is_partial() ? "of what was seen, " : "",
-                                   fitted(phase.name, options_.width / 3), format_time(working_ns(phase)),
-                                   format_percent(working_ns(phase), working_ns(all_)));
+    std::string text =
+        fmt::format("{}{} took the most: {} ({})", is_partial() ? "of what was seen, " : "",
+                    fitted(phase.name, options_.width / 3), format_amount(all_, working_ns(phase)),
+                    format_percent(working_ns(phase), working_ns(all_)));
     const subject_row* subject = nullptr;
     for (auto row = all_.subjects.begin();
          row != all_.subjects.end() && (subject == nullptr || row->self_ns > working_ns(*subject)); ++row)
@@ -200,6 +204,9 @@ public:
 
   /// What the tables do not hold, and what they hold that is not the compiler's.
   std::string accounting() const {
+    const char* losses = all_.dropped.empty() ? "dropped: nothing\n" : "";
+    if (!all_.measure.is_wall())
+      return losses;
     std::int64_t process_ns = 0;
     for (const process_info& process : all_.processes)
       add_capped(process_ns, process.duration_ns);
@@ -212,7 +219,7 @@ public:
     if (all_.waiting_ns != 0)
       text += line(fmt::format("waiting: {} for other threads and processes, which is not counted as work",
                                format_time(all_.waiting_ns)));
-    return all_.dropped.empty() ? text + "dropped: nothing\n" : text;
+    return text + losses;
   }
 
 private:
@@ -236,7 +243,7 @@ private:
   /// Whether much time may lie outside what was recorded. Only a job says how long a process hung before it
   /// died.
   bool is_partial() const {
-    return coverage_of(all_).is_poor() ||
+    return coverage_of(all_).is_poor() || !all_.measure.caveat.empty() ||
            std::any_of(all_.processes.begin(), all_.processes.end(), [](const process_info& each) {
              return each.state == process_state::died && each.job == no_job && has_anything_open(each);
            });
@@ -276,7 +283,7 @@ private:
     const auto is_adopted = [](const table_row& row) {
       return row.marks.find(adopted_mark) != std::string::npos;
     };
-    if (std::any_of(table.rows.begin(), table.rows.end(), is_adopted))
+    if (all_.measure.is_wall() && std::any_of(table.rows.begin(), table.rows.end(), is_adopted))
       text += line(std::string{adopted_mark} +
                    " work ran beside its parent, whose self time includes any wait for it");
     return text;

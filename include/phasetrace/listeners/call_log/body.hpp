@@ -24,9 +24,12 @@ struct body_site {
   std::atomic<phase_site*> named{nullptr};
 
   /// Null when there is no memory.
-  phase_site* name() noexcept {
+  PHASETRACE_DETAIL_UNCOUNTED phase_site* name() noexcept {
     phase_site* known = named.load(std::memory_order_acquire);
-    return known != nullptr ? known : find_name();
+    if (known != nullptr)
+      return known;
+    const uncounted_blocks first_use_differs;
+    return find_name();
   }
 
 private:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <phasetrace/abi/publish.hpp>
+#include <phasetrace/abi/uncounted.hpp>
 #include <phasetrace/listeners/call_log/erased_value.hpp>
 #include <phasetrace/listeners/call_log/tracer.hpp>
 #include <phasetrace/listeners/callbacks/call_event.hpp>
@@ -82,6 +83,7 @@ public:
     has_position_ = is_traced_ && listening(call_bit);
     if (!has_position_)
       return;
+    const uncounted_blocks first_use_differs;
     outer_ = thread.position;
     message_.categories = to_raw(site_categories);
     message_.depth = outer_.depth;
@@ -119,8 +121,10 @@ public:
 
   /// May be called again.
   void stop() noexcept {
-    if (is_shown_ && !std::exchange(has_stopped_, true))
+    if (is_shown_ && !std::exchange(has_stopped_, true)) {
+      const uncounted_blocks may_calibrate;
       message_.elapsed_ns = clock().ns_between(start_ticks_, clock().now());
+    }
     if (phase_ != 0) {
       const raised_mark busy{this_tracing_thread().busy_below};
       end_on_bus(std::exchange(phase_, 0));

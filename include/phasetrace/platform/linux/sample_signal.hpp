@@ -12,6 +12,7 @@
 //                                       empty then, the signal is blocked while its own handlers run on it.
 #pragma once
 
+#include <phasetrace/abi/uncounted.hpp>
 #include <phasetrace/platform/linux/native_stack.hpp>
 #include <phasetrace/platform/sampling.hpp>
 
@@ -126,7 +127,8 @@ private:
     sample_stack* stack;
   };
 
-  static void on_signal(int /*number*/, siginfo_t* signal, void* interrupted) {
+  PHASETRACE_DETAIL_UNCOUNTED static void on_signal(int /*number*/, siginfo_t* signal, void* interrupted) {
+    const uncounted_blocks ours;
     delivery arrived{signal, static_cast<ucontext_t*>(interrupted), hooks.find_stack()};
     const bool stays_for_host = periods_in(*signal) == 0 && (previous.sa_flags & SA_ONSTACK) != 0;
     if (arrived.stack == nullptr || stays_for_host ||

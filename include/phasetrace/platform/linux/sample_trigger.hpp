@@ -1,9 +1,10 @@
 // The process's threads, and what interrupts one for a sample: a perf event, or else a CPU timer.
 //
 // A perf event is kept alive by a mapping, so the host may close every descriptor. Its descriptor serves only
-// to change the period, and is asked for the event's id before each use.
+// to change the period.
 #pragma once
 
+#include <phasetrace/platform/linux/perf_event.hpp>
 #include <phasetrace/platform/linux/sample_signal.hpp>
 #include <phasetrace/platform/sampling.hpp>
 
@@ -12,10 +13,8 @@
 #include <cstdlib>
 #include <ctime>
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -43,17 +42,6 @@ inline bool start_quiet_thread(void* (*run)(void*), void* argument) noexcept {
   const bool is_running = pthread_create(&started, nullptr, run, argument) == 0;
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return is_running && pthread_detach(started) == 0;
-}
-
-/// Above the numbers that scripts and programs count on. -1 if the host may need it more than we do.
-inline int spare_copy_of(int descriptor) noexcept {
-  constexpr int lowest = 100;
-  rlimit limit{};
-  const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, lowest);
-  if (copy < 0 || (getrlimit(RLIMIT_NOFILE, &limit) == 0 && static_cast<rlim_t>(copy) < limit.rlim_cur / 4))
-    return copy;
-  close(copy);
-  return -1;
 }
 
 PHASETRACE_DETAIL_OUT_OF_LINE inline int sample_trigger::start(trigger_kind kind, std::uint64_t period,
@@ -86,29 +74,25 @@ inline void sample_trigger::disown() noexcept {
 }
 
 inline bool sample_trigger::is_our_event(int descriptor) const noexcept {
-  std::uint64_t id = 0;
-  return descriptor >= 0 && ioctl(descriptor, PERF_EVENT_IOC_ID, &id) == 0 && id == event_id_.load();
+  const std::uint64_t id = id_of_perf_event(descriptor);
+  return id != 0 && id == event_id_.load();
 }
 
 inline int sample_trigger::start_event(trigger_kind kind, std::uint64_t period,
                                        std::uint32_t thread) noexcept {
   perf_event_attr wanted{};
-  wanted.size = sizeof wanted;
   wanted.type = kind == trigger_kind::cycles ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE;
   wanted.config = kind == trigger_kind::cycles ? std::uint64_t{PERF_COUNT_HW_CPU_CYCLES}
                                                : std::uint64_t{PERF_COUNT_SW_TASK_CLOCK};
   wanted.sample_period = period;
-  wanted.exclude_kernel = wanted.exclude_hv = 1;
-  const auto event =
-      static_cast<int>(syscall(SYS_perf_event_open, &wanted, thread, -1, -1, PERF_FLAG_FD_CLOEXEC));
+  const int event = open_perf_event(wanted, thread);
   if (event < 0)
     return errno;
   void* page = mmap(nullptr, 1, PROT_READ, MAP_SHARED, event, 0);
   const f_owner_ex owner{F_OWNER_TID, static_cast<pid_t>(thread)};
-  std::uint64_t id = 0;
-  const bool works = page != MAP_FAILED && ioctl(event, PERF_EVENT_IOC_ID, &id) == 0 &&
-                     fcntl(event, F_SETOWN_EX, &owner) == 0 && fcntl(event, F_SETSIG, sample_signal) == 0 &&
-                     fcntl(event, F_SETFL, O_ASYNC) == 0;
+  const std::uint64_t id = id_of_perf_event(event);
+  const bool works = page != MAP_FAILED && id != 0 && fcntl(event, F_SETOWN_EX, &owner) == 0 &&
+                     fcntl(event, F_SETSIG, sample_signal) == 0 && fcntl(event, F_SETFL, O_ASYNC) == 0;
   const int error = works ? 0 : errno;
   if (works) {
     event_id_.store(id);

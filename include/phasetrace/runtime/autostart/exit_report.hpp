@@ -33,7 +33,7 @@ public:
 private:
   static constexpr std::size_t most_in_list = 10, most_in_tree = 20, longest_name = 160;
 
-  void print_totals() noexcept {
+  PHASETRACE_DETAIL_COLD void print_totals() noexcept {
     print_program();
     out_.put({": ", time_text(totals_.thread_ns), " in phases, ", time_text(totals_.wall_ns), " wall\n"});
     if (totals_.phases.rows.size() == 0)
@@ -91,7 +91,8 @@ private:
     }
   }
 
-  void print_row(const totals_row& row, std::int64_t totals_row::*order, std::size_t depth) noexcept {
+  PHASETRACE_DETAIL_COLD void print_row(const totals_row& row, std::int64_t totals_row::*order,
+                                        std::size_t depth) noexcept {
     print_figure(time_text(row.*order), 9);
     print_figure(percent_text(row.*order, totals_.thread_ns), 8);
     print_figure(time_text(order == &totals_row::self_ns ? row.total_ns : row.self_ns), 9);
@@ -123,7 +124,7 @@ private:
     os::deallocate(plain);
   }
 
-  void print_line(std::string_view lead, std::string_view text) noexcept {
+  PHASETRACE_DETAIL_COLD void print_line(std::string_view lead, std::string_view text) noexcept {
     out_.put_escaped({lead, text});
     out_.put({"\n"});
   }
@@ -140,7 +141,7 @@ private:
   }
 
   /// Naming functions takes the symbol reader, which is the command's. So samples are never left in memory.
-  void print_next_step() noexcept {
+  PHASETRACE_DETAIL_COLD void print_next_step() noexcept {
     path_.assign({source_.store.path()});
     if (path_.empty() && totals_.samples == 0)
       return out_.put({"for events, metrics and more, set PHASETRACE_DIR and use phasetrace report\n"});

@@ -4,6 +4,7 @@
 #ifndef PHASETRACE_DISABLE
 
 #include <phasetrace/runtime/autostart/exit_report.hpp>
+#include <phasetrace/runtime/meters/instruction_counter.hpp>
 #include <phasetrace/runtime/recorder/live_session.hpp>
 
 #include <utility>
@@ -12,7 +13,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 class PHASETRACE_DETAIL_PER_MODULE autostart {
 public:
-  static void start() noexcept {
+  PHASETRACE_DETAIL_COLD static void start() noexcept {
     const os::undisturbed host;
     if ((text_setting("PHASETRACE_DIR").empty() && text_setting("PHASETRACE_REPORT").empty()) ||
         !is_first_to_start(service::recording_started))
@@ -27,9 +28,11 @@ public:
     settings.directory = {};
     if (wants_report && owned == nullptr)
       owned = live_session::start(settings, live_session::owner::environment).started;
+    if (switch_setting("PHASETRACE_INSTRUCTIONS"))
+      instruction_counter::start();
   }
 
-  static void finish() noexcept {
+  PHASETRACE_DETAIL_COLD static void finish() noexcept {
     const recording* own = owned != nullptr ? owned->own_recording() : nullptr;
     if (own == nullptr || std::exchange(has_finished, true))
       return;

@@ -139,7 +139,7 @@ public:
   }
 
   /// Writes that to a new file. Returns 0 or an errno value.
-  int save_totals(const path_text& path) const noexcept {
+  PHASETRACE_DETAIL_COLD int save_totals(const path_text& path) const noexcept {
     const os::file target = os::file::create(path, owner_only);
     int error = target.error();
     copy_totals([&](std::size_t offset, const void* words, std::size_t size) {
@@ -186,7 +186,7 @@ private:
   }
 
   /// Writes it under another name first, so that no reader ever finds a recording without its header.
-  int move_to_file(const path_text& path) noexcept {
+  PHASETRACE_DETAIL_COLD int move_to_file(const path_text& path) noexcept {
     path_.assign({path, ".new"});
     if (path_.is_cut())
       return ENAMETOOLONG;

@@ -81,7 +81,7 @@ public:
 
   /// After a signal handler has jumped out of any of these functions. The call that was beginning or ending
   /// may be counted without its time.
-  void repair() noexcept {
+  PHASETRACE_DETAIL_COLD void repair() noexcept {
     tables_.repair();
     timeline_.repair(latest - origin);
     if (top != &steps_.root() && !step::from(top).is_task() && (node_of(*top).time & 1U) == 0) {

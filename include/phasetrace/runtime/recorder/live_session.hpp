@@ -74,7 +74,7 @@ private:
       destroy_in_pages(&from(self));
   }
 
-  bool join(const dispatch_table& bus, owner started_by) noexcept {
+  PHASETRACE_DETAIL_COLD bool join(const dispatch_table& bus, owner started_by) noexcept {
     const fixed_text<path_text::capacity + 8> label{"session", path().empty() ? "" : " ", path()};
     // The bus may still be calling the recorder if the owner lets go inside a callback.
     retain(this);

@@ -67,7 +67,7 @@ public:
         samples_budget{plan.max_sample_bytes}, plan_{plan}, clock_{clock} {}
 
   /// Returns 0 or an errno value.
-  int open() noexcept {
+  PHASETRACE_DETAIL_COLD int open() noexcept {
     const page_array<scratch> room{1};
     if (room.data() == nullptr)
       return ENOMEM;
@@ -153,7 +153,7 @@ private:
   };
 
   /// NAME-PID-RANDOM: neither containers that share a pid nor `exec`, which keeps it, can make two collide.
-  void choose_file_name(std::string_view command) noexcept {
+  PHASETRACE_DETAIL_COLD void choose_file_name(std::string_view command) noexcept {
     const std::string_view name = !plan_.name.empty() ? plan_.name
                                   : command.empty()   ? "process"
                                                       : file_name_of(take_item(command, '\0'));
@@ -168,7 +168,8 @@ private:
     end = put_text(put_varint(end, static_cast<std::uint64_t>(tag)), text);
   }
 
-  std::string_view process_fields(std::string_view command, scratch& own) const noexcept {
+  PHASETRACE_DETAIL_COLD std::string_view process_fields(std::string_view command,
+                                                         scratch& own) const noexcept {
     char* end = own.fields;
     while (!command.empty())
       add_field(end, disk::process_field::argument, take_item(command, '\0'));

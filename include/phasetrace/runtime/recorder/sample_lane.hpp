@@ -132,7 +132,8 @@ private:
     return true;
   }
 
-  disk::source_record* source_for(const phasetrace_abi_sample_source& source) noexcept {
+  PHASETRACE_DETAIL_COLD disk::source_record*
+  source_for(const phasetrace_abi_sample_source& source) noexcept {
     const record_key key{reinterpret_cast<std::uintptr_t>(&source), 0};
     if (disk::source_record* known = sources_.find(key).record)
       return known;

@@ -1,10 +1,12 @@
 // @ts-check
-// What the command wrote into the page. Times are nanoseconds, and a `Name` is a place in `names`.
+// What the command wrote into the page. Times are nanoseconds, and a `Name` is a place in `names`. The flame graph and
+// the plots are in `measure`, which is usually time.
 
 /** @typedef {number} Name */
 
 /**
- * @typedef {'name' | 'text' | 'verdict' | 'number' | 'time' | 'size' | 'percent' | 'time_change' | 'change'} Kind
+ * @typedef {'name' | 'text' | 'verdict' | 'number' | 'time' | 'size' | 'percent' | 'number_change' | 'time_change' |
+ *           'size_change' | 'change'} Kind
  * @typedef {number | string | null} Cell
  * @typedef {object} Table
  * @property {string} tab
@@ -40,7 +42,8 @@
  */
 
 /**
- * @typedef {{exponent: number, low: number, high: number, r2: number, superlinear: boolean, curve: number[][]}} Fit
+ * @typedef {{exponent: number, low: number, high: number, r2: number, superlinear: boolean, curve: number[][],
+ *            factor?: number}} Fit With a factor, the cost grows by that much with each unit of size.
  * @typedef {object} Plot
  * @property {Name} name
  * @property {number} total
@@ -63,7 +66,7 @@
 
 /**
  * @type {{diff?: true, names: string[], summary: Summary, flame: FlameRow[], tables: Table[], timeline?: Timeline,
- *         scaling?: Scaling}}
+ *         scaling?: Scaling, measure: {name: string, kind: 'number' | 'time' | 'size'}}}
  */
 export const data = JSON.parse(document.getElementById('data')?.textContent ?? '');
 

@@ -262,7 +262,7 @@ function flameLegend(graph) {
   return legend(
     data.diff
       ? [
-          ['slower', 'more self time'],
+          ['slower', `more self ${data.measure.name}`],
           ['faster', 'less'],
           ['slower unsure', 'may be noise'],
           ['same', 'same'],

@@ -1,7 +1,15 @@
 // @ts-check
 // The frames of a flame graph, and the ways to give them widths.
 import {data, nameAt} from './data.js';
-import {counted, formatChange, formatNumber, formatShare, formatTime, formatTimeChange} from './format.js';
+import {
+  counted,
+  formatAmount,
+  formatAmountChange,
+  formatChange,
+  formatNumber,
+  formatShare,
+  formatTime,
+} from './format.js';
 
 /**
  * @typedef {object} Frame
@@ -119,7 +127,7 @@ export function findFrames(/** @type {Frame} */ root, /** @type {(name: string) 
 /** @param {string} what @param {number[]} times */
 function describeChange(what, [base, changed]) {
   const change = base > 0 ? `, ${formatChange(changed / base - 1)}` : '';
-  return `${what} ${formatTime(base)} → ${formatTime(changed)} (${formatTimeChange(changed - base)}${change})`;
+  return `${what} ${formatAmount(base)} → ${formatAmount(changed)} (${formatAmountChange(changed - base)}${change})`;
 }
 
 /** @param {Frame} frame @param {Frame} root @returns {string[]} */
@@ -144,14 +152,14 @@ export function describeFrame(frame, root) {
       ...(frame.merged ? [] : [`${formatNumber(own[2])} in the function itself`]),
     ];
   const samples = sums[2] > 0 ? [counted(sums[2], 'sample')] : [];
-  if (!isPath) return [`total ${formatTime(sums[0])}`, share, ...samples];
+  if (!isPath) return [`total ${formatAmount(sums[0])}`, share, ...samples];
   return [
-    `total ${formatTime(facts[0])}`,
-    `self ${formatTime(own[0])}`,
+    `total ${formatAmount(facts[0])}`,
+    `self ${formatAmount(own[0])}`,
     share,
     counted(facts[1], 'call'),
     ...samples,
     ...(facts[2] > 0 ? [`${formatNumber(facts[2])} incomplete`] : []),
-    ...(sums[0] > facts[0] ? [`${formatTime(sums[0])} with other threads`] : []),
+    ...(sums[0] > facts[0] ? [`${formatAmount(sums[0])} with other threads`] : []),
   ];
 }

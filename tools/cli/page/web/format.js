@@ -1,5 +1,6 @@
 // @ts-check
 // Numbers and names as the page shows them.
+import {data} from './data.js';
 
 const numbers = new Intl.NumberFormat('en-US', {maximumSignificantDigits: 4});
 const wholeNumbers = new Intl.NumberFormat('en-US', {maximumFractionDigits: 0});
@@ -21,23 +22,34 @@ function inUnits(value, units, step) {
 /** @param {number} ns */
 export const formatTime = (ns) => inUnits(ns, ['ns', 'us', 'ms', 's'], 1000);
 
-/** For an axis: "20 ms", and not "20.0 ms". @param {number} ns */
-export const formatRoundTime = (ns) => formatTime(ns).replace(/\.0+ |(\.[1-9])0 /, '$1 ');
+/** In the page's measure. @param {number} amount */
+export const formatAmount = (amount) => formatCell(amount, data.measure.kind);
+
+/** @param {number} amount */
+export const formatAmountChange = (amount) => formatCell(amount, `${data.measure.kind}_change`);
+
+/** For an axis: "20 ms", and not "20.0 ms". @param {string} text */
+export const withoutZeros = (text) => text.replace(/\.0+ |(\.[1-9])0 /, '$1 ');
+
+/** @param {number} amount */
+export function formatRoundAmount(amount) {
+  const isLong = data.measure.kind === 'number' && amount >= 1e4;
+  return withoutZeros(isLong ? inUnits(amount, ['', 'k', 'M', 'G', 'T'], 1000) : formatAmount(amount));
+}
 
 /** @param {number} part @param {number} whole */
 export const formatShare = (part, whole) => `${(whole > 0 ? (100 * part) / whole : 0).toFixed(1)}%`;
 
-/** @param {number} ns */
-export const formatTimeChange = (ns) => (ns > 0 ? '+' : '') + formatTime(ns);
-
 /** @param {number} fraction */
 export function formatChange(fraction) {
+  if (fraction !== 0 && Math.abs(fraction) < 0.000995)
+    return `${fraction < 0 ? '' : '+'}${Number((100 * fraction).toPrecision(2))}%`;
   return fraction >= 99
     ? `${formatNumber(Number((fraction + 1).toPrecision(3)))}x`
     : `${fraction < 0 ? '' : '+'}${(100 * fraction).toFixed(Math.abs(fraction) < 0.9995 ? 1 : 0)}%`;
 }
 
-/** @param {import('./data.js').Cell} cell @param {import('./data.js').Kind} kind */
+/** @param {import('./data.js').Cell} cell @param {import('./data.js').Kind} kind @returns {string} */
 export function formatCell(cell, kind) {
   if (typeof cell !== 'number') return cell ?? '–';
   switch (kind) {
@@ -47,8 +59,13 @@ export function formatCell(cell, kind) {
       return inUnits(cell, ['B', 'KiB', 'MiB', 'GiB', 'TiB'], 1024);
     case 'percent':
       return formatShare(cell, 100);
+    case 'number_change':
     case 'time_change':
-      return formatTimeChange(cell);
+    case 'size_change':
+      return (
+        (cell > 0 ? '+' : '') +
+        formatCell(cell, kind === 'time_change' ? 'time' : kind === 'size_change' ? 'size' : 'number')
+      );
     case 'change':
       return formatChange(cell);
     default:

@@ -19,11 +19,12 @@ function rankingOf(table) {
   const verdict = table.columns.findIndex(({kind}) => kind === 'verdict');
   const size = (/** @type {import('./data.js').Cell[]} */ row) => Math.abs(Number(row[column]));
   const rows = [...table.rows].sort((a, b) => size(b) - size(a)).slice(0, rankedRows);
+  const {name: heading, kind} = table.columns[column];
   const measure = data.diff
-    ? 'change in self time'
-    : table.columns[column].kind === 'time'
-      ? `${table.columns[column].name} time`
-      : 'own samples';
+    ? `change in ${heading.split(' ')[0]} ${data.measure.name}`
+    : table.tab === 'Samples'
+      ? 'own samples'
+      : `${heading} ${kind === 'time' && table.tab === 'Jobs' ? 'time' : data.measure.name}`;
   return html(
     'div',
     {class: 'card'},

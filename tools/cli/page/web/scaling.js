@@ -1,8 +1,8 @@
 // @ts-check
 // Each phase's time against the sizes of its subjects, on logarithmic axes.
-import {nameAt} from './data.js';
+import {data, nameAt} from './data.js';
 import {button, clamped, html, keyHelp, leftOut, legend, onKeys, placeOf, searchBox, svg} from './dom.js';
-import {counted, formatNumber, formatRoundTime, formatTime} from './format.js';
+import {counted, formatAmount, formatNumber, formatRoundAmount} from './format.js';
 
 /** @typedef {import('./data.js').Plot} Plot */
 
@@ -54,7 +54,7 @@ function chartOf({name, points, fit}) {
       viewBox: `0 0 ${plotWidth} ${plotHeight}`,
       tabindex: 0,
       role: 'img',
-      'aria-label': `Time against size for ${nameAt(name)}`,
+      'aria-label': `${nameAt(name)}: ${data.measure.name} against size`,
     },
     ...x.ticks.flatMap((tick) => [
       svg('line', {x1: x.place(tick), x2: x.place(tick), y1: top, y2: bottom}),
@@ -62,7 +62,7 @@ function chartOf({name, points, fit}) {
     ]),
     ...y.ticks.flatMap((tick) => [
       svg('line', {x1: left, x2: right, y1: y.place(tick), y2: y.place(tick)}),
-      svg('text', {x: left - 6, y: y.place(tick) + 4, 'text-anchor': 'end'}, formatRoundTime(tick)),
+      svg('text', {x: left - 6, y: y.place(tick) + 4, 'text-anchor': 'end'}, formatRoundAmount(tick)),
     ]),
     ...dots,
     polyline('linear', linear),
@@ -74,6 +74,7 @@ function chartOf({name, points, fit}) {
 /** @param {import('./data.js').Fit} fit */
 function describeFit(fit) {
   const [exponent, low, high, r2] = [fit.exponent, fit.low, fit.high, fit.r2].map((each) => each.toFixed(2));
+  if (fit.factor) return `exponential, ${formatNumber(fit.factor)}x for each unit of size, r² ${r2}`;
   return `exponent ${exponent} (${low} to ${high}), r² ${r2}`;
 }
 
@@ -91,7 +92,7 @@ function plotCard(plot) {
     const [subject, size, time] = points[selected];
     caption.replaceChildren(
       html('span', {title: nameAt(subject)}, nameAt(subject)),
-      html('b', {}, `size ${formatNumber(size)}, ${formatTime(time)}`),
+      html('b', {}, `size ${formatNumber(size)}, ${formatAmount(time)}`),
     );
   };
   select(0);
@@ -108,8 +109,8 @@ function plotCard(plot) {
       'figcaption',
       {},
       html('strong', {title: nameAt(plot.name)}, nameAt(plot.name)),
-      fit?.superlinear ? html('em', {}, 'superlinear') : '',
-      html('b', {}, formatTime(plot.total)),
+      fit?.superlinear ? html('em', {}, fit.factor ? 'exponential' : 'superlinear') : '',
+      html('b', {}, formatAmount(plot.total)),
     ),
     html('p', {class: 'fit'}, facts.join(' · ')),
     chart,
@@ -179,7 +180,7 @@ export function scalingView(scaling) {
       'div',
       {class: 'under'},
       legend([
-        ['dot', "a subject's time against its size"],
+        ['dot', `a subject's ${data.measure.name} against its size`],
         ['fitted', 'the fit'],
         ['linear', 'linear growth'],
       ]),

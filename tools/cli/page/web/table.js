@@ -114,7 +114,7 @@ export class SortableTable {
       );
     const first = mainColumn(table);
     // Changes come ranked by their size, whichever their direction, which no column gives.
-    if (first >= 0 && table.columns[first].kind !== 'time_change') this.sortBy(first);
+    if (first >= 0 && !table.columns[first].kind.endsWith('_change')) this.sortBy(first);
   }
 
   /** @param {number} column */

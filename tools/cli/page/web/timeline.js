@@ -2,7 +2,7 @@
 // The processes of a run on one time axis.
 import {nameAt} from './data.js';
 import {button, clamped, html, keyHelp, leftOut, legend, onKeys, placeOf, searchBox} from './dom.js';
-import {counted, formatRoundTime, formatShare, formatTime} from './format.js';
+import {counted, formatShare, formatTime, withoutZeros} from './format.js';
 import {SortableTable} from './table.js';
 
 /** @typedef {import('./data.js').Process} Process */
@@ -191,7 +191,7 @@ class RunChart {
       this.span - (narrowestTick / 2) * perPixel,
     );
     const unit = 1000 ** clamped(Math.floor(Math.log10(Math.max(to, 1)) / 3), 0, 3);
-    const unitName = formatRoundTime(unit).slice(2);
+    const unitName = withoutZeros(formatTime(unit)).slice(2);
     this.axis.replaceChildren();
     for (let at = Math.floor(from / step) * step; at < to; at += step)
       this.axis.append(html('span', {style: `left:${(100 * at) / this.span}%`}, `${at / unit} ${unitName}`));

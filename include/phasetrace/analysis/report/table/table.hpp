@@ -21,12 +21,33 @@ inline bool is_numeric(const cell& value) noexcept {
 inline double as_double(const cell& value) noexcept { return is_numeric(value) ? value->as_double() : 0; }
 
 /// A time is in nanoseconds, a size in bytes, and a change a fraction. A terminal shows all of a `text`.
-enum class quantity : std::uint8_t { plain, time, size, percent, time_change, change, text, verdict };
+enum class quantity : std::uint8_t {
+  plain,
+  time,
+  size,
+  percent,
+  plain_change,
+  time_change,
+  size_change,
+  change,
+  text,
+  verdict
+};
 
-/// "+30.1%", or "120x".
+/// For the difference of two amounts, which is shown with its sign.
+constexpr quantity change_in(quantity kind) noexcept {
+  return kind == quantity::time   ? quantity::time_change
+         : kind == quantity::size ? quantity::size_change
+                                  : quantity::plain_change;
+}
+
+/// "+30.1%", "+0.042%", or "120x".
 inline std::string format_change(double fraction) {
+  const double size = std::abs(fraction);
+  if (size != 0 && size < 0.000995)
+    return fmt::format("{:+.2g}%", 100 * fraction);
   return fraction >= 99 ? fmt::format("{:.3g}x", fraction + 1)
-                        : fmt::format("{:+.{}f}%", 100 * fraction, std::abs(fraction) < 0.9995 ? 1 : 0);
+                        : fmt::format("{:+.{}f}%", 100 * fraction, size < 0.9995 ? 1 : 0);
 }
 
 inline std::string format_cell(const attribute_value& value, quantity kind) {
@@ -38,7 +59,9 @@ inline std::string format_cell(const attribute_value& value, quantity kind) {
     return size < 9e18 ? format_time(std::llround(real)) : format_number(real / 1e9) + " s";
   case quantity::size: return format_size(real);
   case quantity::percent: return fmt::format("{:.1f}%", real);
+  case quantity::plain_change: return (real < 0 ? "-" : "+") + format_cell(size, quantity::plain);
   case quantity::time_change: return (real < 0 ? "-" : "+") + format_cell(size, quantity::time);
+  case quantity::size_change: return (real < 0 ? "-" : "+") + format_size(size);
   case quantity::change: return format_change(real);
   default: break;
   }
@@ -94,6 +117,8 @@ struct report_table {
   std::vector<table_row> rows = {};
   /// The user chose the columns, so a narrow terminal drops none.
   bool keeps_columns = false;
+  /// What leads from a name to its context in a sentence.
+  std::string_view link = "in";
 
   /// Has `add(item, table)` add the rows of the first `top` items, or of all for 0, and counts the rest.
   template <class Item, class Add>

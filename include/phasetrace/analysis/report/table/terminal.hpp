@@ -11,7 +11,8 @@ enum class label_style : std::uint8_t { brackets, sentence };
 inline constexpr std::size_t narrowest_label = 20;
 
 /// At most `room` long. The name is shortened first; what is around it only as a last resort.
-inline std::string label_of(const table_row& row, std::size_t room, std::size_t width, label_style style) {
+inline std::string label_of(const table_row& row, std::size_t room, std::size_t width, label_style style,
+                            std::string_view link) {
   constexpr std::size_t shortest_text = 8;
   const std::size_t deepest = std::max(width, least_width) / 6,
                     longest_marks = std::max(width, least_width) / 2;
@@ -23,8 +24,8 @@ inline std::string label_of(const table_row& row, std::size_t room, std::size_t 
   const bool is_sentence = style == label_style::sentence;
   std::string after;
   if (!row.context.empty())
-    after =
-        is_sentence ? ", in " + fitted(row.context, width / 5) : "  (" + fitted(row.context, width / 4) + ')';
+    after = is_sentence ? fmt::format(", {} {}", link, fitted(row.context, width / 5))
+                        : "  (" + fitted(row.context, width / 4) + ')';
   if (!row.marks.empty())
     after += is_sentence ? ": " + row.marks : "  " + fitted(row.marks, longest_marks);
   const std::size_t after_room = room - std::min({length_of(printable(name)), narrowest_label, room});
@@ -73,7 +74,7 @@ inline std::string format_table(const report_table& table, std::size_t width, bo
                          : row.share >= 0.25 ? emphasis::hot
                          : row.share >= 0.1  ? emphasis::warm
                                              : emphasis::none;
-    text += emphasised(lines[at + 1] + label_of(row, room, width, style), how, colour) + '\n';
+    text += emphasised(lines[at + 1] + label_of(row, room, width, style, table.link), how, colour) + '\n';
   }
   return text;
 }

@@ -16,16 +16,19 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 template <class Row>
 class build_rows {
 public:
-  /// Times are shares of `whole_ns`.
-  build_rows(std::string title, const std::vector<Row>& rows, std::int64_t whole_ns)
-      : rows_{rows}, whole_ns_{whole_ns} {
+  /// Costs are in the measure of `all`, and are shares of `whole_ns`.
+  build_rows(std::string title, const std::vector<Row>& rows, const profile& all, std::int64_t whole_ns)
+      : rows_{rows}, all_{all}, whole_ns_{whole_ns} {
     source_.title = std::move(title);
     source_.count = rows.size();
     source_.describe = [&rows](std::size_t at) { return table_row{std::string{rows[at].name}}; };
   }
 
-  build_rows& time(const char* name, const char* meaning, std::int64_t Row::*member) {
-    return add({name, quantity::time, meaning, reader(member), static_cast<double>(whole_ns_)});
+  build_rows& cost(const char* name, const char* meaning, std::int64_t Row::*member) {
+    const auto read = [&rows = rows_, &all = all_, member](std::size_t at) {
+      return cell{amount_in(all, rows[at].*member)};
+    };
+    return add({name, quantity_of(all_), meaning, read, amount_in(all_, whole_ns_).as_double()});
   }
 
   build_rows& count(const char* name, const char* meaning, std::uint64_t Row::*member) {
@@ -39,7 +42,9 @@ public:
     double sum = 0;
     for (const Row& row : rows_)
       sum += static_cast<double>(row.source_bytes);
-    return sum > 0 ? add({"source_bytes", quantity::size, meaning, reader(&Row::source_bytes)}) : *this;
+    return sum > 0 && all_.measure.name != compile_names::source_bytes
+               ? add({"source_bytes", quantity::size, meaning, reader(&Row::source_bytes)})
+               : *this;
   }
 
   row_source done() { return std::move(source_); }
@@ -57,23 +62,25 @@ private:
   }
 
   const std::vector<Row>& rows_;
+  const profile& all_;
   std::int64_t whole_ns_;
   row_source source_;
 };
 
 template <class Row>
-build_rows(std::string, const std::vector<Row>&, std::int64_t) -> build_rows<Row>;
+build_rows(std::string, const std::vector<Row>&, const profile&, std::int64_t) -> build_rows<Row>;
 
 enum class build_part { files, templates, functions, headers, all };
 
 /// The profile outlives it.
 class build_lists {
 public:
-  explicit build_lists(const profile& all) : build_{all.build}, costs_{build_costs_of(all)} {}
+  explicit build_lists(const profile& all) : all_{all}, build_{all.build}, costs_{build_costs_of(all)} {}
 
   std::string split() const {
-    return fmt::format("front end {} ({}), back end {} ({})", format_time(costs_.front_end_ns),
-                       format_percent(costs_.front_end_ns, costs_.total_ns), format_time(costs_.back_end_ns),
+    return fmt::format("front end {} ({}), back end {} ({})", format_amount(all_, costs_.front_end_ns),
+                       format_percent(costs_.front_end_ns, costs_.total_ns),
+                       format_amount(all_, costs_.back_end_ns),
                        format_percent(costs_.back_end_ns, costs_.total_ns));
   }
 
@@ -102,7 +109,9 @@ public:
     for (const table_row& row : std::exchange(table.rows, {})) {
       table.rows.push_back(row);
       if (row.omitted == 0)
-        table.add_first(most, by_name[row.name].header->chains, add_chain, 1);
+        table.add_first(
+            most, by_name[row.name].header->chains,
+            [this](const include_chain& chain, report_table& into) { add_chain(chain, into); }, 1);
     }
   }
 
@@ -130,54 +139,55 @@ private:
     return text.empty() ? "directly" : text;
   }
 
-  static void add_chain(const include_chain& chain, report_table& table) {
+  void add_chain(const include_chain& chain, report_table& table) const {
     table_row row{chain_text(chain),
                   (chain.count > 1 ? "as in " : "in ") + std::string{file_name_of(chain.example_file)}};
     row.depth = 1;
     for (const table_column& each : table.columns)
-      row.cells.emplace_back(each.name == "total"   ? cell{chain.total_ns}
+      row.cells.emplace_back(each.name == "total"   ? cell{amount_in(all_, chain.total_ns)}
                              : each.name == "count" ? cell{chain.count}
                                                     : cell{""});
     table.rows.push_back(std::move(row));
   }
 
   row_source files() const {
-    return build_rows{"files", build_.files, costs_.total_ns}
-        .time("total", "the whole compile", &compiled_file::total_ns)
-        .time("front_end", "parsing, templates and making IR", &compiled_file::front_end_ns)
-        .time("back_end", "optimising and making machine code", &compiled_file::back_end_ns)
+    return build_rows{"files", build_.files, all_, costs_.total_ns}
+        .cost("total", "the whole compile", &compiled_file::total_ns)
+        .cost("front_end", "parsing, templates and making IR", &compiled_file::front_end_ns)
+        .cost("back_end", "optimising and making machine code", &compiled_file::back_end_ns)
         .source_bytes("the file with its headers")
         .done();
   }
 
   row_source templates(const char* title, const std::vector<template_row>& rows) const {
-    return build_rows{title, rows, costs_.total_ns}
-        .time("total", "with the instantiations inside it", &template_row::total_ns)
-        .time("self", "without inner phases", &template_row::self_ns)
+    return build_rows{title, rows, all_, costs_.total_ns}
+        .cost("total", "with the instantiations inside it", &template_row::total_ns)
+        .cost("self", "without inner phases", &template_row::self_ns)
         .count("count", "instantiations", &template_row::count)
         .done();
   }
 
   row_source functions(const char* title, const std::vector<function_cost>& rows) const {
-    build_rows made{title, rows, costs_.total_ns};
-    made.time("total", "in the back end", &function_cost::total_ns)
-        .time("optimiser", "in the passes over functions", &function_cost::optimiser_ns)
-        .time("machine_code", "in making machine code", &function_cost::machine_code_ns);
+    build_rows made{title, rows, all_, costs_.total_ns};
+    made.cost("total", "in the back end", &function_cost::total_ns)
+        .cost("optimiser", "in the passes over functions", &function_cost::optimiser_ns)
+        .cost("machine_code", "in making machine code", &function_cost::machine_code_ns);
     if (&rows == &costs_.function_families)
       made.count("members", "the functions in a family", &function_cost::members);
     return made.done();
   }
 
   row_source headers() const {
-    return build_rows{"headers", build_.headers, costs_.total_ns}
-        .time("total", "with the headers that it includes", &header_row::total_ns)
-        .time("self", "without them", &header_row::self_ns)
+    return build_rows{"headers", build_.headers, all_, costs_.total_ns}
+        .cost("total", "with the headers that it includes", &header_row::total_ns)
+        .cost("self", "without them", &header_row::self_ns)
         .count("count", "times that it was parsed", &header_row::count)
         .count("files", "source files that include it", &header_row::files)
         .source_bytes("parsed, with the headers that it includes")
         .done();
   }
 
+  const profile& all_;
   const build_profile& build_;
   build_costs costs_;
 };

@@ -1,7 +1,7 @@
 // The metrics of a table's rows, and those that a user derives from them: "total/mean/ms".
 #pragma once
 
-#include <phasetrace/analysis/report/table/table.hpp>
+#include <phasetrace/analysis/report/amounts.hpp>
 #include <phasetrace/format/measures.hpp>
 #include <phasetrace/support/finite.hpp>
 #include <phasetrace/support/parse.hpp>
@@ -21,12 +21,6 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 /// Takes a row's place in its table.
 using cell_reader = std::function<cell(std::size_t)>;
-
-inline quantity quantity_named(std::string_view name) noexcept {
-  return ends_with(name, "_ns")      ? quantity::time
-         : ends_with(name, "_bytes") ? quantity::size
-                                     : quantity::plain;
-}
 
 struct figure {
   std::string name;

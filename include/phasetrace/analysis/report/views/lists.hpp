@@ -14,6 +14,15 @@ std::string marks_with_waiting(const Row& row) {
   return marks_of(row) + (row.waiting_ns > row.self_ns / 2 ? "[waiting]" : "");
 }
 
+/// The columns of a list that shows only self time. `row_at` gives a row.
+template <class RowAt>
+row_source with_self_alone(row_source source, const profile& all, RowAt row_at) {
+  const auto self = [&all, row_at](std::size_t at) { return cell{amount_in(all, row_at(at).self_ns)}; };
+  source.figures.figures = {{"self", quantity_of(all), {}, self, amount_in(all, all.thread_ns).as_double()}};
+  source.usual_columns = {"self", "self/%"};
+  return source;
+}
+
 /// Where phases waited, puts the self time without the waiting in the first columns. `row_at` gives a row.
 template <class RowAt>
 row_source ranked_by_work(row_source source, const profile& all, RowAt row_at) {

@@ -39,9 +39,13 @@ inline cell metric_cell(const std::vector<metric>& metrics, std::string_view nam
 }
 
 inline std::string meaning_of(const metric& example) {
-  if (example.measured != measure::none)
-    return example.measured == measure::cpu_time ? "CPU time, with inner phases"
-                                                 : "growth of peak memory, with inner phases";
+  switch (example.measured) {
+  case measure::cpu_time: return "CPU time, with inner phases";
+  case measure::memory: return "growth of peak memory, with inner phases";
+  case measure::blocks: return "basic blocks, with inner phases";
+  case measure::instructions: return "instructions in user mode, with inner phases";
+  case measure::none: break;
+  }
   return example.role == attribute_role::summed_metric ? "a metric, with inner phases"
          : example.role == attribute_role::own_metric  ? "a metric of the phase alone"
                                                        : "a property: the last value";
@@ -54,7 +58,7 @@ inline void add_users_figures(const profile& all, const measured_row_reader& row
       figure& made = found[each.name];
       if (made.meaning.empty() || each.role != attribute_role::property)
         made.meaning = meaning_of(each);
-      made.is_measured |= each.measured != measure::none;
+      made.is_measured |= each.measured != measure::none && each.name != all.measure.name;
       if (each.role != attribute_role::property)
         made.whole = made.whole.value_or(0) + each.self.as_double();
     }
@@ -74,21 +78,29 @@ inline void add_users_figures(const profile& all, const measured_row_reader& row
 inline figure_set phase_figures(const profile& all, const measured_row_reader& row_at) {
   figure_set set;
   set.calls = [row_at](std::size_t row) { return cell{row_at(row).totals.count}; };
-  set.total_ns = [row_at](std::size_t row) { return cell{row_at(row).totals.total_ns}; };
-  set.self_ns = [row_at](std::size_t row) { return cell{row_at(row).totals.self_ns}; };
+  const cell_reader total = [&all, row_at](std::size_t row) {
+    return cell{amount_in(all, row_at(row).totals.total_ns)};
+  };
+  const cell_reader self = [&all, row_at](std::size_t row) {
+    return cell{amount_in(all, row_at(row).totals.self_ns)};
+  };
+  if (quantity_of(all) == quantity::time) {
+    set.total_ns = total;
+    set.self_ns = self;
+  }
   double calls = 0;
   for (const phase_row& row : all.phases)
     calls += static_cast<double>(row.count);
-  const auto time = static_cast<double>(all.thread_ns);
-  set.figures = {
-      {"self", quantity::time, "time in the phase, less inner phases", set.self_ns, time, {}, true},
-      {"total", quantity::time, "time in the phase", set.total_ns, time, set.self_ns},
-      {"count", quantity::plain, "calls", set.calls, calls}};
+  const double whole = amount_in(all, all.thread_ns).as_double();
+  const std::string what = (all.measure.is_wall() ? "time" : printable(all.measure.name)) + " in the phase";
+  set.figures = {{"self", quantity_of(all), what + ", less inner phases", self, whole, {}, true},
+                 {"total", quantity_of(all), what, total, whole, self},
+                 {"count", quantity::plain, "calls", set.calls, calls}};
   add_users_figures(all, row_at, set);
   return set;
 }
 
-/// Those given, and the CPU time and memory if they were recorded.
+/// Those given, and what else the library measured, such as CPU time.
 inline std::vector<std::string> with_resources(std::vector<std::string> columns, const figure_set& set,
                                                std::string_view form) {
   for (const figure& each : set.figures)

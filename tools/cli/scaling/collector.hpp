@@ -1,4 +1,4 @@
-// Gathering each phase's sizes and times, and fitting them.
+// Gathering each phase's sizes and costs, and fitting them.
 #pragma once
 
 #include "growth.hpp"
@@ -13,6 +13,8 @@ namespace phasetrace::cli {
 
 class growth_collector {
 public:
+  explicit growth_collector(measure by) : by_{std::move(by)} {}
+
   /// Best given one process at a time: a profile has one mean size for a subject, and `main` has another size
   /// in each file.
   void add(const profile& process);
@@ -21,15 +23,16 @@ public:
 
 private:
   struct point_sums {
-    double calls = 0, total_ns = 0, processes = 0;
+    double calls = 0, cost = 0, wall_ns = 0, processes = 0;
   };
 
+  measure by_;
   std::shared_ptr<detail::text_pool> texts_ = std::make_shared<detail::text_pool>();
   /// By phase, and then by subject and size.
   std::map<std::string_view, std::map<std::pair<detail::text_id, double>, point_sums>> phases_;
 };
 
-/// Reads the paths a file at a time. Fails as `read_some` does.
-result<build_growth> measure_growth(const std::vector<std::string>& paths);
+/// Reads the paths a file at a time. Fails as `read_some` does, or if no phase has the measure.
+result<build_growth> measure_growth(const std::vector<std::string>& paths, std::string_view metric);
 
 } // namespace phasetrace::cli

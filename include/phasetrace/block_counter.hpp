@@ -1,0 +1,70 @@
+// Include this in one file of a program that is compiled with -fsanitize-coverage=trace-pc, and each phase
+// gets the measure `blocks`: the basic blocks that it ran. In CMake, link phasetrace::block_counter instead.
+//
+// The count does not depend on the machine's load, so one run of a deterministic compiler is enough to find a
+// regression. Code that was compiled without the flag is not counted, and neither is the work of the bus and
+// its listeners. If the program has shared libraries with phases, include it in one file of each.
+#pragma once
+
+#include <phasetrace/support/header_begin.hpp>
+
+#include <phasetrace/format/measures.hpp>
+#include <phasetrace/listeners/call_log/tracer.hpp>
+#include <phasetrace/runtime/meters/metered_bus.hpp>
+
+#include <cstdint>
+
+static_assert(PHASETRACE_DETAIL_CAN_COUNT_BLOCKS, "counting blocks needs g++ 12 or clang 13, or later");
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): compilers call it by this name
+extern "C" PHASETRACE_DETAIL_EXPORTED void __sanitizer_cov_trace_pc();
+
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
+
+class PHASETRACE_DETAIL_PER_MODULE block_counter {
+public:
+  static constexpr std::string_view metric = recorded_blocks;
+  static constexpr bool is_cheap = true;
+  /// Since the innermost phase last changed. Volatile, since compilers add their calls after optimising.
+  PHASETRACE_DETAIL_FAST_THREAD_LOCAL static inline thread_local volatile std::uint64_t count = 0;
+
+  PHASETRACE_DETAIL_HOT static std::uint64_t get() noexcept { return count; }
+  PHASETRACE_DETAIL_HOT static void set(std::uint64_t blocks) noexcept { count = blocks; }
+
+  PHASETRACE_DETAIL_UNCOUNTED static void start() noexcept {
+    // Both of these take a longer way the first time, which must not fall to whichever phase comes first.
+    linked_state();
+    hosted_tracer::of_process();
+    // The loader may have bound this module's calls to another's function, whose counter then serves both.
+    void (*volatile const bound)() = __sanitizer_cov_trace_pc;
+    count = 0;
+    bound();
+    if (count == 0)
+      return;
+    if (&service_of_process(service::block_counter, own) == &own)
+      return metered_bus<block_counter>::install();
+    count_drop(drop_reason::uncounted_work);
+    warn({"a library has a block counter of its own, so its blocks are left out; link the program with "
+          "-Wl,--export-dynamic-symbol=__sanitizer_cov_trace_pc, and the library without -Bsymbolic"});
+  }
+
+private:
+  PHASETRACE_DETAIL_UNCOUNTED static volatile std::uint64_t* of_this_thread() noexcept { return &count; }
+
+  static inline phasetrace_abi_block_counter own{sizeof(phasetrace_abi_block_counter), of_this_thread};
+};
+
+#ifndef PHASETRACE_DISABLE
+/// After autostart, so that it stands in front of the counter of instructions and leaves that one's work out.
+PHASETRACE_DETAIL_AT_LOAD(3) static void start_counting_blocks() noexcept { block_counter::start(); }
+#endif
+
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail
+
+// NOLINTNEXTLINE(misc-definitions-in-headers): it must prevail over the weak one of a sanitizer's runtime
+extern "C" PHASETRACE_DETAIL_UNCOUNTED void __sanitizer_cov_trace_pc() {
+  using phasetrace::detail::block_counter;
+  block_counter::count = block_counter::count + 1;
+}
+
+#include <phasetrace/support/header_end.hpp>

@@ -1,0 +1,89 @@
+// Counting the work of a thread's phases, in basic blocks or in instructions, without the library's own.
+//
+// A metered bus stands in front of the process's bus. On the way in it saves the thread's count, and on the
+// way out it puts that back, so nothing that the bus and its listeners do is counted. Where the innermost
+// phase is about to change, it first adds the count to that phase, as PHASETRACE_COUNT would. Recorders, late
+// subjects and tasks therefore need to know nothing about it.
+#pragma once
+
+#include <phasetrace/runtime/bus/install.hpp>
+
+#include <cstdint>
+
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
+
+/// `Counter::get()` and `Counter::set(count)` read and write the calling thread's count, and
+/// `Counter::metric` is its name. Unless `Counter::is_cheap`, it is read only where the phase changes.
+template <class Counter>
+class PHASETRACE_DETAIL_PER_MODULE metered_bus {
+public:
+  /// Call once, while the module loads.
+  PHASETRACE_DETAIL_COLD static void install() noexcept {
+    inner = hosted_bus::install();
+    if (inner == nullptr)
+      return;
+    table = *inner;
+    table.size = sizeof table;
+    wrap<true, &dispatch_table::begin_bare, &dispatch_table::begin_at_site, &dispatch_table::begin_named,
+         &dispatch_table::end, &dispatch_table::adopt_context, &dispatch_table::enter_task,
+         &dispatch_table::leave_task>();
+    if constexpr (Counter::is_cheap)
+      wrap<false, &dispatch_table::publish, &dispatch_table::drop, &dispatch_table::annotate,
+           &dispatch_table::count, &dispatch_table::refile, &dispatch_table::capture_context,
+           &dispatch_table::release_context, &dispatch_table::begin_span, &dispatch_table::end_span,
+           &dispatch_table::subscribe, &dispatch_table::unsubscribe, &dispatch_table::clear_callbacks>();
+    os::store(state_so_far().bus, &table);
+    hosted_bus::install(); // It renews the state's copies of the hot entries.
+  }
+
+private:
+  class pause {
+  public:
+    PHASETRACE_DETAIL_UNCOUNTED pause(bool changes_phase, std::uintptr_t here) noexcept
+        : kept_{Counter::get()} {
+      if (here < entered_at) {
+        outer_entry_ = entered_at; // A listener is using the bus.
+        return;
+      }
+      entered_at = here;
+      if (!changes_phase)
+        return;
+      if (kept_ != 0 && inner->current_phase() != nullptr)
+        inner->count(to_raw(Counter::metric), static_cast<std::int64_t>(kept_));
+      kept_ = 0;
+    }
+    PHASETRACE_DETAIL_UNCOUNTED ~pause() {
+      entered_at = outer_entry_;
+      Counter::set(kept_);
+    }
+    pause(const pause&) = delete;
+    pause& operator=(const pause&) = delete;
+
+  private:
+    std::uint64_t kept_;
+    std::uintptr_t outer_entry_ = 0;
+  };
+
+  template <bool ChangesPhase, auto Entry, class Result, class... Arguments>
+  PHASETRACE_DETAIL_UNCOUNTED static Result call(Arguments... arguments) noexcept {
+    const pause paused{ChangesPhase, PHASETRACE_DETAIL_CALLER_STACK()};
+    return (inner->*Entry)(arguments...);
+  }
+
+  template <bool ChangesPhase, auto Entry, class Result, class... Arguments>
+  static void wrap_one(Result (*&entry)(Arguments...) noexcept) noexcept {
+    entry = call<ChangesPhase, Entry, Result, Arguments...>;
+  }
+
+  template <bool ChangesPhase, auto... Entries>
+  static void wrap() noexcept {
+    (wrap_one<ChangesPhase, Entries>(table.*Entries), ...);
+  }
+
+  static inline const dispatch_table* inner = nullptr;
+  static inline dispatch_table table{};
+  /// Where on its stack the thread entered the bus, or 0. Unlike a flag, it recovers from a `longjmp`.
+  static inline thread_local std::uintptr_t entered_at = 0;
+};
+
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -1,0 +1,31 @@
+// What a comparison did not see, what keeps it from a verdict, and what would help.
+#pragma once
+
+#include "jobs.hpp"
+
+#include <set>
+
+namespace phasetrace::cli {
+
+/// What the runs of each side hold.
+class run_contents {
+public:
+  explicit run_contents(measure by) : by_{std::move(by)} {}
+
+  void add_run(std::size_t side, const profile& run);
+  /// A measure that all runs have, and that is less noisy.
+  std::optional<measure> better_measure() const;
+  /// Where some run lacks the measure, or lost a part of it.
+  void add_gaps(comparison& found) const;
+
+private:
+  measure by_;
+  both<std::vector<measure_list>> measures_;
+  both<std::string> unmeasured_;
+  both<std::set<std::string>> losses_;
+};
+
+/// Adds the caveats, doubts and advice, and takes back a verdict that they do not allow.
+void qualify(comparison& found, const both<diff_input>& inputs, const run_contents& contents);
+
+} // namespace phasetrace::cli
