@@ -9,6 +9,7 @@ add_library(phasetrace-answers STATIC
   compare/comparator.cpp
   compare/compare.cpp
   compare/counts.cpp
+  compare/drift.cpp
   compare/gate.cpp
   compare/job_names.cpp
   compare/jobs.cpp

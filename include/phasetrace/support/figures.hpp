@@ -9,7 +9,8 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// `value` is not negative, and below 1e17. `decimals` is 0, 1 or 2.
-inline short_text with_decimals(double value, unsigned decimals, std::string_view unit) noexcept {
+PHASETRACE_DETAIL_COLD inline short_text with_decimals(double value, unsigned decimals,
+                                                       std::string_view unit) noexcept {
   const unsigned scale = decimals == 2 ? 100 : decimals == 1 ? 10 : 1;
   const auto scaled = static_cast<std::uint64_t>(value * scale + 0.5); // NOLINT(bugprone-incorrect-roundings)
   return {decimal(scaled / scale), decimals != 0 ? "." : "", decimal(scaled % scale, decimals), unit};

@@ -19,9 +19,11 @@ struct conditions {
   double noise = 0.05, shared_noise = 0;
   /// How much the phases' own noises differ.
   double unevenness = 0;
+  /// The new runs' times, over the base's: of the guilty phase, and of the others.
+  double loss = 1.3, common_loss = 1;
 };
 
-/// Five runs a side of 50 phases, from 10 ms to 1 s long. In the new runs `guilty` takes 30% longer, for
+/// Five runs a side of 50 phases, from 10 ms to 1 s long. In the new runs `guilty` takes longer, for
 /// `why`.
 cli::comparison trial(test::noise& random, const conditions& given, std::size_t guilty, cli::cause why) {
   static std::vector<std::string> names;
@@ -45,8 +47,10 @@ cli::comparison trial(test::noise& random, const conditions& given, std::size_t 
       row.count = row.sized_count = is_hit && why == cli::cause::calls ? 130 : 100;
       row.size_sum =
           static_cast<std::int64_t>(row.count) * (is_hit && why == cli::cause::input_size ? 1300 : 1000);
-      row.total_ns = row.self_ns =
-          std::llround(usual_ns * shared * random.factor(noise) * (is_hit ? 1.3 : 1));
+      row.total_ns = row.self_ns = std::llround(usual_ns * shared * random.factor(noise) *
+                                                (is_hit     ? given.loss
+                                                 : run >= 5 ? given.common_loss
+                                                            : 1));
       static_cast<phasetrace::phase_totals&>(all.phases.emplace_back()) = row;
       all.phases.back().name = row.phase;
       all.thread_ns += row.self_ns;
@@ -100,6 +104,30 @@ TEST_CASE("pooling the noise stays honest when phases differ in it, or share it"
             << " with shared, of 1000 each\n";
   CHECK(uneven <= 50);
   CHECK(shared <= 50);
+}
+
+TEST_CASE("a machine's drift hides no phase's loss, and a change in all the others does not make one") {
+  test::noise random{3};
+  int found = 0, blamed = 0, cleared = 0;
+  for (int at = 0; at < 200; ++at) {
+    // With all phases doubled and no noise, the longest comes first.
+    test::noise same = random;
+    const std::string name{trial(same, {0, 0, 0, 1, 2}, SIZE_MAX, {}).phases[0].name};
+    const std::size_t guilty = std::stoul(name.substr(name.find(' ')));
+    const auto verdict_with = [&](test::noise numbers, double loss, double common_loss) {
+      const cli::comparison compared = trial(numbers, {0.01, 0.05, 0, loss, common_loss}, guilty, {});
+      return test::named(compared.phases, name).outcome;
+    };
+    found += verdict_with(random, 1.1, 1) == cli::verdict::slower;
+    blamed += verdict_with(random, 1, 0.8) == cli::verdict::slower;
+    cleared += verdict_with(random, 1.1, 1.1) == cli::verdict::same;
+    random = same;
+  }
+  std::cout << "diff: under drift, " << found << " losses found, " << blamed << " phases wrongly blamed and "
+            << cleared << " wrongly cleared, of 200 each\n";
+  CHECK(found >= 180);
+  CHECK(blamed <= 10);
+  CHECK(cleared <= 2);
 }
 
 TEST_CASE("diff tells recordings' runs by their ids, names the cause, and compares counts exactly") {

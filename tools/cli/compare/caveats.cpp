@@ -162,6 +162,10 @@ void add_advice(comparison& found) {
   if (found.better &&
       (advice.empty() || advice.back().find(describe_better(*found.better)) == std::string::npos))
     advice.push_back(describe_better(*found.better));
+  if (std::any_of(found.phases.begin(), found.phases.end(),
+                  [](const row_change& row) { return row.is_relative; }))
+    advice.emplace_back(
+        "[relative] marks a phase that moved against the others, which are taken to be unchanged");
   if (found.is_thinned)
     advice.emplace_back(
         "clang left out short events, so time may only seem to move between a phase and its parent; "

@@ -9,9 +9,12 @@
 namespace phasetrace::cli {
 namespace {
 
-// The chances of a false alarm in the total, in any phase, and in any subject. With those of a build's lists
-// they are below 5%.
-constexpr double total_risk = 0.02, phase_risk = 0.01, subject_risk = 0.01;
+// The chances of a false alarm in the total, in any phase's time or ratio to the others, and in any subject.
+// With those of a build's lists they are below 5%.
+constexpr double total_risk = 0.02, phase_risk = 0.005, ratio_risk = 0.01, subject_risk = 0.005;
+/// A thread that was interrupted loses up to this much to cold caches. Among thousands of short subjects,
+/// some meet with that in most runs of one side.
+constexpr double interruption_ns = 250e3;
 constexpr double negligible_share = 1e-4;
 /// Nobody should be told to run a build more often than this.
 constexpr std::size_t most_runs_advised = 30;
@@ -160,8 +163,13 @@ comparison comparator::finish() {
 
   const renaming paths = build_.match_paths();
   subjects_.rename(paths);
-  found.phases = phases_.judge(phase_risk, rules);
-  found.subjects = subjects_.judge(subject_risk, rules);
+  judging for_phases = rules, for_subjects = rules;
+  if (by_.kind() == detail::quantity::time) {
+    for_phases.drift_risk = ratio_risk;
+    for_subjects.least_flagged = std::min(interruption_ns, found.total.amount[base_side] / 100);
+  }
+  found.phases = phases_.judge(phase_risk, for_phases);
+  found.subjects = subjects_.judge(subject_risk, for_subjects);
   for (std::vector<row_change>* rows : {&found.phases, &found.subjects}) {
     for (row_change& row : *rows) {
       row.self_ns = by_.is_wall() ? row.amount : row.self_ns;

@@ -47,6 +47,8 @@ struct judged_change {
   /// Nothing then too, or if there are too few runs to know the noise.
   std::optional<interval> bounds;
   verdict outcome = verdict::inconclusive;
+  /// The end of the interval that is nearer to 0 comes from the ratio to the other phases.
+  bool is_relative = false;
 
   double growth() const noexcept { return amount[new_side] - amount[base_side]; }
   bool is_flagged() const noexcept { return outcome == verdict::slower || outcome == verdict::faster; }

@@ -32,7 +32,7 @@ void write_phase(json_writer& json, const row_change& row) {
   const auto why = static_cast<std::size_t>(row.why);
   write_ns(json, "base_ns", "new_ns", row.self_ns);
   write_change(json, row);
-  json.key("cause").raw(of_loss[row.growth() > 0 ? why : 0]);
+  json.field("relative", row.is_relative).key("cause").raw(of_loss[row.growth() > 0 ? why : 0]);
   json.key("cause_of_gain").raw(of_gain[row.growth() < 0 ? why : 0]);
   write_ns(json, "base_total_ns", "new_total_ns", row.total_ns);
   write_amounts(json, "base_total", "new_total", row.total);

@@ -96,15 +96,16 @@ private:
   /// The noise is taken without the suspects of both sides, or two cold runs would hide each other. That
   /// understates it, hence the high bar.
   both<std::vector<std::size_t>> outliers_in(const run_values& logs) {
-    constexpr double least_deviations = 6, least_distance = 0.1;
+    constexpr double least_deviations = 7, least_distance = 0.1;
     const summary rest =
         summary_without(logs, {suspects_among(logs[base_side]), suspects_among(logs[new_side])});
     both<std::vector<std::size_t>> found;
     for (const std::size_t side : {base_side, new_side}) {
       for (const std::size_t run : rest.left_out[side]) {
         const double deviation = std::sqrt(rest.squares / rest.degrees() * (1 + 1 / rest.runs[side]));
-        if (std::abs(logs[side][run] - rest.means[side]) >
-            std::max(deviation * std::max(critical_(rest.degrees()), least_deviations), least_distance))
+        const double distance = std::abs(logs[side][run] - rest.means[side]);
+        if (distance > std::max(deviation * least_deviations, least_distance) &&
+            distance > deviation * critical_(rest.degrees()))
           found[side].push_back(run);
       }
     }
@@ -201,7 +202,8 @@ void add_verdict(judged_change& found, const summary& each, double reach, const 
   if (found.change)
     found.bounds = {low / size, high / size};
   const double negligible = std::max(rules.negligible, 4 * rules.resolution);
-  const bool matters = std::abs(found.growth()) >= std::max(10 * least_deviation(rules) * size, negligible);
+  const bool matters = std::abs(found.growth()) >=
+                       std::max({10 * least_deviation(rules) * size, negligible, rules.least_flagged});
   if (matters && (low > 0 || high < 0))
     found.outcome = low > 0 ? verdict::slower : verdict::faster;
   else if (std::max(-low, high) <= std::max(same_margin * size, negligible))

@@ -17,6 +17,10 @@ struct judging {
   bool is_noisy = true;
   /// A noisy change that is smaller is not flagged.
   double negligible = 0;
+  /// Nor is this, though it is not `same` for that.
+  double least_flagged = 0;
+  /// For a family of times that a machine's drift moves together: the risk to spend on their ratios.
+  double drift_risk = 0;
   /// The steps in which the measure moves, if they are large.
   double resolution = 0;
 };

@@ -95,7 +95,7 @@ report_table table_of_rows(const comparison& found, const std::vector<row_change
          {row.growth(), row.change ? detail::cell{*row.change} : std::nullopt,
           row.bounds && row.bounds->low != row.bounds->high ? format_interval(*row.bounds) : "",
           row.amount[base_side], row.amount[new_side], name_of(row.outcome)},
-         is_build ? build_reason_text(row) : reason_text(row)});
+         is_build ? build_reason_text(row) : reason_text(row) + (row.is_relative ? " [relative]" : "")});
   });
   return made;
 }

@@ -1,5 +1,7 @@
 #include "tallies.hpp"
 
+#include "drift.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <tuple>
@@ -42,7 +44,9 @@ std::vector<row_change> tallies::judge(double risk, const judging& rules) {
   family.reserve(rows_.size());
   for (auto& [names, sums] : rows_)
     family.push_back(std::move(sums.amount));
-  const std::vector<judged_change> changes = judge_together(family, risk, rules);
+  std::vector<judged_change> changes = judge_together(family, risk, rules);
+  if (rules.drift_risk > 0)
+    flag_despite_drift(family, rules.drift_risk, changes);
   std::vector<row_change> judged;
   for (const auto& [names, sums] : rows_) {
     row_change row{changes[judged.size()], texts_[names.first], texts_[names.second]};

@@ -105,7 +105,7 @@ private:
   }
 
   /// Returns the time that the lane spent in phases.
-  PHASETRACE_DETAIL_COLD std::int64_t add_lane(std::uint32_t lane) noexcept {
+  std::int64_t add_lane(std::uint32_t lane) noexcept {
     std::size_t call_count = 1, text_count = disk::first_text;
     bool are_spans = false;
     for_each_record(lane, [&](const disk::record_header& header) {

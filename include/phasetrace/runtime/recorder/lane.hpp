@@ -18,7 +18,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 /// Must be created in fresh pages. Used by one thread at a time, with no lock.
 class lane : public raw_cursor {
 public:
-  lane(recording& target, std::uint8_t thread_flags) noexcept
+  PHASETRACE_DETAIL_COLD lane(recording& target, std::uint8_t thread_flags) noexcept
       : lane{target, target.next_lane(), thread_flags} {}
 
   const recording& target() const noexcept { return recording_; }
@@ -104,7 +104,7 @@ private:
     std::uint64_t lead;
   };
 
-  lane(recording& target, std::uint32_t number, std::uint8_t thread_flags) noexcept
+  PHASETRACE_DETAIL_COLD lane(recording& target, std::uint32_t number, std::uint8_t thread_flags) noexcept
       : raw_cursor{}, tables_{target, number, target.totals_budget, thread_flags}, tree_{target, tables_},
         recording_{target}, timeline_{target, number, window}, values_{target, tables_}, encoder_{target,
                                                                                                   tables_} {
