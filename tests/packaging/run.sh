@@ -172,6 +172,10 @@ build_tree() {
     rm -rf prof
     profile_app "out/$program" "$command"
   done
+  "$command" run -o base --repeat 2 -- out/counted
+  "$command" run -o new --cpu-time -- out/counted
+  "$command" diff base new --metric blocks --fail-above 0 --fail-phase-above 0 --all-jobs --fail-undecided --json >diff.json
+  holds diff.json .exact '.verdict == "same"' '.total.base > 0'
 }
 
 case_tree_package() {

@@ -54,6 +54,8 @@ TEST_CASE("blocks are the same on any number of threads, whatever else the libra
     run_metered(folder / name, {"--sample=all"}, {"4", "0"}, {"PHASETRACE_SAMPLE_HZ=10000"});
   CHECK((own_amounts(folder / "sampled", "blocks") == own_amounts(folder / "sampled again", "blocks")));
 
+  CHECK(own_amounts(folder / "first", "metric:blocks").at("fold") == 40);
+
   // Each phase has its own steps, and little else.
   const std::int64_t per_step = (first.at("schedule f200") - first.at("schedule f100")) / 30'000;
   REQUIRE(per_step >= 1);

@@ -41,3 +41,6 @@ add_library(shared SHARED main.cpp)
 target_link_libraries(shared PRIVATE phasetrace::autostart)
 program(dynamic shared)
 program(both shared phasetrace::autostart)
+
+add_executable(counted main.cpp)
+target_link_libraries(counted PRIVATE phasetrace::autostart_recording phasetrace::block_counter)

@@ -51,7 +51,7 @@ private:
       } else if (phase.fit->exponential || phase.fit->low > *limit_) {
         has_failed = true;
         tell("", fmt::format("{} is above the limit of {}: {}", phase.name, *limit_, describe_growth(phase)));
-      } else if (phase.fit->curve.exponent() > *limit_ + 0.005) {
+      } else if (phase.fit->curve.exponent() > *limit_ + 0.005 || phase.fit->high > *limit_ + 0.5) {
         warn(fmt::format("{} may be above the limit of {}: {}", phase.name, *limit_, describe_growth(phase)));
       }
     }

@@ -32,7 +32,7 @@ void compile_function(long size, long extra_steps) {
   const pt::profiled_phase guard{"fold", pt::subject{name, size}};
   work(20'000 + extra_steps);
   pt::record_event("folded", {{"name", name}});
-  PHASETRACE_COUNT("folds");
+  PHASETRACE_COUNT("blocks");
   PHASETRACE_PHASE("schedule", name, size);
   work(size * size);
 }
