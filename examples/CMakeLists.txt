@@ -9,7 +9,7 @@ function(phasetrace_example name)
   target_compile_options(example-${name} PRIVATE -O0) # They are for reading, and build quicker so.
 endfunction()
 
-foreach(name listeners session crash_handler)
+foreach(name listeners session crash_handler server)
   phasetrace_example(${name} phasetrace::core)
 endforeach()
 phasetrace_example(tracing phasetrace::core phasetrace::autostart)

@@ -138,7 +138,7 @@ private:
     detail::recording_image image{{}, source.now()};
     if (detail::disk::load(source.store.header().finished_at) == 0)
       source.calibrate(image.instant);
-    source.store.copy_totals([&image](std::size_t offset, const void* words, std::size_t size) {
+    source.store.copy_chunks([&image](std::size_t offset, const void* words, std::size_t size) {
       image.bytes.resize(std::max(image.bytes.size(), offset + size));
       for (std::size_t at = 0; at < size / sizeof(std::uint64_t); ++at) {
         const std::uint64_t word = detail::disk::load(static_cast<const std::uint64_t*>(words)[at]);

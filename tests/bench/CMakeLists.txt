@@ -34,6 +34,9 @@ if(TARGET phasetrace-llvm-${PHASETRACE_LLVM_VERSION}-module)
   add_dependencies(phasetrace-bench phasetrace-bench-llvm-host phasetrace-hooks)
 endif()
 
+add_executable(phasetrace-bench-requests requests.cpp)
+target_link_libraries(phasetrace-bench-requests PRIVATE phasetrace::core)
+
 # For clang-tidy, which knows only the files that CMake compiles.
 add_library(phasetrace-bench-input OBJECT EXCLUDE_FROM_ALL containers.cpp instructions.cpp)
 target_link_libraries(phasetrace-bench-input PRIVATE phasetrace::phasetrace)

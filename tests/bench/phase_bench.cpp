@@ -3,6 +3,7 @@
 #include "completeness.hpp"
 
 #include <phasetrace/phase.hpp>
+#include <phasetrace/phasetrace.h>
 #include <phasetrace/profiler.hpp>
 #include <phasetrace/session.hpp>
 #include <phasetrace/task.hpp>
@@ -41,6 +42,11 @@ void load_and_branch() {
 
 void one_name() { BENCH_ONE_NAME(PHASETRACE_PHASE) }
 void one_counter() { BENCH_ONE_NAME(PHASETRACE_COUNT) }
+
+#define C_SCOPE(name) PHASETRACE_SCOPE(name, nullptr, -1)
+#define C_CALLS(name) phasetrace_end(phasetrace_begin(name, nullptr, -1))
+void c_scope() { BENCH_ONE_NAME(C_SCOPE) }
+void c_calls() { BENCH_ONE_NAME(C_CALLS) }
 
 // NOLINTNEXTLINE(readability-function-size): its size is the point.
 void literal_names() { BENCH_LITERAL_NAMES(PHASETRACE_PHASE) }
@@ -165,6 +171,10 @@ BENCHMARK_CAPTURE(unrecorded, , load_and_branch)->Name("off/a load and a branch"
 BENCHMARK_CAPTURE(unrecorded, , one_name)->Name("off/one name");
 BENCHMARK_CAPTURE(unrecorded, , literal_names)->Name("off/literal names");
 BENCHMARK_CAPTURE(unrecorded, , one_counter)->Name("off/count");
+BENCHMARK_CAPTURE(unrecorded, , c_scope)->Name("off/C scope");
+BENCHMARK_CAPTURE(unrecorded, , c_calls)->Name("off/C calls");
+BENCHMARK_CAPTURE(recorded, , c_scope, tree)->Name("tree/C scope");
+BENCHMARK_CAPTURE(recorded, , c_calls, tree)->Name("tree/C calls");
 BENCHMARK(counted)->Name("count");
 BENCHMARK(switched)->Name("switch");
 BENCHMARK(heard)->Name("idle listener");

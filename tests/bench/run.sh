@@ -6,6 +6,6 @@ cd "$(dirname "$0")/../.."
 
 tools/scripts/install-packages.sh libbenchmark-dev libboost-dev clang-14 llvm-14-dev libgoogle-perftools-dev perf=linux-perf \
   valgrind=valgrind
-tools/scripts/build.sh -DPHASETRACE_BUILD_BENCHMARKS=ON -- phasetrace-bench
+tools/scripts/build.sh -DPHASETRACE_BUILD_BENCHMARKS=ON -- phasetrace-bench phasetrace-bench-requests
 CPUPROFILE_FREQUENCY=1000 build/bin/phasetrace-bench "$@"
-(($# > 0)) || tests/bench/compile_cost.sh
+(($# > 0)) || { build/bin/phasetrace-bench-requests && tests/bench/compile_cost.sh; }

@@ -126,8 +126,8 @@ END {
       forbid(path, libraries "|" containers "|^<(atomic|chrono|mutex)>|^platform/system", "too heavy for a header that thousands of files include")
     if (path ~ /^(abi|format|platform|runtime)\/|^autostart/)
       forbid(path, libraries "|" containers "|^analysis/", "the runtime has no analysis, other library or allocation that throws")
-    if (path ~ /^abi\/.*\.h$/)
-      forbid(path, "\\.hpp$|^<[a-z_]*>", "what modules share is plain C")
+    if (path ~ /\.h$/)
+      forbid(path, "\\.hpp$|^<[a-z_]*>", "a .h file is plain C")
   }
   list_runtime()
   exit has_failed

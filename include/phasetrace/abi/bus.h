@@ -45,6 +45,8 @@ typedef struct phasetrace_abi_bus {
   void (*end)(uint64_t token) PHASETRACE_DETAIL_NOEXCEPT;
   void (*annotate)(uint64_t token, const phasetrace_abi_attribute* added) PHASETRACE_DETAIL_NOEXCEPT;
   void (*count)(phasetrace_abi_text literal, int64_t amount) PHASETRACE_DETAIL_NOEXCEPT;
+  /// For a name that is no literal, and so cannot be known by its address.
+  void (*count_named)(phasetrace_abi_text name, int64_t amount) PHASETRACE_DETAIL_NOEXCEPT;
   /// An empty text, and a negative size, leave each as it is.
   void (*refile)(uint64_t token, const phasetrace_abi_subject* about) PHASETRACE_DETAIL_NOEXCEPT;
   /// Signal-safe. Null if there is none.
@@ -80,8 +82,15 @@ typedef struct phasetrace_abi_bus {
 
   uint64_t (*drop_count)(uint32_t reason) PHASETRACE_DETAIL_NOEXCEPT;
   int64_t (*wall_ns)(void) PHASETRACE_DETAIL_NOEXCEPT;
+  /// From two readings of the clock.
+  int64_t (*ns_between)(uint64_t start, uint64_t end) PHASETRACE_DETAIL_NOEXCEPT;
+  /// Where the calling thread, or its task or adopted context, keeps the id of its request. Null when there
+  /// is no memory. Any listener may call it.
+  uint64_t* (*request_of_thread)(void)PHASETRACE_DETAIL_NOEXCEPT;
   struct phasetrace_abi_clock* clock;
 } phasetrace_abi_bus;
+
+#define PHASETRACE_DETAIL_STATE_MARK 0x70686173U
 
 /// Allocated by the first module that needs it, and never freed: it must outlive every module and thread. All
 /// but its size and mark are atomic.

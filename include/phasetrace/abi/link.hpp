@@ -3,7 +3,8 @@
 
 #include <phasetrace/abi/bus.h>
 #include <phasetrace/abi/convert.hpp>
-#include <phasetrace/platform/shared_pointer.hpp>
+#include <phasetrace/platform/compiler.hpp>
+#include <phasetrace/platform/shared_block.h>
 
 #include <cstdint>
 
@@ -19,8 +20,6 @@ using shared_state = phasetrace_abi_state;
 constexpr std::uint32_t bit_of(listener_kind kind) noexcept { return 1U << to_raw(kind); }
 constexpr std::uint32_t phase_bits = bit_of(listener_kind::phase_begin) | bit_of(listener_kind::phase_end);
 
-constexpr std::uint32_t shared_state_mark = 0x70686173;
-
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_RUNS_ONCE inline phase_token
 link_and_begin(phase_site* site) noexcept;
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_RUNS_ONCE inline void link_and_end(phase_token token) noexcept;
@@ -32,16 +31,21 @@ PHASETRACE_DETAIL_PER_MODULE inline shared_state* module_link = &unlinked_state;
 
 /// Null only when there is no memory.
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_RUNS_ONCE inline shared_state* link_module() noexcept {
-  auto* candidate = static_cast<shared_state*>(os::allocate_shared(sizeof(shared_state)));
-  if (candidate == nullptr)
+#ifdef PHASETRACE_DETAIL_SHARED_BLOCK
+  auto* found = static_cast<shared_state*>(
+      PHASETRACE_DETAIL_SHARED_BLOCK(sizeof(shared_state), PHASETRACE_DETAIL_STATE_MARK));
+  return found != nullptr ? os::claim(module_link, found, &unlinked_state) : nullptr;
+#else
+  auto* own = static_cast<shared_state*>(os::allocate(sizeof(shared_state)));
+  if (own == nullptr)
     return nullptr;
-  candidate->size = sizeof(shared_state);
-  candidate->mark = shared_state_mark;
-  auto* elected = static_cast<shared_state*>(os::elect_shared_pointer(candidate));
-  shared_state* linked = os::claim(module_link, elected, &unlinked_state);
-  if (linked != candidate && elected != candidate)
-    os::free_shared(candidate, sizeof(shared_state));
+  own->size = sizeof(shared_state);
+  own->mark = PHASETRACE_DETAIL_STATE_MARK;
+  shared_state* linked = os::claim(module_link, own, &unlinked_state);
+  if (linked != own)
+    os::deallocate(own);
   return linked;
+#endif
 }
 
 inline phase_token link_and_begin(phase_site* site) noexcept {
@@ -110,7 +114,7 @@ PHASETRACE_DETAIL_PER_MODULE inline void* bus_handle() noexcept { return detail:
 /// False if the calling module already uses another bus, or the handle is one of release 1.0.
 PHASETRACE_DETAIL_PER_MODULE inline bool attach(void* handle) noexcept {
   auto* state = static_cast<detail::shared_state*>(handle);
-  return state != nullptr && state->mark == detail::shared_state_mark &&
+  return state != nullptr && state->mark == PHASETRACE_DETAIL_STATE_MARK &&
          detail::os::claim(detail::module_link, state, &detail::unlinked_state) == state;
 }
 

@@ -24,6 +24,8 @@ typedef struct phasetrace_abi_phase {
   uint64_t inner_ticks;
   /// Also theirs: a bit for each that has recorded it.
   uint32_t recorded_by;
+  /// The id of the `request_profile` in which it began, or 0. Those set it themselves.
+  uint64_t request;
 } phasetrace_abi_phase;
 
 /// An amount that is added to a metric. It is also among the phase's attributes at its end.

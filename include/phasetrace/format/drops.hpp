@@ -63,6 +63,7 @@ inline constexpr drop_words words_for_drops[] = {
     {"jumped_out", "calls of the library that a signal handler or a listener jumped out of"},
     {"span_limit", "spans past the limit on those open at once"},
     {"uncounted_work", "threads or libraries whose instructions or blocks were not counted"},
+    {"request_limit", "messages after a request's log was full"},
 };
 
 inline constexpr std::size_t drop_reason_count = sizeof words_for_drops / sizeof words_for_drops[0];

@@ -51,6 +51,7 @@ enum class drop_reason : std::uint8_t {
   jumped_out,
   span_limit,
   uncounted_work,
+  request_limit,
 };
 
 /// The event that `record_note` sends, with the attribute `text`.

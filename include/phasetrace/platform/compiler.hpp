@@ -1,32 +1,18 @@
 // The compiler's attributes and builtins. Every file that emits includes this, so it stays light.
 #pragma once
 
+#include <phasetrace/platform/attributes.h>
 #include <phasetrace/support/build_mode.hpp>
 
 #include <cstddef>
 #include <cstdint>
 
-// Without this, the library is in its portable mode: it keeps to POSIX, and there is no sampler.
-#if defined(__linux__) && !defined(PHASETRACE_PORTABLE)
-#define PHASETRACE_DETAIL_LINUX
-#endif
-
-/// Gives each executable or shared library its own copy, whatever flags it is linked with.
-#define PHASETRACE_DETAIL_PER_MODULE __attribute__((visibility("hidden")))
 /// Not for a function whose call is inlined into users' code: g++ 12 then takes the code after it for cold
 /// too, and optimises the user's work for size.
 #define PHASETRACE_DETAIL_COLD __attribute__((noinline, cold))
 #define PHASETRACE_DETAIL_OUT_OF_LINE __attribute__((noinline))
 /// Out of line, with all that it calls inlined but what is itself marked out of line.
 #define PHASETRACE_DETAIL_FLAT __attribute__((noinline, flatten))
-#define PHASETRACE_DETAIL_HOT __attribute__((always_inline))
-/// For what runs once but is compiled in every file that emits, where optimising it would be the largest
-/// cost. It is never inlined.
-#ifdef __clang__
-#define PHASETRACE_DETAIL_RUNS_ONCE __attribute__((optnone))
-#else
-#define PHASETRACE_DETAIL_RUNS_ONCE __attribute__((optimize("O0")))
-#endif
 /// Out of line, and given no calls by -fsanitize-coverage. Nor is what it inlines by PHASETRACE_DETAIL_HOT.
 #if __has_attribute(no_sanitize_coverage)
 #define PHASETRACE_DETAIL_CAN_COUNT_BLOCKS true
@@ -42,7 +28,6 @@
 #define PHASETRACE_DETAIL_EXPORTED __attribute__((visibility("default"), used))
 /// Reached with no call, also in a shared library.
 #define PHASETRACE_DETAIL_FAST_THREAD_LOCAL __attribute__((tls_model("initial-exec")))
-#define PHASETRACE_DETAIL_UNLIKELY(condition) __builtin_expect(!!(condition), false)
 #define PHASETRACE_DETAIL_UNREACHABLE() __builtin_unreachable()
 
 /// Runs a function when its module loads, ahead of static constructors and in the order of `step`, from 1.
@@ -54,9 +39,6 @@
 #define PHASETRACE_DETAIL_SIGNATURE __PRETTY_FUNCTION__
 /// The caller's stack pointer at the call of the enclosing function. It is lower for a deeper caller.
 #define PHASETRACE_DETAIL_CALLER_STACK() reinterpret_cast<::std::uintptr_t>(__builtin_dwarf_cfa())
-
-#define PHASETRACE_DETAIL_PASTE(a, b) a##b
-#define PHASETRACE_DETAIL_JOIN(a, b) PHASETRACE_DETAIL_PASTE(a, b)
 
 /// Expands to `macro(name, ...)` with a name that differs at each use, even on one line.
 // clang-format off
@@ -79,12 +61,12 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 /// Acquire.
 template <class Word>
 PHASETRACE_DETAIL_HOT inline Word load(const Word& word) noexcept {
-  return __atomic_load_n(&word, __ATOMIC_ACQUIRE);
+  return PHASETRACE_DETAIL_LOAD(word);
 }
 /// Release.
 template <class Word, class Value>
 PHASETRACE_DETAIL_HOT inline void store(Word& word, Value value) noexcept {
-  __atomic_store_n(&word, value, __ATOMIC_RELEASE);
+  PHASETRACE_DETAIL_STORE(word, value);
 }
 /// Returns what it held.
 template <class Word>

@@ -55,3 +55,15 @@ TEST_CASE("the short examples do what they say") {
   CHECK_CONTAINS(test::run({BINARY_DIR "/bin/example-crash_handler"}).err,
                  " s in inline on main\nphasetrace: ");
 }
+
+TEST_CASE("the example server keeps its slow request, which every subcommand reads") {
+  const test::temporary_folder folder;
+  REQUIRE(test::run({BINARY_DIR "/bin/example-server", folder.path()}).status == 0);
+  const test::json report = test::json_from("report", folder.path());
+  CHECK((report["subjects"].at(0)["subject"].text == "huge.lua" && report["phases"].items.size() == 2));
+  CHECK(test::json_from("where", folder.path())["processes"].at(0)["state"].text == "finished");
+  CHECK(test::json_from("scaling", folder.path())["phases_without_sizes"].items.size() == 2);
+  CHECK_CONTAINS(test::phasetrace({"diff", folder.path(), folder.path()}).out, "+0.0%");
+  CHECK_CONTAINS(test::phasetrace({"export", "--format", "chrome", "-o", "-", folder.path()}).out,
+                 "huge.lua");
+}

@@ -57,6 +57,28 @@ TEST_CASE("the C++ in the README and the manual compiles") {
   CHECK(compiled.status == 0);
 }
 
+TEST_CASE("the C in the manual compiles, and the reference has every name of it") {
+  const std::string text = test::read_file(SOURCE_DIR "/docs/c.md"), opening = "```c\n";
+  std::string code;
+  for (std::size_t at = 0; (at = text.find(opening, at)) != std::string::npos;) {
+    at += opening.size();
+    code += text.substr(at, text.find("```", at) - at);
+  }
+  REQUIRE(!code.empty());
+  CHECK_EMPTY(test::run({"cc", "-std=c99", "-pedantic", "-Wall", "-fsyntax-only", "-I" SOURCE_DIR "/include",
+                         "-xc", "-"},
+                        {}, code)
+                  .err);
+  std::set<std::string> names;
+  for (const std::string& header : test::files_in(SOURCE_DIR "/include/phasetrace/c"))
+    for (const std::string& word : words_in(test::read_file(header), "_"))
+      if (word.rfind("phasetrace_", 0) == 0 && word.back() != '_' && !test::contains(word, "_detail_") &&
+          !test::contains(word, "_abi_"))
+        names.insert(word);
+  CHECK(names.count("phasetrace_begin") == 1);
+  CHECK_EMPTY(unlisted(names));
+}
+
 TEST_CASE("the reference has every public name of the library") {
   if (!test::has_program("clang++"))
     return test::note_skipped("listing the public names needs clang");

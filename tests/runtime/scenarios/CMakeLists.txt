@@ -41,7 +41,7 @@ scenario(mixed_builds ${mixed_parts})
 # Plugins from two compilers, hidden in every way that a linker offers.
 find_program(PHASETRACE_GCC g++)
 find_program(PHASETRACE_CLANG NAMES clang++ clang++-14)
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp ${PROJECT_SOURCE_DIR}/include/*.h)
 function(plugin name compiler source)
   if(NOT compiler)
     return()

@@ -4,7 +4,7 @@
 
 #include "plugins/common/modules.hpp"
 
-#include <phasetrace/platform/shared_pointer.hpp>
+#include <phasetrace/platform/shared_block.h>
 
 #include <link.h>
 

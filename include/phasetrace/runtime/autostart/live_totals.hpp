@@ -105,7 +105,7 @@ private:
   }
 
   /// Returns the time that the lane spent in phases.
-  std::int64_t add_lane(std::uint32_t lane) noexcept {
+  PHASETRACE_DETAIL_COLD std::int64_t add_lane(std::uint32_t lane) noexcept {
     std::size_t call_count = 1, text_count = disk::first_text;
     bool are_spans = false;
     for_each_record(lane, [&](const disk::record_header& header) {
@@ -161,7 +161,8 @@ private:
     }
   }
 
-  void add_call(const call* calls, call& added, const std::string_view* texts, bool is_span) noexcept {
+  PHASETRACE_DETAIL_COLD void add_call(const call* calls, call& added, const std::string_view* texts,
+                                       bool is_span) noexcept {
     const disk::node_record& node = *added.record;
     const call& parent = calls[node.parent];
     if (is_span)

@@ -69,4 +69,12 @@ PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_AT_UNLOAD inline void finish_auto
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail
 
+/// For C code, which cannot make a bus itself. abi/link.h declares it.
+extern "C" PHASETRACE_DETAIL_EXPORTED PHASETRACE_DETAIL_COLD inline phasetrace_abi_state*
+phasetrace_abi_host_v1(int makes_bus) {
+  if (makes_bus != 0)
+    phasetrace::detail::hosted_bus::install();
+  return phasetrace::detail::linked_state();
+}
+
 #endif

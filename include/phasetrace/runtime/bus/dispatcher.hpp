@@ -296,7 +296,7 @@ public:
     if (thread.phases.is_full())
       return 0;
     retain(&adopted);
-    thread.phases.push_marker(thread.phases.new_token(), &adopted, 0);
+    thread.phases.push_marker(thread.phases.new_token(), &adopted, 0, adopted.phase.request);
     return thread.phases.top().phase.id;
   }
 

@@ -37,7 +37,7 @@ struct entry_levels {
   std::size_t open, live;
 };
 
-inline entry_levels count_entries(thread_state& thread, std::uintptr_t here) noexcept {
+PHASETRACE_DETAIL_COLD inline entry_levels count_entries(thread_state& thread, std::uintptr_t here) noexcept {
   std::size_t open = 0;
   while (thread.slots[open].entered_at != 0)
     ++open;

@@ -76,7 +76,7 @@ private:
     const bool was_in_parent_ = forking.process == os::process_id();
   };
 
-  static thread_state* join() noexcept {
+  PHASETRACE_DETAIL_COLD static thread_state* join() noexcept {
     if (forking.process == os::process_id())
       return forking.thread != nullptr ? forking.thread : forking.thread = take_state();
     const os::signals_held whole_step;
@@ -84,7 +84,7 @@ private:
     return current != nullptr ? current : current = take_state();
   }
 
-  static thread_state* take_state() noexcept {
+  PHASETRACE_DETAIL_COLD static thread_state* take_state() noexcept {
     thread_state* taken = bus.threads.take();
     if (taken != nullptr && slot.set(taken))
       return taken;
@@ -105,6 +105,7 @@ private:
       const entered_scope entered{current->slots[0], here};
       mover.read_mail(*current);
       bus.close_all(*current);
+      current->phases.request() = 0;
     }
     slot.set(nullptr);
     thread_list::give_back(*current);
@@ -283,6 +284,13 @@ private:
     inside(here, [=](thread_state& thread) { count_in_general(bus, thread, literal, amount); });
   }
 
+  static void count_named(raw_text name, std::int64_t amount) noexcept {
+    count_from(name, amount, PHASETRACE_DETAIL_CALLER_STACK());
+    // A later name at this address must not be taken for this one.
+    if (current != nullptr)
+      ++current->moves;
+  }
+
   static void refile(phase_token token, const raw_subject* about) noexcept {
     inside(PHASETRACE_DETAIL_CALLER_STACK(),
            [=](thread_state& thread) { mover.refile(thread, token, *about); });
@@ -376,6 +384,15 @@ private:
     return reason < drop_reason_count ? bus.drop_count(static_cast<drop_reason>(reason)) : 0;
   }
 
+  static std::int64_t ns_between(std::uint64_t start, std::uint64_t end) noexcept {
+    return bus.clock().ns_between(start, end);
+  }
+
+  static std::uint64_t* request_of_thread() noexcept {
+    thread_state* thread = current != nullptr ? current : join();
+    return thread != nullptr ? &thread->phases.request() : nullptr;
+  }
+
   struct fork_in_progress {
     std::uint32_t process;
     thread_state* thread;
@@ -401,6 +418,7 @@ inline const dispatch_table hosted_bus::table{sizeof(dispatch_table),
                                               end,
                                               annotate,
                                               count,
+                                              count_named,
                                               refile,
                                               current_phase,
                                               current_thread,
@@ -420,6 +438,8 @@ inline const dispatch_table hosted_bus::table{sizeof(dispatch_table),
                                               recall_cursors,
                                               drop_count,
                                               os::wall_ns,
+                                              ns_between,
+                                              request_of_thread,
                                               &bus.clock_state};
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -22,6 +22,7 @@ struct task_state {
   std::atomic<const thread_state*> runner;
   task_state* next_spare;
   saved_phases saved;
+  std::uint64_t request;
 };
 
 /// Every `thread` argument is the calling thread's state.
@@ -41,7 +42,7 @@ public:
     task->references.fetch_add(1, std::memory_order_relaxed);
     dispatcher::note_if_nested(thread);
     const phase_token token = thread.phases.new_token();
-    thread.phases.push_marker(token, nullptr, task->number);
+    thread.phases.push_marker(token, nullptr, task->number, task->request);
     resume(thread, &thread.phases.top(), task->saved);
     return token;
   }
@@ -51,6 +52,7 @@ public:
     if (token != 0) {
       if (phase_frame* start = thread.phases.find(token); start != nullptr && can_move(thread, *start)) {
         pause(thread, start, start + 1, task.saved);
+        task.request = start->phase.request;
         start->token = 0;
         thread.phases.pop();
       }
@@ -80,7 +82,7 @@ public:
       take_mail(thread);
   }
 
-  void refile(thread_state& thread, phase_token token, raw_subject about) noexcept {
+  PHASETRACE_DETAIL_COLD void refile(thread_state& thread, phase_token token, raw_subject about) noexcept {
     phase_stack& stack = thread.phases;
     const std::string_view text = bus_.cut(thread, from_raw(about.text), limits::subject_size);
     phase_frame* changed = stack.find(token);
@@ -140,7 +142,7 @@ private:
     call_out(thread.slots[thread.nesting()], [&] { memory = os::allocate(sizeof(task_state)); });
     if (memory != nullptr)
       return new (memory)
-          task_state{{1}, last_task_.fetch_add(1, std::memory_order_relaxed) + 1, {nullptr}, nullptr, {}};
+          task_state{{1}, last_task_.fetch_add(1, std::memory_order_relaxed) + 1, {nullptr}, nullptr, {}, 0};
     bus_.drop(&thread, drop_reason::no_memory);
     return nullptr;
   }
@@ -169,11 +171,12 @@ private:
   PHASETRACE_DETAIL_COLD void retire(thread_state& thread, task_state& task) noexcept {
     if (!task.saved.empty() && task.saved.fit_on(thread.phases, 1)) {
       const phase_frame& below = thread.phases.top();
-      thread.phases.push_marker(thread.phases.new_token(), nullptr, task.number);
+      thread.phases.push_marker(thread.phases.new_token(), nullptr, task.number, 0);
       resume(thread, &thread.phases.top(), task.saved);
       bus_.close_above(thread, below);
     }
     call_out(thread.slots[thread.nesting()], [&] { task.saved.free(); });
+    task.request = 0;
     task.next_spare = spare_tasks_.load(std::memory_order_relaxed);
     while (!spare_tasks_.compare_exchange_weak(task.next_spare, &task, std::memory_order_release)) {
     }

@@ -71,6 +71,14 @@ public:
   const raw_phase* innermost() const noexcept { return top_->innermost; }
   std::size_t depth() const noexcept { return innermost() != nullptr ? innermost()->depth : 0; }
 
+  /// The request to which new phases belong. It is kept in the innermost frame that is no phase.
+  std::uint64_t& request() noexcept {
+    phase_frame* frame = top_;
+    while (frame->is_phase())
+      --frame;
+    return frame->phase.request;
+  }
+
   bool is_full() const noexcept { return top_ == bottom() + stack_capacity; }
   bool has_room_for(std::size_t frames, std::size_t text_size) const noexcept {
     return frames <= static_cast<std::size_t>(bottom() + stack_capacity - top_) &&
@@ -138,14 +146,15 @@ public:
 
   /// Pushes an adopted context, whose reference it takes over, or else the start of a task. The stack must
   /// not be full.
-  PHASETRACE_DETAIL_OUT_OF_LINE void push_marker(phase_token token, context_node* adopted,
-                                                 std::uint32_t task) noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE void push_marker(phase_token token, context_node* adopted, std::uint32_t task,
+                                                 std::uint64_t request) noexcept {
     prepare_next();
     phase_frame& frame = *(ready_ = top_ + 1);
     frame.context = adopted;
     frame.innermost = adopted != nullptr ? &adopted->phase : nullptr;
     frame.phase.subject = adopted != nullptr ? adopted->phase.subject : raw_text{};
     frame.phase.task = task;
+    frame.phase.request = request;
     frame.extras |= phase_frame::other_extras;
     frame.phase.id = token;
     frame.token = token | phase_frame::ends_specially;

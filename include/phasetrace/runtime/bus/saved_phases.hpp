@@ -62,6 +62,7 @@ public:
                                     phase.start_ticks,
                                     phase.paused_ticks,
                                     phase.inner_ticks,
+                                    phase.request,
                                     phase.subject_size,
                                     frame->context,
                                     frame->is_phase() ? phase.name_id : 0,
@@ -101,7 +102,8 @@ public:
     for (std::uint32_t left = std::exchange(count_, 0); left != 0; --left) {
       const saved_frame& saved = *next++;
       if (saved.name_id == 0) {
-        stack.push_marker(saved.token & ~phase_frame::ends_specially, saved.context, saved.task);
+        stack.push_marker(saved.token & ~phase_frame::ends_specially, saved.context, saved.task,
+                          saved.request);
         continue;
       }
       phase_frame& frame = push(stack, saved, {text(saved.text_size), saved.size});
@@ -121,7 +123,7 @@ private:
   /// stands for no phase.
   struct saved_frame {
     const char* name;
-    std::uint64_t token, newest_listener, start_ticks, paused_ticks, inner_ticks;
+    std::uint64_t token, newest_listener, start_ticks, paused_ticks, inner_ticks, request;
     std::int64_t size;
     context_node* context;
     std::uint32_t name_id, task, recorded_by;
@@ -141,6 +143,7 @@ private:
     frame.phase.id = saved.token & ~phase_frame::ends_specially;
     frame.phase.inner_ticks = saved.inner_ticks;
     frame.phase.recorded_by = saved.recorded_by;
+    frame.phase.request = saved.request;
     frame.phase.has_moved = 1;
     frame.phase.was_captured = saved.was_captured;
     stack.push(frame, saved.start_ticks);

@@ -69,7 +69,7 @@ public:
 
   /// The first phase has a new subject or size. The others may have inherited that, and all have a new
   /// parent.
-  PHASETRACE_DETAIL_OUT_OF_LINE void refile(const raw_move& sent, const usage_meter* meter) noexcept {
+  PHASETRACE_DETAIL_COLD void refile(const raw_move& sent, const usage_meter* meter) noexcept {
     const std::uint64_t instant = next_instant(lane_, sent.ticks);
     for (std::uint32_t at = sent.count; at-- != 0;) {
       lifted_[at].id = 0;

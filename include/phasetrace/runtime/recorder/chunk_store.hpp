@@ -113,24 +113,24 @@ public:
 
   /// Calls `visit(header, payload)` for each table, with its header as it is now. Other threads may be
   /// writing it.
-  template <class Visit>
+  template <bool WithTimeline = false, class Visit>
   void for_each_table(Visit visit) const {
     for (std::size_t i = 0, count = mapping_count(); i < count; ++i)
       if (disk::chunk_header* chunk = mapped_[i].chunk.load(std::memory_order_acquire);
-          chunk != nullptr && chunk->type == disk::chunk_type::table)
+          chunk != nullptr && (WithTimeline || chunk->type == disk::chunk_type::table))
         visit(header_for(chunk->type, chunk->lane, chunk->size, disk::load(chunk->progress)),
               chunk->payload());
   }
 
-  /// The recording as it is now, less its timeline, through calls of `put(offset, words, size)`. Gaps are
-  /// zeros.
-  template <class Put>
-  void copy_totals(Put put) const {
+  /// The recording as it is now, through calls of `put(offset, words, size)`. Gaps are zeros. Only one
+  /// in memory can give its timeline.
+  template <bool WithTimeline = false, class Put>
+  void copy_chunks(Put put) const {
     constexpr std::uint64_t zero = 0;
     put(0, front_.data, front_size_);
     put(offsetof(disk::file_header, chunk_count), &zero, sizeof zero);
     std::size_t offset = front_size_;
-    for_each_table([&](const disk::chunk_header& chunk, const char* payload) {
+    for_each_table<WithTimeline>([&](const disk::chunk_header& chunk, const char* payload) {
       put(offset, &chunk, sizeof chunk);
       put(offset + chunk.size - sizeof zero, &zero, sizeof zero);
       put(offset + sizeof chunk, payload, chunk.used());
@@ -138,11 +138,11 @@ public:
     });
   }
 
-  /// Writes that to a new file. Returns 0 or an errno value.
+  /// Writes that, less the timeline, to a new file. Returns 0 or an errno value.
   PHASETRACE_DETAIL_COLD int save_totals(const path_text& path) const noexcept {
     const os::file target = os::file::create(path, owner_only);
     int error = target.error();
-    copy_totals([&](std::size_t offset, const void* words, std::size_t size) {
+    copy_chunks([&](std::size_t offset, const void* words, std::size_t size) {
       error = error != 0 ? error : target.write_at(offset, words, size);
     });
     if (error != 0 && target.error() == 0)

@@ -23,9 +23,7 @@ public:
 
   const recording& target() const noexcept { return recording_; }
 
-  /// Call on `thread`.
-  void hand_to(const raw_thread& thread) noexcept {
-    const os::thread_name name = os::name_of_this_thread();
+  void hand_to(const raw_thread& thread, const os::thread_name& name) noexcept {
     disk::store(tables_.thread().id, thread.id);
     disk::store(tables_.thread().name[0], load_bytes<std::uint64_t>(name.text));
     disk::store(tables_.thread().name[1], load_bytes<std::uint64_t>(name.text + 8));

@@ -192,7 +192,7 @@ private:
     }
     Lane* taken = lanes.take(thread, *own);
     if (taken != nullptr)
-      taken->hand_to(thread);
+      taken->hand_to(thread, os::name_of_this_thread());
     else
       own->count_drop(drop_reason::no_memory);
     return taken;

@@ -24,6 +24,8 @@ struct recording_plan : recording_settings {
     // The host may change its working folder, and the file is opened by name each time that it grows.
     if (!directory.empty())
       os::make_absolute(directory, folder);
+    else
+      data = data_mode::tree;
     run_id = run_id.empty() ? text_setting("PHASETRACE_RUN_ID") : run_id;
     kept_run_id.assign({run_id.empty() ? random_id(16).view() : run_id});
     kept_name.assign({name});
@@ -100,7 +102,7 @@ public:
 
   const recording_plan& plan() const noexcept { return plan_; }
   tick_clock clock() const noexcept { return clock_; }
-  bool has_timeline() const noexcept { return plan_.data == data_mode::timeline && !plan_.directory.empty(); }
+  bool has_timeline() const noexcept { return plan_.data == data_mode::timeline; }
 
   /// False in a forked child, which must leave it alone.
   bool belongs_to_this_process() const noexcept { return process_id_ == os::process_id(); }

@@ -53,8 +53,9 @@ private:
 
   /// `identity` tells it from its siblings. `place()` is called only if it is new.
   template <class Place>
-  std::uint32_t frame_under(std::uint32_t parent, disk::frame_kind kind, std::uint64_t identity,
-                            need importance, Place place, std::uint64_t address = 0) noexcept {
+  PHASETRACE_DETAIL_COLD std::uint32_t frame_under(std::uint32_t parent, disk::frame_kind kind,
+                                                   std::uint64_t identity, need importance, Place place,
+                                                   std::uint64_t address = 0) noexcept {
     const record_key key{identity << 2U | static_cast<std::uint8_t>(kind), parent};
     record_reference<disk::frame_record> frame = frames_.find(key);
     if (frame.record == nullptr && parent != no_room && tables_.has_budget_for(importance))
@@ -64,7 +65,7 @@ private:
   }
 
   /// Returns the innermost one's frame.
-  std::uint32_t add_phases(const raw_phase* innermost) noexcept {
+  PHASETRACE_DETAIL_COLD std::uint32_t add_phases(const raw_phase* innermost) noexcept {
     std::size_t count = 0;
     // Phases from before the recording are not in it.
     for (const raw_phase* each = innermost; each != nullptr && recording_.includes(*each);
@@ -79,7 +80,8 @@ private:
     return frame;
   }
 
-  std::uint32_t add_native_frames(std::uint32_t frame, const raw_sample& sample) noexcept {
+  PHASETRACE_DETAIL_COLD std::uint32_t add_native_frames(std::uint32_t frame,
+                                                         const raw_sample& sample) noexcept {
     constexpr unsigned address_bits = 44;
     if (sample.reaches_root == 0 && sample.frame_count != 0)
       frame = frame_under(frame, disk::frame_kind::truncated, 0, need::detail, [] { return 0U; });
@@ -119,8 +121,8 @@ private:
     return tables_.add(modules_, key, fresh, need::detail).number;
   }
 
-  PHASETRACE_DETAIL_OUT_OF_LINE bool count(std::uint32_t frame, std::uint32_t subject, need importance,
-                                           const raw_sample& sample) noexcept {
+  PHASETRACE_DETAIL_COLD bool count(std::uint32_t frame, std::uint32_t subject, need importance,
+                                    const raw_sample& sample) noexcept {
     const record_key key{frame, subject};
     disk::sample_record* record = samples_.find(key).record;
     if (record == nullptr && frame != no_room)

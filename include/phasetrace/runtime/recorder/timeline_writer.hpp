@@ -119,7 +119,7 @@ private:
     const os::signals_held whole_step;
     const std::uint32_t sequence = window_ != nullptr ? sequence_ + 1 : 0;
     disk::chunk_header* window = window_;
-    if (window_ == nullptr || window_->size != window_size)
+    if (window_ == nullptr || window_->size != window_size || recording_.store.path().empty())
       window = recording_.store.add_mapped(disk::chunk_type::window, lane_, sequence, size);
     else if (!recording_.store.add_sealed(disk::chunk_type::timeline, lane_, sequence_,
                                           {window_->payload(), used()}))

@@ -1,0 +1,79 @@
+// Finding the one bus of the process from C, as link.hpp does from C++.
+#pragma once
+
+// NOLINTBEGIN(modernize-use-nullptr, modernize-redundant-void-arg, misc-definitions-in-headers)
+#include <phasetrace/abi/bus.h>
+#include <phasetrace/platform/shared_block.h>
+
+PHASETRACE_DETAIL_BEGIN_C
+
+#ifdef PHASETRACE_DISABLE
+
+static inline const phasetrace_abi_bus* phasetrace_detail_bus_if_heard(uint32_t kinds) {
+  (void)kinds;
+  return 0;
+}
+static inline const phasetrace_abi_bus* phasetrace_detail_bus(void) { return 0; }
+static inline const phasetrace_abi_bus* phasetrace_detail_started_bus(void) { return 0; }
+#define PHASETRACE_DETAIL_MAY_BE_HEARD(kinds) 0
+
+#else
+
+/// The autostart headers define this. It returns the state, after making a bus if asked to.
+PHASETRACE_DETAIL_WEAK phasetrace_abi_state* phasetrace_abi_host_v1(int makes_bus);
+
+/// Stands in until a module's first use. It claims every listener, so one test covers "off" and "not linked".
+extern PHASETRACE_DETAIL_PER_MODULE phasetrace_abi_state phasetrace_detail_unlinked, *phasetrace_detail_state;
+PHASETRACE_DETAIL_WEAK phasetrace_abi_state phasetrace_detail_unlinked = {0, 0, UINT32_MAX, 0, 0, 0, 0, {0}};
+PHASETRACE_DETAIL_WEAK phasetrace_abi_state* phasetrace_detail_state = &phasetrace_detail_unlinked;
+
+#define PHASETRACE_DETAIL_MAY_BE_HEARD(kinds)                                                                \
+  PHASETRACE_DETAIL_UNLIKELY(                                                                                \
+      PHASETRACE_DETAIL_LOAD(PHASETRACE_DETAIL_LOAD(phasetrace_detail_state)->listening) & (kinds))
+
+/// Threads that do this at once store the same pointer.
+PHASETRACE_DETAIL_RUNS_ONCE static inline phasetrace_abi_state* phasetrace_detail_link(void) {
+  static phasetrace_abi_state unheard;
+#ifdef PHASETRACE_DETAIL_SHARED_BLOCK
+  void* found = PHASETRACE_DETAIL_SHARED_BLOCK(sizeof unheard, PHASETRACE_DETAIL_STATE_MARK);
+#else
+  void* found = phasetrace_abi_host_v1 ? phasetrace_abi_host_v1(0) : &unheard;
+#endif
+  if (!found)
+    return &unheard;
+  PHASETRACE_DETAIL_STORE(phasetrace_detail_state, (phasetrace_abi_state*)found);
+  return (phasetrace_abi_state*)found;
+}
+
+PHASETRACE_DETAIL_HOT static inline const phasetrace_abi_state* phasetrace_detail_linked_state(void) {
+  const phasetrace_abi_state* state = PHASETRACE_DETAIL_LOAD(phasetrace_detail_state);
+  return PHASETRACE_DETAIL_UNLIKELY(state == &phasetrace_detail_unlinked) ? phasetrace_detail_link() : state;
+}
+
+/// Null until something has subscribed.
+PHASETRACE_DETAIL_HOT static inline const phasetrace_abi_bus* phasetrace_detail_bus(void) {
+  return PHASETRACE_DETAIL_LOAD(phasetrace_detail_linked_state()->bus);
+}
+
+/// Null unless one of these kinds has a listener. That case costs two loads and a branch.
+PHASETRACE_DETAIL_HOT static inline const phasetrace_abi_bus* phasetrace_detail_bus_if_heard(uint32_t kinds) {
+  const phasetrace_abi_state* state = PHASETRACE_DETAIL_LOAD(phasetrace_detail_state);
+  if (!PHASETRACE_DETAIL_UNLIKELY(PHASETRACE_DETAIL_LOAD(state->listening) & kinds))
+    return 0;
+  if (PHASETRACE_DETAIL_UNLIKELY(state == &phasetrace_detail_unlinked) &&
+      !(PHASETRACE_DETAIL_LOAD((state = phasetrace_detail_link())->listening) & kinds))
+    return 0;
+  return PHASETRACE_DETAIL_LOAD(state->bus);
+}
+
+/// Null if the process has no bus, and no code that could make one.
+static inline const phasetrace_abi_bus* phasetrace_detail_started_bus(void) {
+  if (phasetrace_abi_host_v1)
+    phasetrace_abi_host_v1(1);
+  return phasetrace_detail_bus();
+}
+
+#endif
+
+PHASETRACE_DETAIL_END_C
+// NOLINTEND(modernize-use-nullptr, modernize-redundant-void-arg, misc-definitions-in-headers)

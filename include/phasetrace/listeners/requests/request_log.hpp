@@ -1,0 +1,229 @@
+// What the bus said about one request, kept as bytes until somebody wants its profile.
+//
+// Each entry is a `logged_entry`, and then what `write` puts for its kind. `request_replay` reads them back.
+#pragma once
+
+#include <phasetrace/abi/receive.hpp>
+#include <phasetrace/platform/system.hpp>
+#include <phasetrace/support/hash.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+#include <utility>
+
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
+
+struct logged_entry {
+  listener_kind kind;
+  /// A `logged_thread` follows. Otherwise it is the thread of the entry before.
+  bool changes_thread;
+};
+
+struct logged_thread {
+  raw_thread info;
+  os::thread_name name;
+};
+
+/// Its subject follows. The bus keeps its name for good.
+struct logged_phase {
+  raw_text name;
+  std::uint64_t id, parent_id, start_ticks, end_ticks, paused_ticks;
+  std::int64_t size;
+  std::uint32_t name_id;
+  std::uint8_t adopted;
+};
+
+/// One attribute follows.
+struct logged_metric {
+  std::uint64_t phase_id;
+  std::uint8_t is_adopted;
+};
+
+/// The name and the attributes follow.
+struct logged_message {
+  std::uint64_t ticks;
+  raw_value value;
+  std::int64_t start_ns;
+};
+
+/// The phases follow, each with its attributes.
+struct logged_move {
+  std::uint64_t ticks;
+  std::int64_t earlier_size;
+  std::uint32_t reason, count;
+};
+
+/// It starts as zeros, and one thread uses it at a time. Its memory is not the host allocator's, which may
+/// itself record.
+class request_log {
+public:
+  static constexpr std::size_t most_bytes = std::size_t{64} << 20U;
+
+  std::string_view bytes() const noexcept { return {bytes_, size_}; }
+  /// When it ran out of room, or 0. It takes nothing more from then on, and counts that.
+  std::uint64_t full_at() const noexcept { return full_at_; }
+  std::uint64_t lost() const noexcept { return lost_; }
+
+  /// For the next request, which keeps a little of the memory.
+  void restart() noexcept {
+    if (capacity_ > kept_bytes)
+      os::free_pages(std::exchange(bytes_, nullptr), std::exchange(capacity_, 0));
+    size_ = counter_count_ = 0;
+    thread_serial_ = full_at_ = lost_ = last_move_ticks_ = 0;
+  }
+
+  /// `now()` gives the ticks.
+  template <class Now>
+  void add(listener_kind kind, const raw_message& sent, Now now) noexcept {
+    if (full_at_ != 0) {
+      ++lost_;
+      return;
+    }
+    if (kind == metric_kind ? add_to_counter(whole<raw_metric>(sent))
+                            : kind == move_kind && has(whole<raw_move>(sent)))
+      return;
+    const std::size_t before = size_;
+    const bool changes_thread = std::exchange(thread_serial_, sent.thread->serial) != sent.thread->serial;
+    counter_count_ = kind == metric_kind && !changes_thread ? counter_count_ : 0;
+    put(logged_entry{kind, changes_thread});
+    if (changes_thread)
+      put(logged_thread{*sent.thread, name_of_own_thread()});
+    write(kind, sent, now);
+    if (std::exchange(has_failed_, false)) {
+      size_ = before;
+      full_at_ = now();
+      ++lost_;
+    }
+  }
+
+private:
+  static constexpr std::size_t first_bytes = 4096, kept_bytes = std::size_t{64} * 1024,
+                               counters_remembered = 8;
+
+  static const os::thread_name& name_of_own_thread() noexcept {
+    static thread_local os::thread_name name;
+    static thread_local bool is_known = false;
+    if (!std::exchange(is_known, true))
+      name = os::name_of_this_thread();
+    return name;
+  }
+
+  template <class Now>
+  void write(listener_kind kind, const raw_message& sent, Now now) noexcept {
+    if (kind == listener_kind::phase_begin || kind == listener_kind::phase_end || kind == span_kind) {
+      put_phase(whole<raw_phase>(sent));
+    } else if (kind == metric_kind) {
+      const auto& metric = whole<raw_metric>(sent);
+      if (metric.added.is_counter != 0)
+        counters_[counter_count_++ % counters_remembered] = size_;
+      put(logged_metric{metric.phase != nullptr ? metric.phase->id : 0, metric.is_adopted});
+      put_attribute(metric.added);
+    } else if (kind == move_kind) {
+      const auto& moved = whole<raw_move>(sent);
+      put(logged_move{moved.ticks, moved.earlier_size, moved.reason, moved.count});
+      for (std::uint32_t at = 0; at < moved.count; ++at)
+        put_phase(*moved.phases[at]);
+    } else {
+      const raw_reading reading = kind != listener_kind::event ? whole<raw_reading>(sent) : raw_reading{};
+      put(logged_message{now(), reading.value, reading.start_ns});
+      put_text(sent.name);
+      put_attributes(sent.attributes);
+    }
+  }
+
+  /// A counter in a loop adds to the entry that it has, so it takes no more room.
+  bool add_to_counter(const raw_metric& sent) noexcept {
+    if (sent.added.is_counter == 0 || sent.head.thread->serial != thread_serial_)
+      return false;
+    for (std::size_t at = 0; at < smaller(counter_count_, counters_remembered); ++at) {
+      char* const place = bytes_ + counters_[at] + sizeof(logged_metric);
+      auto known = load_bytes<raw_attribute>(place);
+      if (load_bytes<logged_metric>(bytes_ + counters_[at]).phase_id ==
+              (sent.phase != nullptr ? sent.phase->id : 0) &&
+          std::string_view{place + sizeof known + sizeof(std::size_t), known.key.size} ==
+              from_raw(sent.added.key) &&
+          !os::add_overflows(known.value.as.integer, sent.added.value.as.integer, known.value.as.integer)) {
+        std::memcpy(place, &known, sizeof known);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// A move comes once for each of its phases.
+  bool has(const raw_move& sent) noexcept {
+    const bool is_known = last_move_ticks_ == sent.ticks && last_move_thread_ == sent.head.thread->serial &&
+                          last_move_revision_ == sent.head.thread->revision &&
+                          last_move_reason_ == sent.reason;
+    last_move_ticks_ = sent.ticks;
+    last_move_thread_ = sent.head.thread->serial;
+    last_move_revision_ = sent.head.thread->revision;
+    last_move_reason_ = sent.reason;
+    return is_known;
+  }
+
+  void put_phase(const raw_phase& phase) noexcept {
+    put(logged_phase{phase.head.name, phase.id, phase.parent != nullptr ? phase.parent->id : 0,
+                     phase.start_ticks, phase.end_ticks, phase.paused_ticks, phase.subject_size,
+                     phase.name_id, phase.adopted});
+    put_text(phase.subject);
+    put_attributes(phase.head.attributes);
+  }
+
+  void put_attributes(const raw_attributes& list) noexcept {
+    put(list.count);
+    for (std::size_t at = 0; at < list.count; ++at)
+      put_attribute(attribute_at(list, at));
+  }
+
+  void put_attribute(const raw_attribute& given) noexcept {
+    put(given);
+    put_text(given.key);
+    if (static_cast<value_type>(given.value.type) == value_type::text)
+      put_text(given.value.as.text);
+  }
+
+  void put_text(raw_text text) noexcept {
+    put(text.size);
+    if (text.size != 0)
+      put_bytes(text.data, text.size);
+  }
+
+  template <class Plain>
+  void put(const Plain& value) noexcept {
+    put_bytes(&value, sizeof value);
+  }
+
+  void put_bytes(const void* bytes, std::size_t size) noexcept {
+    if (has_failed_ || (has_failed_ = size > capacity_ - size_ && !grow(size_ + size)))
+      return;
+    std::memcpy(bytes_ + size_, bytes, size);
+    size_ += size;
+  }
+
+  PHASETRACE_DETAIL_COLD bool grow(std::size_t needed) noexcept {
+    const os::undisturbed host;
+    std::size_t capacity = larger(capacity_, first_bytes);
+    while (capacity < needed && capacity <= most_bytes)
+      capacity *= 2;
+    auto* fresh = static_cast<char*>(capacity <= most_bytes ? os::allocate_pages(capacity) : nullptr);
+    if (fresh == nullptr)
+      return false;
+    bytes().copy(fresh, size_);
+    os::free_pages(std::exchange(bytes_, fresh), std::exchange(capacity_, capacity));
+    return true;
+  }
+
+  char* bytes_;
+  std::size_t size_, capacity_;
+  /// The places of the counters' entries since the last of another kind.
+  std::size_t counters_[counters_remembered], counter_count_;
+  std::uint64_t thread_serial_, full_at_, lost_;
+  std::uint64_t last_move_ticks_, last_move_thread_, last_move_revision_;
+  std::uint32_t last_move_reason_;
+  bool has_failed_;
+};
+
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -1,0 +1,235 @@
+// Making a recording of a request's log, with the lanes that a session has. So it reads as any other does.
+#pragma once
+
+#include <phasetrace/listeners/requests/request_log.hpp>
+#include <phasetrace/runtime/recorder/call_mover.hpp>
+#include <phasetrace/runtime/recorder/session_list.hpp>
+#include <phasetrace/runtime/recorder/span_lane.hpp>
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
+
+/// When a request ran, by the bus's clock.
+struct request_times {
+  std::uint64_t start_ticks = 0, end_ticks = 0;
+  std::int64_t start_wall_ns = 0;
+  double ns_per_tick = 1;
+};
+
+class request_replay {
+public:
+  /// In memory if `directory` is empty. `error()` says whether it worked.
+  request_replay(const request_log& log, const request_times& times, std::string_view directory)
+      : plan_{settings_for(directory)}, rest_{log.bytes()} {
+    plan_.is_beside_automatic = session_list::of_process().is_automatic_folder(plan_.folder.c_str());
+    plan_.data = data_mode::timeline; // Also in memory.
+    clock_.ns_per_tick = bits_of(times.ns_per_tick);
+    now = times.start_ticks;
+    recording_.reset(create_in_pages<recording>(plan_, tick_clock{&clock_}));
+    if ((error_ = recording_ != nullptr ? recording_->open() : ENOMEM) != 0)
+      return;
+    disk::file_header& header = recording_->store.header();
+    header.origin_wall_ns = times.start_wall_ns;
+    header.check = header.expected_check();
+    while (!rest_.empty() && error_ == 0)
+      replay_entry();
+    header.drops[to_raw(drop_reason::request_limit)] += log.lost();
+    // What was open when the log filled up may have ended at any time since.
+    now = log.full_at() != 0 ? log.full_at() : times.end_ticks;
+    recording_->mark_finished();
+  }
+
+  /// 0 or an errno value.
+  int error() const noexcept { return error_ != 0 ? error_ : recording_->store.error(); }
+  const chunk_store& store() const noexcept { return recording_->store; }
+
+private:
+  struct page_deleter {
+    template <class Object>
+    void operator()(Object* object) const noexcept {
+      destroy_in_pages(object);
+    }
+  };
+  template <class Object>
+  using paged = std::unique_ptr<Object, page_deleter>;
+
+  static recording_settings settings_for(std::string_view directory) noexcept {
+    recording_settings settings;
+    settings.directory = directory;
+    settings.granularity_ns = 0;
+    return settings;
+  }
+
+  void replay_entry() {
+    const auto entry = take<logged_entry>();
+    if (entry.changes_thread)
+      thread_ = take<logged_thread>();
+    attributes_.clear();
+    if (entry.kind == span_kind)
+      return replay_span();
+    moving_lane* own = lane_in(lanes_[thread_.info.serial]);
+    if (own == nullptr)
+      return;
+    if (entry.kind == listener_kind::phase_begin) {
+      const raw_phase begun = take_phase();
+      own->begin(phases_[begun.id] = begun);
+    } else if (entry.kind == listener_kind::phase_end) {
+      own->end(take_phase());
+    } else if (entry.kind == metric_kind) {
+      const auto metric = take<logged_metric>();
+      std::uint64_t* total = nullptr;
+      const raw_phase* phase = known(metric.phase_id);
+      own->add_metric({{}, phase, phase != nullptr && metric.is_adopted != 0, take_attribute(), &total},
+                      true);
+    } else if (entry.kind == move_kind) {
+      replay_move(own->mover);
+    } else {
+      replay_message(entry.kind, *own);
+    }
+  }
+
+  /// Phases from before the request are left out, and so are the starts of tasks: the log need not have their
+  /// ends.
+  void replay_move(call_mover& mover) {
+    const auto logged = take<logged_move>();
+    std::vector<raw_phase*> phases;
+    std::int64_t earlier_size = logged.earlier_size;
+    for (std::uint32_t at = 0; at < logged.count; ++at) {
+      raw_phase moved = take_phase();
+      raw_phase* kept = known(moved.id);
+      if (kept == nullptr)
+        continue;
+      earlier_size = at != 0 && phases.empty() ? moved.subject_size : earlier_size;
+      moved.inner_ticks = kept->inner_ticks;
+      moved.recorded_by = kept->recorded_by;
+      phases.push_back(&(*kept = moved));
+    }
+    const raw_move sent{{},           logged.reason, static_cast<std::uint32_t>(phases.size()), phases.data(),
+                        logged.ticks, earlier_size};
+    if (phases.empty())
+      return;
+    if (static_cast<move_reason>(logged.reason) == move_reason::pause)
+      mover.pause(sent, nullptr, 1);
+    else if (static_cast<move_reason>(logged.reason) == move_reason::resume)
+      mover.resume(sent, nullptr, 1);
+    else
+      mover.refile(sent, nullptr);
+  }
+
+  void replay_span() {
+    const raw_phase span = take_phase();
+    if (span_lane* own = span.name_id != 0 ? lane_in(span_lanes_[thread_.info.serial]) : nullptr)
+      return own->begin_span(span);
+    for (const auto& [thread, each] : span_lanes_)
+      if (each != nullptr)
+        each->end_span(span);
+  }
+
+  void replay_message(listener_kind kind, lane& own) {
+    const auto logged = take<logged_message>();
+    const raw_reading sent{
+        {sizeof sent, take_text(), take_attributes(), nullptr}, logged.value, logged.start_ns};
+    now = logged.ticks;
+    if (kind == listener_kind::drop)
+      recording_->count_drop(static_cast<drop_reason>(sent.value.as.integer));
+    else if (kind == listener_kind::event)
+      own.add_event(sent.head);
+    else
+      own.add_reading(kind, sent);
+  }
+
+  template <class Lane>
+  Lane* lane_in(paged<Lane>& place) noexcept {
+    if (place != nullptr)
+      return place.get();
+    place.reset(create_in_pages<Lane>(*recording_));
+    if (place != nullptr)
+      place->hand_to(thread_.info, thread_.name);
+    else
+      error_ = ENOMEM;
+    return place.get();
+  }
+
+  /// Null for a phase that is not the request's.
+  raw_phase* known(std::uint64_t id) {
+    const auto found = phases_.find(id);
+    return found != phases_.end() ? &found->second : nullptr;
+  }
+
+  /// Its attributes last until the next entry.
+  raw_phase take_phase() {
+    const auto logged = take<logged_phase>();
+    raw_phase phase = blank_phase();
+    phase.head.name = logged.name;
+    phase.subject = take_text();
+    phase.head.attributes = take_attributes();
+    phase.subject_size = logged.size;
+    phase.parent = known(logged.parent_id);
+    phase.id = logged.id;
+    phase.name_id = logged.name_id;
+    phase.start_ticks = logged.start_ticks;
+    phase.end_ticks = logged.end_ticks;
+    phase.paused_ticks = logged.paused_ticks;
+    phase.adopted = phase.parent != nullptr && logged.adopted != 0;
+    return phase;
+  }
+
+  raw_attributes take_attributes() {
+    const auto count = take<std::size_t>();
+    if (count == 0)
+      return {};
+    std::vector<raw_attribute>& list = attributes_.emplace_back(count);
+    for (raw_attribute& each : list)
+      each = take_attribute();
+    return {count, list.data(), read_raw_attribute};
+  }
+
+  raw_attribute take_attribute() noexcept {
+    auto taken = take<raw_attribute>();
+    taken.key = take_text();
+    if (static_cast<value_type>(taken.value.type) == value_type::text)
+      taken.value.as.text = take_text();
+    return taken;
+  }
+
+  raw_text take_text() noexcept {
+    const auto size = take<std::size_t>();
+    return {take_bytes(size), size};
+  }
+
+  template <class Plain>
+  Plain take() noexcept {
+    return load_bytes<Plain>(take_bytes(sizeof(Plain)));
+  }
+
+  const char* take_bytes(std::size_t size) noexcept {
+    const char* const start = rest_.data();
+    rest_.remove_prefix(size);
+    return start;
+  }
+
+  /// What the recording's clock shows.
+  static inline thread_local std::uint64_t now = 0;
+
+  recording_plan plan_;
+  phasetrace_abi_clock clock_{sizeof clock_, []() noexcept { return now; }, 0, 0, 0, 0, UINT64_MAX};
+  paged<recording> recording_;
+  /// By the serial of their thread.
+  std::map<std::uint64_t, paged<moving_lane>> lanes_;
+  std::map<std::uint64_t, paged<span_lane>> span_lanes_;
+  int error_ = 0;
+
+  std::string_view rest_;
+  logged_thread thread_{};
+  /// Those that have ended stay, since work on another thread may still be filed under them.
+  std::unordered_map<std::uint64_t, raw_phase> phases_;
+  std::vector<std::vector<raw_attribute>> attributes_;
+};
+
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail
