@@ -25,10 +25,24 @@ class PHASETRACE_DETAIL_PER_MODULE block_counter {
 public:
   static constexpr std::string_view metric = recorded_blocks;
   static constexpr bool is_cheap = true;
+  /// What a thread starts with, so that its first block wraps around to 0.
+  static constexpr std::uint64_t unseen = UINT64_MAX;
   /// Since the innermost phase last changed. Volatile, since compilers add their calls after optimising.
-  PHASETRACE_DETAIL_FAST_THREAD_LOCAL static inline thread_local volatile std::uint64_t count = 0;
+  PHASETRACE_DETAIL_FAST_THREAD_LOCAL static inline thread_local volatile std::uint64_t count = unseen;
 
-  PHASETRACE_DETAIL_HOT static std::uint64_t get() noexcept { return count; }
+  /// A thread that never opens a phase must still hand in its count.
+  PHASETRACE_DETAIL_UNCOUNTED static void meet_thread() noexcept {
+    count = 0;
+    if (knows_thread_ends)
+      at_thread_exit.set(&own);
+    count = 0;
+  }
+
+  PHASETRACE_DETAIL_HOT static std::uint64_t get() noexcept {
+    if (count == unseen)
+      meet_thread();
+    return count;
+  }
   PHASETRACE_DETAIL_HOT static void set(std::uint64_t blocks) noexcept { count = blocks; }
 
   PHASETRACE_DETAIL_UNCOUNTED static void start() noexcept {
@@ -41,8 +55,11 @@ public:
     bound();
     if (count == 0)
       return;
-    if (&service_of_process(service::block_counter, own) == &own)
-      return metered_bus<block_counter>::install();
+    if (&service_of_process(service::block_counter, own) == &own) {
+      metered_bus<block_counter>::install();
+      knows_thread_ends = at_thread_exit.create([](void*) { metered_bus<block_counter>::flush(); });
+      return set(0);
+    }
     count_drop(drop_reason::uncounted_work);
     warn({"a library has a block counter of its own, so its blocks are left out; link the program with "
           "-Wl,--export-dynamic-symbol=__sanitizer_cov_trace_pc, and the library without -Bsymbolic"});
@@ -51,6 +68,8 @@ public:
 private:
   PHASETRACE_DETAIL_UNCOUNTED static volatile std::uint64_t* of_this_thread() noexcept { return &count; }
 
+  static inline os::thread_slot at_thread_exit;
+  static inline bool knows_thread_ends = false;
   static inline phasetrace_abi_block_counter own{sizeof(phasetrace_abi_block_counter), of_this_thread};
 };
 
@@ -64,7 +83,10 @@ PHASETRACE_DETAIL_AT_LOAD(3) static void start_counting_blocks() noexcept { bloc
 // NOLINTNEXTLINE(misc-definitions-in-headers): it must prevail over the weak one of a sanitizer's runtime
 extern "C" PHASETRACE_DETAIL_UNCOUNTED void __sanitizer_cov_trace_pc() {
   using phasetrace::detail::block_counter;
-  block_counter::count = block_counter::count + 1;
+  const std::uint64_t blocks = block_counter::count + 1;
+  block_counter::count = blocks;
+  if (PHASETRACE_DETAIL_UNLIKELY(blocks == 0))
+    block_counter::meet_thread();
 }
 
 #include <phasetrace/support/header_end.hpp>

@@ -1,11 +1,11 @@
-if(NOT TARGET phasetrace-cli)
+if(NOT TARGET phasetrace-cli OR NOT TARGET tinyc)
   return()
 endif()
 
 phasetrace_suite(answers clang_test.cpp diff_test.cpp gate_test.cpp headers_test.cpp measures_test.cpp meters_test.cpp
                  scaling_test.cpp trace_test.cpp)
 target_link_libraries(test-answers PRIVATE phasetrace-answers)
-add_dependencies(test-answers phasetrace-cli)
+add_dependencies(test-answers phasetrace-cli tinyc)
 
 add_library(metered-library SHARED hosts/metered_library.cpp)
 target_link_libraries(metered-library PRIVATE phasetrace::block_counter)

@@ -129,3 +129,28 @@ TEST_CASE("warm-up runs are made first and not kept") {
   const json report = test::json_from("report", folder.path());
   CHECK((report["runs"].items.size() == 3 && report["processes"].items.size() == 3));
 }
+
+TEST_CASE("a compile that fails passes the gate only if the base's failed alike") {
+  const auto gate_with = [](const std::string& base, const std::string& changed) {
+    const two_builds builds;
+    for (const auto& [side, source] : {std::pair{"base", base}, {"new", changed}}) {
+      test::write_file(builds / "good.tiny", "fn main() { return 1; }");
+      test::write_file(builds / "other.tiny", source);
+      for (const char* input : {"good.tiny", "other.tiny"})
+        if (!source.empty() || *input == 'g')
+          test::run({BINARY_DIR "/bin/tinyc", builds / input, builds / "out.c"},
+                    {"PHASETRACE_DIR=" + builds / side, "PHASETRACE_RUN_ID=1"});
+    }
+    return builds.diff_json({"--metric", "count", "--all-jobs", "--fail-above", "50"})["gate"].text;
+  };
+  CHECK(gate_with("fn (", "fn (") == "passed");
+  CHECK(gate_with("", "fn (") == "undecided");
+  CHECK(gate_with("fn (", "fn main() { return 2; }") == "failed");
+}
+
+TEST_CASE("a change of exactly the limit passes") {
+  const two_builds builds;
+  builds.record("base", [] { take_steps("fold", 1000); });
+  builds.record("new", [] { take_steps("fold", 1007); });
+  CHECK(builds.diff({"--metric", "steps", "--fail-above", "0.7"}).status == 0);
+}

@@ -30,7 +30,8 @@ std::string first_row_of(const std::string& text) {
 } // namespace
 
 TEST_CASE("an added include is diff's first row, with the header that includes it") {
-  const std::string compile = GENERATE("clang++-14 -ftime-trace", "clang++-14", "g++");
+  const std::string compile =
+      GENERATE("clang++-14 -ftime-trace", "clang++-19 -ftime-trace", "clang++-14", "g++");
   const bool is_hooked = !test::contains(compile, "trace");
   const char* hook = compile == "g++" ? "/phasetrace-gcc.so" : "/phasetrace-hook-llvm.so";
   if (!test::has_program(compile.substr(0, compile.find(' '))) ||
@@ -45,6 +46,9 @@ TEST_CASE("an added include is diff's first row, with the header that includes i
   const json header = builds.diff_json()["headers"].at(0);
   CHECK(std::filesystem::path{header["included_by"].text}.filename() == "common.h");
   CHECK((header["base_count"].real == 0 && header["new_count"].real == 2));
+  const json counts = builds.diff_json()["counts"];
+  for (const json& each : counts.items)
+    CHECK((each["name"].text != "Source" || each["new"].at(0).integer > each["base"].at(0).integer));
   if (!is_hooked)
     return;
   const test::outcome gated = builds.diff({"--metric", "source_bytes", "--fail-above", "1"});

@@ -95,3 +95,13 @@ TEST_CASE("in any tree of phases, diff's totals and self amounts are those that 
     }
   }
 }
+
+TEST_CASE("an outermost phase's metric is not added to another subject's total") {
+  const test::two_builds builds;
+  builds.record("base", [] {
+    test::take_steps("fold", 1, "first");
+    test::take_steps("fold", 100, "second");
+  });
+  CHECK(test::named(test::subject(test::read(builds / "base"), "fold", "first").metrics, "steps")
+            .value.as_integer() == 1);
+}

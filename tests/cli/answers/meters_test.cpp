@@ -83,6 +83,17 @@ TEST_CASE("one run a side in blocks finds a pass that does 1% more, and nothing 
   CHECK_CONTAINS(builds.diff().out, "use --metric blocks");
 }
 
+TEST_CASE("blocks outside phases, and in a phase that exits, do not slip past the gate") {
+  const std::string place = GENERATE("exit", "thread", "last");
+  const test::two_builds builds;
+  run_metered(builds / "base", {}, {place, "1000", "more"});
+  run_metered(builds / "new", {}, {place, "4000", "more"});
+  INFO(place);
+  CHECK(builds.diff_json({"--metric", "blocks", "--fail-above", "1"})["gate"].text ==
+        (place == "exit" ? "failed" : "undecided"));
+  CHECK(builds.diff_json({"--metric", "blocks", "--fail-above", "4"})["gate"].text == "passed");
+}
+
 TEST_CASE("scaling in blocks can hold a pass to linear") {
   const test::temporary_folder folder;
   run_metered(folder.path(), {}, {"2", "0"});

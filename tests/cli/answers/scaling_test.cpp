@@ -186,3 +186,31 @@ TEST_CASE("scaling names exponential phases and inputs that their size does not 
   test::write_file(folder / "a.json", test::clang_trace({events[0]}));
   CHECK(test::phasetrace({"scaling", folder.path(), "--fail-above", "50"}).status == 1);
 }
+
+TEST_CASE("on exact costs, a large fixed part hides no quadratic, and one slow input makes no exponential") {
+  test::noise random{7};
+  const auto fit_of = [&random](const law& cost_of) {
+    return planted(random, cost_of, 0, 6, 320).fit.value();
+  };
+  for (const double fixed : {1e4, 3e4}) {
+    const cli::growth_fit fit = fit_of([fixed](double size) { return fixed + quadratic(size); });
+    CHECK((fit.is_superlinear && std::abs(fit.curve.exponent() - 2) < 0.05));
+  }
+  for (const double factor : {5, 50, 500})
+    CHECK_FALSE(
+        fit_of([factor](double size) { return linear(size) * (size == 320 ? factor : 1); }).exponential);
+  CHECK_FALSE(fit_of([](double size) { return size == 320 ? 1e7 : 1e4; }).is_superlinear);
+}
+
+TEST_CASE("a phase that died on its largest input does not pass as linear") {
+  const test::temporary_folder folder;
+  std::vector<std::string> events;
+  for (long size = 10; size < 1000; size *= 2)
+    events.push_back(test::span("parse", size, size, "f" + std::to_string(size), size));
+  events.emplace_back(
+      R"({"pid":7,"tid":7,"ph":"B","ts":5000,"name":"parse","args":{"detail":"big","size":2000}})");
+  test::write_file(folder / "a.json", test::clang_trace(events));
+  const test::outcome gated = test::phasetrace({"scaling", folder.path(), "--fail-above", "1.1"});
+  CHECK(gated.status == 1);
+  CHECK_CONTAINS(gated.err, "parse never ended on big (size 2000)");
+}

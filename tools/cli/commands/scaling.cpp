@@ -35,6 +35,11 @@ public:
         phases.end());
     if (has_sizes && phases.empty())
       throw bad_input{"no phase that gave a size matches --include and --exclude"};
+    for (const phase_growth& phase : phases)
+      if (phase.unfinished)
+        warn(found->warnings.emplace_back(
+            fmt::format("{} never ended on {} (size {:.0f}), which the fit leaves out", phase.name,
+                        phase.unfinished->subject, phase.unfinished->size)));
     const report_options layout = rows_.layout();
     answer(json_ ? scaling_as_json(*found) : scaling_as_text(*found, layout.top, layout.width));
     return limit_ ? apply_gate(phases) : 0;
@@ -46,9 +51,12 @@ private:
     bool has_failed = false, has_checked = false;
     for (const phase_growth& phase : phases) {
       has_checked |= phase.fit.has_value();
-      if (!phase.fit) {
+      if (phase.unfinished) {
+        has_failed = true;
+        tell("", fmt::format("{} cannot be held to the limit, since it did not always end", phase.name));
+      } else if (!phase.fit) {
         warn(fmt::format("{} is not checked: {}", phase.name, describe_growth(phase)));
-      } else if (phase.fit->exponential || phase.fit->low > *limit_) {
+      } else if (phase.fit->exponential || (phase.fit->low > *limit_ && !phase.fit->is_doubtful)) {
         has_failed = true;
         tell("", fmt::format("{} is above the limit of {}: {}", phase.name, *limit_, describe_growth(phase)));
       } else if (phase.fit->curve.exponent() > *limit_ + 0.005 || phase.fit->high > *limit_ + 0.5) {

@@ -118,8 +118,10 @@ std::vector<row_change> build_comparator::causes_among(const std::vector<row_cha
     if (best == nullptr)
       continue;
     causes.push_back(row);
-    causes.back().subject =
-        !best->subject.empty() ? best->subject : texts_[direct_includers_.at(texts_.intern(row.name))[side]];
+    causes.back().subject = best->subject;
+    // If source files include it on both sides, the one that is known need not be one that changed.
+    if (best->subject.empty() && (direction == 0 || best->calls[other] == 0))
+      causes.back().subject = texts_[direct_includers_.at(texts_.intern(row.name))[side]];
   }
   return causes;
 }

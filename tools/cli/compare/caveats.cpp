@@ -1,6 +1,7 @@
 #include "caveats.hpp"
 
 #include "noise.hpp"
+#include "statistics.hpp"
 #include "writers.hpp"
 
 #include <phasetrace/analysis/report/coverage_text.hpp>
@@ -77,17 +78,30 @@ void add_coverage(const both<diff_input>& inputs, comparison& found) {
   }
   if (!is_poor || !found.coverage[base_side] || !found.coverage[new_side])
     return;
-  found.caveats.push_back(fmt::format("the jobs' CPU time, in phases or not, went from {} to {} a run, {}",
-                                      time_text(cpu_ns[base_side]), time_text(cpu_ns[new_side]),
-                                      detail::format_change(cpu_ns[new_side] / cpu_ns[base_side] - 1)));
   // That time is noisy, and must not make a gate on another measure so.
+  const bool is_time = found.by.kind() == detail::quantity::time;
+  if (is_time || cpu_ns[new_side] > 1.25 * cpu_ns[base_side])
+    found.caveats.push_back(fmt::format("the jobs' CPU time, in phases or not, went from {} to {} a run, {}",
+                                        time_text(cpu_ns[base_side]), time_text(cpu_ns[new_side]),
+                                        detail::format_change(cpu_ns[new_side] / cpu_ns[base_side] - 1)));
   if (const double grown_ns = unexplained_ns[new_side] - unexplained_ns[base_side];
-      grown_ns > least_ns && found.by.kind() == detail::quantity::time)
+      grown_ns > least_ns && is_time)
     found.unexplained_change = grown_ns / cpu_ns[base_side];
 }
 
 void withhold_good_news(comparison& found) {
   found.outcome = found.outcome == verdict::slower ? verdict::slower : verdict::inconclusive;
+}
+
+/// They would all be from or to 0.
+void forget_changes(comparison& found) {
+  for (std::vector<row_change>* rows :
+       {&found.phases, &found.subjects, &found.headers, &found.templates, &found.files, &found.functions})
+    rows->clear();
+  found.tree.clear();
+  found.phases_by_verdict = {};
+  found.total = {found.total.amount, {}, {}};
+  found.outcome = verdict::inconclusive;
 }
 
 void add_doubts_about_jobs(const both<diff_input>& inputs, comparison& found) {
@@ -142,7 +156,7 @@ void add_advice(comparison& found) {
   std::vector<std::string>& advice = found.advice = found.doubts;
   if (found.unexplained_change > same_margin && found.outcome != verdict::slower) {
     withhold_good_news(found);
-    advice.emplace_back("the CPU time outside phases has grown, and only phases are compared");
+    advice.emplace_back("the work outside phases has grown, and only phases are compared");
   }
   if (found.jobs == 0)
     return;
@@ -157,7 +171,7 @@ void add_advice(comparison& found) {
                      counted(static_cast<std::uint64_t>(added), "added job", "added jobs") +
                      "; --all-jobs counts them");
   found.remedy = found.is_noisy ? remedy_for(found) : "";
-  if (found.total.outcome == verdict::inconclusive)
+  if (found.total.outcome == verdict::inconclusive && found.is_noisy)
     advice.push_back((found.total.bounds ? "the noise hides the total's change; " : "") + found.remedy);
   if (found.better &&
       (advice.empty() || advice.back().find(describe_better(*found.better)) == std::string::npos))
@@ -176,6 +190,7 @@ void add_advice(comparison& found) {
 
 void run_contents::add_run(std::size_t side, const profile& run) {
   measures_[side].emplace_back().add(run);
+  outside_phases_[side].push_back(amount_outside_phases(run, by_));
   if (unmeasured_[side].empty())
     unmeasured_[side] = describe_unmeasured(run, by_);
   for (const char* reason :
@@ -200,6 +215,18 @@ std::optional<measure> run_contents::better_measure() const {
 }
 
 void run_contents::add_gaps(comparison& found) const {
+  if (found.jobs == 0)
+    return;
+  // It stays out of the total, since it need not repeat: a pool's threads wait for work there.
+  const both<double> outside{median_of(outside_phases_[base_side]), median_of(outside_phases_[new_side])};
+  if (const double grown = outside[new_side] - outside[base_side]; grown > 0) {
+    found.unexplained_change =
+        grown / std::max(std::abs(found.total.amount[base_side] + outside[base_side]), 1.0);
+    if (found.unexplained_change > 0.001)
+      found.caveats.push_back(fmt::format("outside any phase, {} went from {} to {}",
+                                          detail::printable(by_.name()), by_.format(outside[base_side]),
+                                          by_.format(outside[new_side])));
+  }
   for (const std::size_t side : {new_side, base_side}) {
     const std::vector<measure_list>& runs = measures_[side];
     const auto lacking = static_cast<std::size_t>(
@@ -223,6 +250,8 @@ void run_contents::add_gaps(comparison& found) const {
     found.outcome =
         side == new_side && found.outcome == verdict::slower ? verdict::slower : verdict::inconclusive;
     found.is_base_incomplete |= side == base_side;
+    if (is_unknown && lacking == runs.size())
+      forget_changes(found);
   }
 }
 

@@ -15,13 +15,14 @@ public:
   void add_run(std::size_t side, const profile& run);
   /// A measure that all runs have, and that is less noisy.
   std::optional<measure> better_measure() const;
-  /// Where some run lacks the measure, or lost a part of it.
+  /// Where some run lacks the measure or lost a part of it, or where much of it came outside phases.
   void add_gaps(comparison& found) const;
 
 private:
   measure by_;
   both<std::vector<measure_list>> measures_;
   both<std::string> unmeasured_;
+  both<std::vector<double>> outside_phases_;
   both<std::set<std::string>> losses_;
 };
 

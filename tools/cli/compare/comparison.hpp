@@ -143,8 +143,8 @@ struct comparison {
 
   /// The share of each side's CPU time that phases explain.
   both<std::optional<double>> coverage;
-  /// The growth of the CPU time that phases do not explain, as a fraction of the base's whole. 0 unless they
-  /// leave out much, and it is more than a process or two take to start.
+  /// The growth of what lies outside phases, as a fraction of the base's whole. For a time that is CPU time,
+  /// and it is 0 unless phases leave out much, and it is more than a process or two take to start.
   double unexplained_change = 0;
   /// The base was not measured in full, so a loss may be none.
   bool is_base_incomplete = false;

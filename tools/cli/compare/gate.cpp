@@ -9,6 +9,7 @@ namespace phasetrace::cli {
 namespace {
 
 gate_outcome outcome_of(const judged_change& row, double limit) {
+  limit *= 1 + 1e-12; // 7 in 1,000 is not above 0.7%, however each was rounded.
   if (row.bounds)
     return row.bounds->low > limit     ? gate_outcome::failed
            : row.bounds->high <= limit ? gate_outcome::passed
@@ -58,7 +59,7 @@ gate_decision check_gate(const comparison& found, const gate_limits& limits) {
   if (const std::optional<gate_reason> cause = cause_of_loss(found); cause && !failures.empty())
     failures.push_back(*cause);
   if (limits.total && found.unexplained_change > *limits.total)
-    doubts.push_back({"inconclusive: the CPU time outside phases has grown by more than the limit"});
+    doubts.push_back({"inconclusive: the work outside phases has grown by more than the limit"});
   const auto larger_side = [](const judged_change& row) {
     return std::max(std::abs(row.amount[base_side]), std::abs(row.amount[new_side]));
   };

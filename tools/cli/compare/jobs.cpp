@@ -30,6 +30,7 @@ struct attempt {
   std::map<std::string_view, const detail::input_file*> files;
   std::string_view run_id;
   ending end = ending::clean;
+  int exit_status = 0;
   double ns = 0;
 };
 
@@ -63,6 +64,7 @@ attempts_by_name attempts_in(const diff_input& input, const std::vector<job_name
     attempts[place].end =
         std::max(attempts[place].end, ending_of(process, detail::own_job(input.read, process),
                                                 file->kind == detail::input_kind::json));
+    attempts[place].exit_status = std::max(attempts[place].exit_status, process.exit_status.value_or(0));
     attempts[place].ns += static_cast<double>(process.duration_ns);
   }
   return found;
@@ -118,10 +120,16 @@ std::vector<job> match_jobs(both<attempts_by_name> sides, std::vector<std::strin
 
 void drop_unfinished(job& each) {
   std::set<ending> endings;
+  std::set<int> statuses;
   for (const std::vector<attempt>& side : each.attempts)
-    for (const attempt& one : side)
+    for (const attempt& one : side) {
       endings.insert(one.end);
-  if (endings.size() == 1 && *endings.begin() != ending::cut_off)
+      statuses.insert(one.exit_status);
+    }
+  // An error is the job's usual end only if the base has the same.
+  const bool is_new_error =
+      *endings.begin() == ending::failed && (statuses.size() > 1 || each.attempts[base_side].empty());
+  if (endings.size() == 1 && *endings.begin() != ending::cut_off && !is_new_error)
     return;
   const ending usual = std::min(*endings.begin(), ending::inside_phases);
   for (const std::size_t side : {base_side, new_side}) {
@@ -204,7 +212,8 @@ job_plan plan_jobs(const both<diff_input>& inputs, bool counts_all_jobs) {
   both<std::map<std::string_view, std::size_t>> places;
   for (const job& each : jobs) {
     const bool has_died = each.unfinished != both<std::size_t>{};
-    const bool is_compared = is_in_all_runs(each) || (takes_others && !has_died);
+    const bool is_compared = is_in_all_runs(each) || (takes_others && each.unfinished[new_side] == 0 &&
+                                                      (!has_died || !each.attempts[new_side].empty()));
     if (!is_in_all_runs(each) || has_died)
       plan.apart.push_back(describe(each, is_compared));
     if (!is_compared)

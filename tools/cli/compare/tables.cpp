@@ -35,7 +35,8 @@ std::string build_reason_text(const row_change& row) {
     return {};
   if (row.calls[base_side] == 0 || row.calls[new_side] == 0)
     return row.calls[base_side] == 0 ? "added" : "removed";
-  return fmt::format("{} times, from {}", count_text(row.calls[new_side]), count_text(row.calls[base_side]));
+  return fmt::format("{} {}, from {}", count_text(row.calls[new_side]),
+                     row.calls[new_side] == 1 ? "time" : "times", count_text(row.calls[base_side]));
 }
 
 std::string range_text(const value_range& range) {

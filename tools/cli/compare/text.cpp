@@ -18,9 +18,9 @@ std::string verdict_line(const comparison& found, quoting quote) {
       "{}: {} to {}{} in phases", name_of(found.outcome), found.by.format(total.amount[base_side]),
       found.by.format(total.amount[new_side]), found.by.is_built_in() ? words : ' ' + quote(words.substr(1)));
   line += total.change ? ", " + format_change(*total.change) : "";
-  if (!found.is_noisy)
+  if (!found.is_noisy && found.outcome != verdict::inconclusive)
     return line + (found.by.repeats() == repeatability::exact ? " (exact)" : " (nearly exact)");
-  return line + (total.bounds ? " (" + format_interval(*total.bounds) + ")" : "");
+  return line + (total.bounds && found.is_noisy ? " (" + format_interval(*total.bounds) + ")" : "");
 }
 
 std::string runs_line(const comparison& found) {

@@ -228,8 +228,15 @@ private:
     for (const trace_process& process : read.processes)
       detail::add_capped(total_ns, process.end_ns - process.start_ns);
     build_.begin_trace(path, total_ns);
+    // Where headers have a track of their own, clang counts only some of them, or none.
+    const bool has_overlay =
+        std::any_of(read.processes.begin(), read.processes.end(), [](const trace_process& process) {
+          return std::any_of(process.threads.begin(), process.threads.end(),
+                             [](const auto& thread) { return thread.is_overlay; });
+        });
     for (const trace_summary& each : read.summaries)
-      build_.add_count_by_clang(read.texts[each.name], each.count);
+      if (!has_overlay || read.texts[each.name] != "Source")
+        build_.add_count_by_clang(read.texts[each.name], each.count);
     paths_of_clang_.insert(path);
     if (!has_noted_thinning_ && is_thinned(read)) {
       has_noted_thinning_ = true;

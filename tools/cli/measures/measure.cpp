@@ -202,6 +202,10 @@ std::string describe_unmeasured(const profile& all, const measure& wanted) {
                            detail::format_percent(missed_ns, detail::working_ns(all)), wanted.name());
 }
 
+double amount_outside_phases(const profile& all, const measure& wanted) {
+  return wanted.of({}, all.outside_phases).self;
+}
+
 void remeasure(profile& all, const measure& wanted) {
   if (wanted.is_wall())
     return;
@@ -215,6 +219,10 @@ void remeasure(profile& all, const measure& wanted) {
   all.thread_ns = all.waiting_ns = 0;
   for (const phase_row& row : all.phases)
     detail::add_capped(all.thread_ns, row.self_ns);
+  const std::int64_t outside = change.stored(amount_outside_phases(all, wanted));
+  if (all.measure.caveat.empty() && outside > std::abs(all.thread_ns) / 10)
+    all.measure.caveat =
+        fmt::format("another {} came outside any phase", wanted.format(amount_outside_phases(all, wanted)));
 }
 
 } // namespace phasetrace::cli

@@ -78,6 +78,9 @@ auto read_in_measure(std::string_view typed, Read read) {
 /// Empty, unless the phases that lack a measure which all should have took a tenth of the time.
 std::string describe_unmeasured(const profile& all, const measure& wanted);
 
+/// What was counted while no phase was open.
+double amount_outside_phases(const profile& all, const measure& wanted);
+
 /// Puts `wanted` in the place of wall time in all totals of phases, so that every view and export follows it.
 /// The profile must have been read in that measure.
 void remeasure(profile& all, const measure& wanted);

@@ -9,6 +9,9 @@ void growth_collector::add(const profile& process) {
   for (const phase_row& row : process.phases)
     phases_[(*texts_)[texts_->intern(row.name)]];
   for (const subject_row& row : process.subjects) {
+    if (row.incomplete != 0 && row.sized_count != 0 &&
+        *row.mean_size() > unfinished_[texts_->intern(row.phase)].size)
+      unfinished_[texts_->intern(row.phase)] = {(*texts_)[texts_->intern(row.subject)], *row.mean_size()};
     // A call that never ended has no cost to fit, and nothing grows from a size of 0.
     const double cost = by_.of(row).total;
     if (row.sized_count == 0 || row.size_sum <= 0 || row.count == 0 || cost <= 0 || row.incomplete != 0)
@@ -42,6 +45,9 @@ build_growth growth_collector::finish() {
       return std::tie(b.cost, a.subject, a.size) < std::tie(a.cost, b.subject, b.size);
     });
     fit_growth(phase);
+    if (const auto cut = unfinished_.find(texts_->intern(name));
+        cut != unfinished_.end() && cut->second.size > 0)
+      phase.unfinished = cut->second;
   }
   const auto rank = [](const phase_growth& phase) {
     return std::tuple{phase.fit && phase.fit->exponential, phase.fit && phase.fit->is_superlinear,

@@ -30,6 +30,7 @@ private:
   std::shared_ptr<detail::text_pool> texts_ = std::make_shared<detail::text_pool>();
   /// By phase, and then by subject and size.
   std::map<std::string_view, std::map<std::pair<detail::text_id, double>, point_sums>> phases_;
+  std::map<detail::text_id, growth_point> unfinished_;
 };
 
 /// Reads the paths a file at a time. Fails as `read_some` does, or if no phase has the measure.

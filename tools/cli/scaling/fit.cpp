@@ -101,6 +101,7 @@ growth_fit fit_polynomial(const group_list& groups) {
   points.pop_back();
   fit.is_superlinear = fit.low > superlinear_above && fit.r2 >= least_r2 &&
                        best_shape(points, best.has_fixed_cost()).slope + calls > superlinear_above;
+  fit.is_doubtful = fit.low > superlinear_above && !fit.is_superlinear;
   return fit;
 }
 
@@ -125,8 +126,13 @@ std::optional<exponential_curve> fit_exponential(const group_list& groups) {
   const bool is_better = rival.slope > highest_likely_exponent
                              ? best.error - rival.error <= 3 * tolerated_error(powers, rival)
                              : rival.error - best.error > tolerated_error(points, best);
+  // The verdict must not hang on the largest subject alone.
   points.pop_back();
-  if (!is_better || !is_steep(best_shape(points, best.has_fixed_cost()), width))
+  powers.pop_back();
+  const shape without_last = best_shape(points, best.has_fixed_cost()),
+              rival_without_last = chosen_shape(powers);
+  if (!is_better || !is_steep(without_last, width) ||
+      without_last.error - rival_without_last.error > 3 * tolerated_error(powers, rival_without_last))
     return std::nullopt;
   return exponential_curve{best.fixed(), best.unit(), std::exp(best.slope * per_size), least};
 }

@@ -52,6 +52,8 @@ struct growth_fit {
   /// The share of the variance in the logarithms of the costs that the better curve explains.
   double r2 = 0;
   bool is_superlinear = false;
+  /// Its interval is superlinear, but the curve explains little or hangs on the largest subject.
+  bool is_doubtful = false;
 
   /// The line to draw through the points.
   double cost_at(double size) const {
@@ -84,6 +86,8 @@ struct phase_growth {
   /// Why there is no fit.
   unfit_reason reason = unfit_reason::too_few_points;
   std::vector<growth_outlier> outliers;
+  /// The largest input on which it never ended. That is no point.
+  std::optional<growth_point> unfinished;
 };
 
 struct build_growth {

@@ -34,12 +34,14 @@ shape best_between(double low, double high, int steps, Make make) {
   return best;
 }
 
-/// At least three points must lie above the knee, or one slow subject would pass for steep growth.
-shape best_with_slope(const point_list& points, double slope, bool has_fixed_cost) {
+/// At least three points must lie above the knee, or one slow subject would pass for steep growth. In an
+/// exact fit it is enough that they have risen by 2%.
+shape best_with_slope(const point_list& points, double slope, bool has_fixed_cost, bool is_exact) {
   const shape plain = fitted_shape(points, slope, no_knee);
   if (!has_fixed_cost || slope <= 0)
     return plain;
-  const shape bent = best_between(points.front().x - 4, points[points.size() - 3].x, 10,
+  const double last_knee = points[points.size() - 3].x + (is_exact ? std::log(50) / std::max(slope, 0.5) : 0);
+  const shape bent = best_between(points.front().x - 4, last_knee, 10,
                                   [&](double knee) { return fitted_shape(points, slope, knee); });
   return bent.error < plain.error ? bent : plain;
 }
@@ -71,8 +73,18 @@ shape fitted_shape(const point_list& points, double slope, double knee) {
 }
 
 shape best_shape(const point_list& points, bool has_fixed_cost) {
-  return best_between(least_slope, most_slope, 36,
-                      [&](double slope) { return best_with_slope(points, slope, has_fixed_cost); });
+  const auto best = [&](bool is_exact) {
+    return best_between(least_slope, most_slope, 36, [&](double slope) {
+      return best_with_slope(points, slope, has_fixed_cost, is_exact);
+    });
+  };
+  const shape usual = best(false);
+  const double exact_error = static_cast<double>(points.size()) * std::pow(least_miss / 2, 2);
+  if (!has_fixed_cost || usual.error <= exact_error)
+    return usual;
+  shape bold = best(true);
+  bold.is_exact = bold.error <= exact_error;
+  return bold.is_exact ? bold : usual;
 }
 
 double tolerated_error(const point_list& points, const shape& best) {
@@ -105,7 +117,7 @@ double farthest_slope(const point_list& points, const shape& best, double step) 
   double slope = best.slope;
   for (; std::abs(step) > 1e-3; step /= 2)
     while (slope + step >= least_slope && slope + step <= most_slope &&
-           best_with_slope(points, slope + step, best.has_fixed_cost()).error <= worst)
+           best_with_slope(points, slope + step, best.has_fixed_cost(), best.is_exact).error <= worst)
       slope += step;
   return slope;
 }

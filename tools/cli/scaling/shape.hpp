@@ -21,6 +21,8 @@ struct shape {
   double slope = 0, knee = no_knee, level = 0;
   /// The weighted sum of the squares of the misses.
   double error = std::numeric_limits<double>::infinity();
+  /// It misses next to nothing, as with an exact measure.
+  bool is_exact = false;
 
   bool has_fixed_cost() const noexcept { return knee != no_knee; }
   double fixed() const;

@@ -313,7 +313,8 @@ private:
         sums.add_once(row, added, serial);
     });
     if (added.role == attribute_role::summed_metric) {
-      for (std::uint32_t at = added.node; at != 0 && nodes[at].kind != call_kind::context_start &&
+      for (std::uint32_t at = added.node; nodes[at].parent != 0 &&
+                                          nodes[at].kind != call_kind::context_start &&
                                           nodes[at].kind != call_kind::task_start;) {
         at = nodes[at].parent;
         for_rows_of(nodes[at], links[at],

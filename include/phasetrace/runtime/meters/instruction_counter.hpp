@@ -19,7 +19,11 @@ public:
   /// Call once, while the module loads.
   PHASETRACE_DETAIL_COLD static void start() noexcept {
     // A forked child's descriptor would read the parent's thread.
-    if (at_thread_exit.create([](void*) { forget(); }) && os::around_fork(nullptr, nullptr, forget))
+    if (at_thread_exit.create([](void*) {
+          metered_bus<instruction_counter>::flush();
+          forget();
+        }) &&
+        os::around_fork(nullptr, nullptr, forget))
       metered_bus<instruction_counter>::install();
   }
 

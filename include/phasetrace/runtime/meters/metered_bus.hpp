@@ -2,8 +2,8 @@
 //
 // A metered bus stands in front of the process's bus. On the way in it saves the thread's count, and on the
 // way out it puts that back, so nothing that the bus and its listeners do is counted. Where the innermost
-// phase is about to change, it first adds the count to that phase, as PHASETRACE_COUNT would. Recorders, late
-// subjects and tasks therefore need to know nothing about it.
+// phase is about to change, it first adds the count to that phase, or to none, as PHASETRACE_COUNT would.
+// Recorders, late subjects and tasks therefore need to know nothing about it.
 #pragma once
 
 #include <phasetrace/runtime/bus/install.hpp>
@@ -29,11 +29,19 @@ public:
          &dispatch_table::leave_task>();
     if constexpr (Counter::is_cheap)
       wrap<false, &dispatch_table::publish, &dispatch_table::drop, &dispatch_table::annotate,
-           &dispatch_table::count, &dispatch_table::refile, &dispatch_table::capture_context,
-           &dispatch_table::release_context, &dispatch_table::begin_span, &dispatch_table::end_span,
-           &dispatch_table::subscribe, &dispatch_table::unsubscribe, &dispatch_table::clear_callbacks>();
+           &dispatch_table::count, &dispatch_table::count_named, &dispatch_table::refile,
+           &dispatch_table::capture_context, &dispatch_table::release_context, &dispatch_table::begin_span,
+           &dispatch_table::end_span, &dispatch_table::subscribe, &dispatch_table::unsubscribe,
+           &dispatch_table::clear_callbacks>();
     os::store(state_so_far().bus, &table);
     hosted_bus::install(); // It renews the state's copies of the hot entries.
+    os::at_exit_with_status([](int, void*) { flush(); });
+  }
+
+  /// Hands in the calling thread's count, at its end or that of the process.
+  PHASETRACE_DETAIL_UNCOUNTED static void flush() noexcept {
+    if (inner != nullptr && listening(phase_bits))
+      const pause paused{true, PHASETRACE_DETAIL_CALLER_STACK()};
   }
 
 private:
@@ -48,7 +56,7 @@ private:
       entered_at = here;
       if (!changes_phase)
         return;
-      if (kept_ != 0 && inner->current_phase() != nullptr)
+      if (kept_ != 0)
         inner->count(to_raw(Counter::metric), static_cast<std::int64_t>(kept_));
       kept_ = 0;
     }

@@ -1,5 +1,6 @@
 // metered THREADS EXTRA_STEPS: a deterministic compiler, whose pass "fold" takes more steps if asked.
-// metered pages: phases that touch a known number of new pages.
+// metered PLACE STEPS more: it takes the steps in a phase that calls `exit`, on a `thread` with no phase, or
+// `last`. metered pages: phases that touch a known number of new pages.
 #include <phasetrace/events.hpp>
 #include <phasetrace/listeners.hpp>
 #include <phasetrace/profiled_phase.hpp>
@@ -68,6 +69,16 @@ void compile(long thread_count, long extra_steps) {
   library_pass(3000);
 }
 
+void work_at_the_edge(const std::string& place, long steps) {
+  library_pass(100'000);
+  if (place == "exit") {
+    PHASETRACE_PHASE("give up");
+    work(steps);
+    std::exit(0);
+  }
+  place == "thread" ? std::thread{work, steps}.join() : work(steps);
+}
+
 void touch_pages(const char* phase, long count, void (*inside)() = nullptr) {
   const long page = sysconf(_SC_PAGESIZE);
   const auto size = static_cast<std::size_t>(count * page);
@@ -85,6 +96,10 @@ void touch_pages(const char* phase, long count, void (*inside)() = nullptr) {
 int main(int argc, char** argv) {
   if (argc == 3) {
     compile(std::strtol(argv[1], nullptr, 10), std::strtol(argv[2], nullptr, 10));
+    return 0;
+  }
+  if (argc == 4) {
+    work_at_the_edge(argv[1], std::strtol(argv[2], nullptr, 10));
     return 0;
   }
   touch_pages("outer", 1000, [] { touch_pages("inner", 2000); });

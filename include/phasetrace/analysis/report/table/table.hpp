@@ -45,8 +45,8 @@ constexpr quantity change_in(quantity kind) noexcept {
 inline std::string format_change(double fraction) {
   const double size = std::abs(fraction);
   if (size != 0 && size < 0.000995)
-    return fmt::format("{:+.2g}%", 100 * fraction);
-  return fraction >= 99 ? fmt::format("{:.3g}x", fraction + 1)
+    return fmt::format("{:+.{}f}%", 100 * fraction, static_cast<int>(-std::log10(size)));
+  return fraction >= 99 ? fmt::format("{:.0f}x", fraction + 1)
                         : fmt::format("{:+.{}f}%", 100 * fraction, size < 0.9995 ? 1 : 0);
 }
 
