@@ -62,6 +62,7 @@ TEST_CASE("a template that is instantiated more often leads the diff") {
   const test::two_builds builds;
   for (const long instances : {1, 30}) {
     std::vector<std::string> events;
+    events.reserve(static_cast<std::size_t>(instances) + 1);
     for (long at = 0; at < instances; ++at)
       events.push_back(test::span("InstantiateClass", 1000 * at, 1000, "box<" + std::to_string(at) + ">"));
     events.push_back(test::span("Frontend", 0, 5000 + 1000 * instances));

@@ -8,6 +8,7 @@ namespace {
 /// Returns the program.
 std::string build_calculator(const test::temporary_folder& folder, const std::string& compiler,
                              const std::vector<std::string>& more) {
+  const std::string source = SOURCE_DIR;
   std::vector<std::string> command{compiler,
                                    "-std=c99",
                                    "-pedantic-errors",
@@ -16,8 +17,8 @@ std::string build_calculator(const test::temporary_folder& folder, const std::st
                                    "-Wconversion",
                                    "-Wshadow",
                                    "-Werror",
-                                   "-I" SOURCE_DIR "/include",
-                                   SOURCE_DIR "/examples/calculator.c",
+                                   "-I" + source + "/include",
+                                   source + "/examples/calculator.c",
                                    "-o",
                                    folder / "calculator"};
   command.insert(command.end(), more.begin(), more.end());

@@ -65,8 +65,8 @@ TEST_CASE("the C in the manual compiles, and the reference has every name of it"
     code += text.substr(at, text.find("```", at) - at);
   }
   REQUIRE(!code.empty());
-  CHECK_EMPTY(test::run({"cc", "-std=c99", "-pedantic", "-Wall", "-fsyntax-only", "-I" SOURCE_DIR "/include",
-                         "-xc", "-"},
+  CHECK_EMPTY(test::run({"cc", "-std=c99", "-pedantic", "-Wall", "-fsyntax-only",
+                         std::string{"-I"} + SOURCE_DIR "/include", "-xc", "-"},
                         {}, code)
                   .err);
   std::set<std::string> names;

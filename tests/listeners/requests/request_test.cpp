@@ -187,7 +187,7 @@ TEST_CASE("a request follows its task, and not the tasks that run in between") {
   const pt::running_task here{jobs[0].phases};
   const pt::profile seen = jobs[0].request->finish();
   CHECK(shape(seen.tree) == "hover*500");
-  CHECK(seen.phases.at(0).total_ns == 500 * 220);
+  CHECK(seen.phases.at(0).total_ns == 500L * 220);
 }
 
 TEST_CASE("a long request has its whole timeline, a counter takes no room, and past the limit it says so") {

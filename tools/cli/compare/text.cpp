@@ -54,6 +54,7 @@ std::string time_text(double ns) { return detail::format_time(whole_ns(ns)); }
 
 std::vector<std::string> summary_lines(const comparison& found, quoting quote) {
   std::vector<std::string> lines;
+  lines.reserve(found.caveats.size() + found.odd_runs.size() + 2);
   for (const std::string& caveat : found.caveats)
     lines.push_back(quote == detail::printable ? caveat : quote(caveat));
   if (found.jobs == 0) {

@@ -76,7 +76,7 @@ std::string headline_of(const build_growth& found, std::size_t exponential, std:
   std::string text = fitted == 0 ? "no phase can be fitted"
                                  : fmt::format("{} of {} {} faster than linearly", superlinear,
                                                counted(fitted, "fitted phase", "fitted phases"),
-                                               superlinear == 1 ? "grows" : "grow");
+                                               superlinear == 1 || fitted == 1 ? "grows" : "grow");
   text += found.by.is_wall() ? "" : " in " + detail::printable(found.by.name());
   text += exponential != 0 ? fmt::format(", {} exponentially", exponential) : "";
   std::size_t outliers = 0;
