@@ -187,16 +187,47 @@ public:
       builder.add_dropped(reason, count);
     if (read->processes.empty())
       return failure{file.path + ": the trace has no event that phasetrace can use"};
+    if (const process_info* recorded = recording_of(*read, builder)) {
+      leave_out(file.path, *recorded, builder);
+      return {};
+    }
     if (read->is_cut)
       builder.add_warning(file.path + ": the trace is cut short; only its whole events are used");
     add(*read, file.path, builder);
     return {};
   }
 
-  const std::set<std::string>& paths_of_clang() const { return paths_of_clang_; }
+  bool has_added_clang() const { return has_added_clang_; }
 
 private:
+  /// A process that uses LLVM's profiler and phases writes both kinds of file. Null if it wrote only this
+  /// one.
+  const process_info* recording_of(const trace& read, const profile_builder& builder) {
+    const std::vector<process_info>& known = builder.processes();
+    for (; indexed_ < known.size(); ++indexed_)
+      if (paths_added_.count(known[indexed_].path) == 0)
+        recordings_by_pid_.emplace(known[indexed_].pid, indexed_);
+    if (read.kind != trace_kind::clang)
+      return nullptr;
+    const trace_process& traced = read.processes[0];
+    for (auto [each, end] = recordings_by_pid_.equal_range(traced.pid); each != end; ++each) {
+      const process_info& recorded = known[each->second];
+      const std::int64_t later_by = recorded.start_ns - read.origin_ns;
+      if (later_by <= traced.end_ns && traced.start_ns - recorded.duration_ns <= later_by)
+        return &recorded;
+    }
+    return nullptr;
+  }
+
+  void leave_out(const std::string& path, const process_info& recorded, profile_builder& builder) {
+    builder.add_dropped("traces_of_recorded_processes", 1);
+    if (!std::exchange(has_left_out_, true))
+      builder.add_warning(path + " is left out, as is any other trace of a process that was recorded: with " +
+                          recorded.path + ", its time would count twice. To read the trace, name it alone");
+  }
+
   void add(trace& read, const std::string& path, profile_builder& builder) {
+    paths_added_.insert(path);
     const auto folder = run_folders_.find(path);
     const bool adds_to_build = read.kind == trace_kind::clang && options_.with_totals;
     if (adds_to_build)
@@ -237,7 +268,7 @@ private:
     for (const trace_summary& each : read.summaries)
       if (!has_overlay || read.texts[each.name] != "Source")
         build_.add_count_by_clang(read.texts[each.name], each.count);
-    paths_of_clang_.insert(path);
+    has_added_clang_ = true;
     if (!has_noted_thinning_ && is_thinned(read)) {
       has_noted_thinning_ = true;
       builder.add_note(thinning_note);
@@ -248,23 +279,18 @@ private:
   std::map<std::string, std::string> run_folders_;
   const read_options& options_;
   build_totals& build_;
-  std::set<std::string> paths_of_clang_;
-  bool has_noted_thinning_ = false;
+  std::set<std::string> paths_added_;
+  /// Places among the builder's processes, of which the first `indexed_` have been looked at.
+  std::multimap<std::uint32_t, std::size_t> recordings_by_pid_;
+  std::size_t indexed_ = 0;
+  bool has_added_clang_ = false, has_noted_thinning_ = false, has_left_out_ = false;
   std::shared_ptr<timeline_source> timelines_ = std::make_shared<timeline_source>();
 };
 
-/// A hooked clang that also has -ftime-trace writes both kinds of file.
-void warn_of_compiles_read_twice(const std::set<std::string>& traces, profile& all) {
-  std::map<std::uint32_t, const process_info*> latest;
-  for (const process_info& process : all.processes) {
-    const process_info* before = std::exchange(latest[process.pid], &process);
-    if (before != nullptr && traces.count(before->path) != 0 && detail::is_recording_name(process.path) &&
-        process.start_ns - before->start_ns < before->duration_ns)
-      return all.warnings.push_back(before->path + " and " + process.path +
-                                    " are of the same compile, which is counted twice; name only one kind");
-  }
+/// They may be of two builds of the same files.
+void warn_of_mixed_kinds(profile& all) {
   const auto is_recorded = [](const process_info& each) { return detail::is_recording_name(each.path); };
-  if (!traces.empty() && std::any_of(all.processes.begin(), all.processes.end(), is_recorded))
+  if (std::any_of(all.processes.begin(), all.processes.end(), is_recorded))
     all.warnings.emplace_back(
         "recordings and clang's traces are added up; if they are of the same files, name only one kind");
 }
@@ -285,6 +311,7 @@ status add_jobs(const detail::input_file& file, const std::string& run_id, profi
 }
 
 /// Jobs come first, since each process looks for its own. A manifest tells more of them than Ninja's log.
+/// Traces come last, since each looks for a recording of its process.
 detail::input_listing in_reading_order(detail::input_listing inputs) {
   std::vector<detail::input_file>& files = inputs.files;
   const auto is_manifest = [](const auto& file) { return file.kind == detail::input_kind::manifest; };
@@ -294,6 +321,8 @@ detail::input_listing in_reading_order(detail::input_listing inputs) {
   if (std::any_of(files.begin(), files.end(), is_manifest))
     files.erase(std::remove_if(files.begin(), files.end(), is_found_log), files.end());
   std::stable_partition(files.begin(), files.end(), [](const auto& file) { return file.holds_jobs(); });
+  std::stable_partition(files.begin(), files.end(),
+                        [](const auto& file) { return file.kind != detail::input_kind::json; });
   return inputs;
 }
 
@@ -315,7 +344,8 @@ result<profile> read_with_traces(const detail::input_listing& inputs, const read
       });
   if (all) {
     all->build = build.finish();
-    warn_of_compiles_read_twice(traces.paths_of_clang(), *all);
+    if (traces.has_added_clang())
+      warn_of_mixed_kinds(*all);
   }
   return all;
 }

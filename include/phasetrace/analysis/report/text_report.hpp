@@ -307,6 +307,7 @@ private:
         {"unknown_parts", "parts of recordings that only a newer phasetrace reads"},
         {"other_json_files", "JSON files that are not traces"},
         {"exported_files", "exports of phasetrace's own, which are read only if they are named"},
+        {"traces_of_recorded_processes", "traces of processes whose recordings were read instead"},
         {"unknown_events", "trace events of a type that phasetrace does not use"},
         {"invalid_events", "trace events that lack a type, a name or a valid time"},
         {"overlapping_events", "ends of trace events that outlast their parent"},
