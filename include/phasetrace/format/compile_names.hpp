@@ -28,6 +28,8 @@ inline constexpr std::string_view collector = "CollectGarbage";
 
 /// A summed metric: the size of the source file on its compile, and of a header each time that it is parsed.
 inline constexpr std::string_view source_bytes = "source_bytes";
+/// A summed metric: the instructions or operations that a pass added, less those that it removed.
+inline constexpr std::string_view size_change = "size_change";
 /// A metric that marks a call as the rest of an earlier one, which a hook had to interrupt to keep the phases
 /// nested. A reader takes such calls off the count, and does not show the metric.
 inline constexpr std::string_view resumed = "phasetrace/resumed";

@@ -5,15 +5,16 @@
 
 #include <phasetrace/events.hpp>
 #include <phasetrace/format/compile_names.hpp>
+#include <phasetrace/integrations/llvm/pass_link.hpp>
+#include <phasetrace/integrations/llvm/sizes.hpp>
 #include <phasetrace/phase.hpp>
 
 #include <llvm/ADT/Any.h>
-#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/SmallVector.h>
 #include <llvm/Analysis/LazyCallGraph.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Function.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PassInstrumentation.h>
 #include <llvm/IR/PassManager.h>
@@ -38,128 +39,182 @@ const Unit* const* unit_as(const llvm::Any& unit) {
   return llvm::any_cast<const Unit*>(&unit);
 }
 
-/// Functions' instruction counts, each kept until a pass changes the function. Counting anew for every pass
-/// would cost several times as much as all the rest.
-class llvm_sizes {
-public:
-  std::int64_t of(const llvm::Function& function) {
-    const auto [known, is_new] = counts_.try_emplace(&function, 0);
-    if (is_new)
-      for (const llvm::BasicBlock& block : function)
-        for (const llvm::Instruction& instruction : block)
-          known->second += llvm::isa<llvm::DbgInfoIntrinsic>(instruction) ? 0 : 1;
-    return known->second;
-  }
-
-  std::int64_t of(const llvm::Module& module) {
-    std::int64_t sum = 0;
-    for (const llvm::Function& function : module)
-      sum += function.isDeclaration() ? 0 : of(function);
-    return sum;
-  }
-
-  std::int64_t of(const llvm::LazyCallGraph::SCC& cycle) {
-    std::int64_t sum = 0;
-    for (const llvm::LazyCallGraph::Node& node : cycle)
-      sum += of(node.getFunction());
-    return sum;
-  }
-
-  void forget(const llvm::Function* function) { counts_.erase(function); }
-  void forget_all() { counts_.clear(); }
-
-private:
-  llvm::DenseMap<const llvm::Function*, std::int64_t> counts_;
-};
-
 inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 
 /// Follows one pass pipeline, which runs on one thread at a time.
+///
+/// A pass's own change of size is that of its unit, less what the passes inside it have accounted for. So a
+/// change that no inner pass could see, such as an inlined function being deleted, falls to an outer pass.
 class llvm_pass_tracker {
 public:
-  /// The `llvm` hook gives `is_running`, to learn when LLVM's own scopes would count a pass again. It records
-  /// the rest of the compile, and its views need a phase for all the passes over one function.
-  explicit llvm_pass_tracker(bool* is_running) noexcept : is_running_{is_running} {}
+  /// The `llvm` hook gives its link. It records the rest of the compile, and its views need a phase for all
+  /// the passes over one function.
+  explicit llvm_pass_tracker(pass_link* of_hook) noexcept : link_of_hook_{of_hook} {}
 
-  void begin(llvm::StringRef name, const llvm::Any& unit) {
-    if (is_under_hook())
-      *is_running_ = true;
+  void begin(llvm::StringRef name, const llvm::Any& unit, bool is_analysis) {
+    const bool is_inside_pass = !running_.empty() && running_.back().role == pass_role::transform;
     running_pass& pass = running_.emplace_back();
-    if (const auto* function = unit_as<llvm::Function>(unit))
-      pass.function = *function;
-    else if (const auto* loop = unit_as<llvm::Loop>(unit))
-      pass.loop_function = (*loop)->getHeader()->getParent();
-    if (!listening(phase_bits))
-      return;
-    if (is_plumbing(name)) {
-      if (is_under_hook() && pass.function != nullptr && name.find("PassManager<") == 0)
-        pass.guard = begin_phase(compile_names::llvm_optimiser, subject_of(pass, unit));
-      return;
-    }
-    if (!is_under_hook() && !std::exchange(has_sent_note_, true))
-      record_note(
-          "LLVM: these phases are the optimiser's. Parsing and machine code generation are not covered.");
-    pass.guard = begin_phase(name, subject_of(pass, unit));
+    pass.name = link().running_pass = {name.data(), name.size()};
+    pass.role = is_analysis              ? pass_role::analysis
+                : is_plumbing(pass.name) ? pass_role::plumbing
+                                         : pass_role::transform;
+    pass.guard = link().take(pass.name);
+    read_unit(unit, pass);
+    // The pass around this one may have changed the unit since it was counted.
+    if (is_inside_pass && !is_analysis && !pass.is_on_loop)
+      forget_size(pass);
+    if (listening(phase_bits))
+      open_phase(pass);
   }
 
-  /// A loop pass leaves the count alone, and the adaptor around it clears it. Counting a function again for
-  /// each of its loops would take quadratic time.
   void end(bool changed_code) {
     if (running_.empty())
       return;
-    const running_pass& pass = running_.back();
-    if (changed_code && pass.function != nullptr)
-      sizes_.forget(pass.function);
-    else if ((changed_code && pass.loop_function == nullptr) || running_.size() == 1)
-      sizes_.forget_all(); // Between pipelines, the host may change anything.
+    running_pass& pass = running_.back();
+    const std::int64_t change = account_for(pass, changed_code);
     running_.pop_back();
-    if (is_under_hook())
-      *is_running_ = !running_.empty();
+    if (running_.empty())
+      sizes_.forget_all(); // Between pipelines, the host may change anything.
+    else
+      running_.back().inner_change += change;
+    link().running_pass = running_.empty() ? std::string_view{} : running_.back().name;
   }
 
 private:
+  enum class pass_role { transform, analysis, plumbing };
+
   struct running_pass {
     movable_phase guard;
+    std::string_view name;
+    pass_role role = pass_role::transform;
+    /// At most one of these three is set. For a loop, it is the loop's function.
     const llvm::Function* function = nullptr;
-    const llvm::Function* loop_function = nullptr;
+    const llvm::Module* module = nullptr;
+    llvm::SmallVector<const llvm::LazyCallGraph::Node*, 2> cycle;
+    bool is_on_loop = false;
+    /// Negative if it was not counted.
+    std::int64_t size_before = -1;
+    std::int64_t inner_change = 0;
   };
 
-  bool is_under_hook() const noexcept { return is_running_ != nullptr; }
+  bool is_under_hook() const noexcept { return link_of_hook_ != nullptr; }
+  pass_link& link() const noexcept { return is_under_hook() ? *link_of_hook_ : own_pass_link; }
 
   /// Managers and adaptors only run other passes. LLVM's own pass log tells them by the same rule.
-  static bool is_plumbing(text_view name) noexcept {
+  static bool is_plumbing(std::string_view name) noexcept {
     const std::string_view plain = name.substr(0, name.find('<'));
     const std::string_view ending = plain.substr(plain.size() < 11 ? 0 : plain.size() - 11);
     return ending == "PassManager" || ending == "PassAdaptor";
   }
 
-  subject subject_of(const running_pass& pass, const llvm::Any& unit) {
-    if (const llvm::Function* function = pass.function != nullptr ? pass.function : pass.loop_function)
-      return {function->getName(), sizes_.of(*function)};
-    if (const auto* cycle = unit_as<llvm::LazyCallGraph::SCC>(unit); cycle && (*cycle)->size() != 0)
-      return {(*cycle)->begin()->getFunction().getName(), sizes_.of(**cycle)};
-    if (const auto* module = unit_as<llvm::Module>(unit))
-      return {(*module)->getName(), sizes_.of(**module)};
-    return {""};
+  static void read_unit(const llvm::Any& unit, running_pass& pass) {
+    if (const auto* function = unit_as<llvm::Function>(unit)) {
+      pass.function = *function;
+    } else if (const auto* loop = unit_as<llvm::Loop>(unit)) {
+      pass.function = (*loop)->getHeader()->getParent();
+      pass.is_on_loop = true;
+    } else if (const auto* cycle = unit_as<llvm::LazyCallGraph::SCC>(unit)) {
+      for (const llvm::LazyCallGraph::Node& node : **cycle)
+        pass.cycle.push_back(&node);
+    } else if (const auto* module = unit_as<llvm::Module>(unit)) {
+      pass.module = *module;
+    }
   }
 
-  bool* is_running_;
+  static llvm::StringRef subject_of(const running_pass& pass) {
+    return pass.function != nullptr                          ? pass.function->getName()
+           : pass.module != nullptr                          ? pass.module->getName()
+           : !pass.cycle.empty() && !pass.cycle[0]->isDead() ? pass.cycle[0]->getFunction().getName()
+                                                             : "";
+  }
+
+  /// Negative for a unit of another kind.
+  std::int64_t size_of(const running_pass& pass) {
+    if (pass.function != nullptr)
+      return sizes_.of(*pass.function);
+    if (pass.module != nullptr)
+      return sizes_.of(*pass.module);
+    std::int64_t sum = 0;
+    for (const llvm::LazyCallGraph::Node* node : pass.cycle)
+      sum += sizes_.of(*node);
+    return pass.cycle.empty() ? -1 : sum;
+  }
+
+  void forget_size(const running_pass& pass) {
+    pass.function != nullptr ? sizes_.forget(pass.function) : sizes_.forget_all();
+  }
+
+  void open_phase(running_pass& pass) {
+    const bool is_on_function = pass.function != nullptr && !pass.is_on_loop;
+    if (pass.role != pass_role::plumbing || is_on_function || running_.size() == 1)
+      pass.size_before = size_of(pass);
+    if (!is_under_hook() && !std::exchange(has_sent_note_, true) && !has_phases_for_scopes)
+      record_note(
+          "LLVM: these phases are the optimiser's. Parsing and machine code generation are not covered.");
+    if (pass.guard.is_open())
+      pass.guard.set_subject(subject_of(pass), pass.size_before);
+    else if (pass.role != pass_role::plumbing)
+      pass.guard = begin_phase(pass.name, subject_of(pass), pass.size_before);
+    else if (is_under_hook() && is_on_function && pass.name.find("PassManager<") == 0)
+      pass.guard = begin_phase(compile_names::llvm_optimiser, subject_of(pass), pass.size_before);
+  }
+
+  /// Counting a function again for each of its loops would take quadratic time. So one run of loop passes
+  /// gets an allowance, and the adaptor around them takes the changes that come after that is spent.
+  bool may_count_after_loop_pass(std::int64_t size) noexcept {
+    constexpr std::int64_t counts_for_any_size = 16, further_instructions = 20'000;
+    counted_for_loops_ += size;
+    is_allowance_spent_ =
+        is_allowance_spent_ || counted_for_loops_ > counts_for_any_size * size + further_instructions;
+    return !is_allowance_spent_;
+  }
+
+  /// Records the pass's own change of size, and returns that together with its inner passes'.
+  std::int64_t account_for(running_pass& pass, bool changed_code) {
+    if (pass.role == pass_role::analysis)
+      return 0;
+    const bool is_transform = pass.role == pass_role::transform;
+    bool has_own_change = changed_code && (is_transform || running_.size() == 1);
+    if (pass.is_on_loop) {
+      has_own_change = has_own_change && pass.size_before >= 0 && may_count_after_loop_pass(pass.size_before);
+    } else {
+      has_own_change = std::exchange(is_allowance_spent_, false) || has_own_change;
+      counted_for_loops_ = 0;
+    }
+    // An adaptor over the call graph deletes functions, whose addresses may be used again.
+    if (has_own_change ||
+        (changed_code && (pass.function == nullptr || (pass.size_before < 0 && !pass.is_on_loop))))
+      forget_size(pass);
+    if (!has_own_change || pass.size_before < 0)
+      return pass.inner_change;
+    const std::int64_t change = size_of(pass) - pass.size_before;
+    if (change != pass.inner_change) {
+      if (!pass.guard.is_open())
+        pass.guard = begin_phase(pass.name, subject_of(pass));
+      pass.guard.add(compile_names::size_change, change - pass.inner_change);
+    }
+    return change;
+  }
+
+  pass_link* link_of_hook_;
   std::vector<running_pass> running_;
   llvm_sizes sizes_;
-  bool has_sent_note_ = false;
+  std::int64_t counted_for_loops_ = 0;
+  bool is_allowance_spent_ = false, has_sent_note_ = false;
 };
 
-inline void track_llvm_passes(llvm::PassInstrumentationCallbacks& callbacks, bool* is_running) {
+inline void track_llvm_passes(llvm::PassInstrumentationCallbacks& callbacks, pass_link* of_hook) {
   using llvm::Any, llvm::PreservedAnalyses, llvm::StringRef;
-  const auto tracker = std::make_shared<llvm_pass_tracker>(is_running);
-  const auto begin = [tracker](StringRef name, const Any& unit) { tracker->begin(name, unit); };
-  callbacks.registerBeforeNonSkippedPassCallback(begin);
+  const auto tracker = std::make_shared<llvm_pass_tracker>(of_hook);
+  callbacks.registerBeforeNonSkippedPassCallback(
+      [tracker](StringRef name, const Any& unit) { tracker->begin(name, unit, false); });
   callbacks.registerAfterPassCallback([tracker](StringRef, const Any&, const PreservedAnalyses& kept) {
     tracker->end(!kept.areAllPreserved());
   });
   callbacks.registerAfterPassInvalidatedCallback(
       [tracker](StringRef, const PreservedAnalyses&) { tracker->end(true); });
-  callbacks.registerBeforeAnalysisCallback(begin);
+  callbacks.registerBeforeAnalysisCallback(
+      [tracker](StringRef name, const Any& unit) { tracker->begin(name, unit, true); });
   callbacks.registerAfterAnalysisCallback([tracker](StringRef, const Any&) { tracker->end(false); });
 }
 
@@ -170,7 +225,8 @@ inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 
 /// Makes each pass and analysis that runs with `callbacks` a phase, under LLVM's name for it. The subject is
 /// the function or module, and the size its instruction count. A pass over a loop has the loop's function,
-/// and one over a cycle of calls has its first function and the size of all of them.
+/// and one over a cycle of calls has its first function and the size of all of them. The metric
+/// `size_change` is the instructions that a pass added, less those that it removed.
 ///
 /// Machine code generation uses LLVM's legacy pass manager, which has no callbacks, and is not covered.
 inline void instrument_llvm_passes([[maybe_unused]] llvm::PassInstrumentationCallbacks& callbacks) {

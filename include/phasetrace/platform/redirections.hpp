@@ -1,8 +1,8 @@
-// Running code of ours around functions of the executable.
+// Running code of ours in place of functions that are already loaded. It works only on x86-64 Linux.
 //
-// GCC has no plugin event for the start of an instantiation or the end of a pass, and it calls its own
-// functions directly, so preloading cannot replace them. A jump is therefore written over each function's
-// first instructions, in this process's memory only. Those instructions move to a page beside the executable:
+// An executable calls its own functions directly, and so does libLLVM, so preloading cannot replace them. A
+// jump is therefore written over each function's first instructions, in this process's memory only. Those
+// instructions move to a page nearby:
 //
 //   function:  jump to relay          relay:     jump to the replacement, which may be far away
 //              the rest ...           original:  the moved instructions; jump to the rest
@@ -10,18 +10,25 @@
 // That is right only for a function that does not begin with a loop, which could jump back into those bytes.
 #pragma once
 
+#include <phasetrace/platform/compiler.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 
-namespace phasetrace::hooks {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
-/// All are planned and then applied together, so that the compiler gets all of them or none. Use it before
-/// `main`, while no thread runs the executable's code.
+/// The function that a loaded module exports under this name, or null.
+void* find_function(const char* symbol) noexcept;
+/// The function itself, where `address` is only the calling module's stub for one that it imports.
+void* function_behind(void* address, const char* symbol) noexcept;
+/// Whether some module has applied `redirections` to it. False for null.
+bool is_redirected(const void* function) noexcept;
+
+/// All are planned and then applied together, so that the compiler gets all of them or none. They lie in one
+/// module. Use it before `main`, while no thread runs them. It may change `errno`.
 class redirections {
 public:
-  redirections() noexcept;
-
   /// Returns what the replacement must call to run the function itself.
   template <class Function>
   Function* replace(Function* function, Function* replacement) noexcept {
@@ -60,10 +67,26 @@ private:
 
   void* plan(std::uint8_t* function, void* replacement) noexcept;
 
-  std::uint8_t* page_ = nullptr;
-  jump jumps_[page_size / room_for_each] = {};
-  std::size_t count_ = 0;
-  const char* failure_ = nullptr;
+  [[maybe_unused]] std::uint8_t* page_ = nullptr;
+  [[maybe_unused]] jump jumps_[page_size / room_for_each] = {};
+  [[maybe_unused]] std::size_t count_ = 0;
+  [[maybe_unused]] const char* failure_ = nullptr;
 };
 
-} // namespace phasetrace::hooks
+#if !defined(PHASETRACE_DETAIL_LINUX) || !defined(__x86_64__)
+inline void* function_behind(void* address, const char* /*symbol*/) noexcept { return address; }
+inline bool is_redirected(const void* /*function*/) noexcept { return false; }
+inline void* redirections::plan(std::uint8_t* /*function*/, void* /*replacement*/) noexcept {
+  return nullptr;
+}
+inline const char* redirections::apply() noexcept {
+  return "that needs x86-64 Linux, without the portable mode";
+}
+#endif
+
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os
+
+#include <phasetrace/platform/posix/symbols.hpp>
+#if defined(PHASETRACE_DETAIL_LINUX) && defined(__x86_64__)
+#include <phasetrace/platform/linux/redirections.hpp>
+#endif

@@ -1,9 +1,8 @@
 // Redirecting functions of this program, which begin with each kind of instruction that must be changed to
 // move.
-#include "plugins/gcc/redirection.hpp"
-
-#include "plugins/gcc/prologue.hpp"
 #include "support/catch.hpp"
+
+#include <phasetrace/platform/redirections.hpp>
 
 #include <vector>
 
@@ -52,7 +51,7 @@ untouched:
 
 namespace {
 
-using phasetrace::hooks::redirections;
+using phasetrace::detail::os::redirections;
 
 /// Each argument when its call begins, and then -1 when it ends.
 std::vector<int> calls;
@@ -104,9 +103,12 @@ TEST_CASE("instructions have the sizes that the assembler gives them") {
            bytes{0x48, 0xB8, 1, 2, 3, 4, 5, 6, 7, 8}, // movabs $0x807060504030201, %rax
            bytes{0x0F, 0xB7, 0x07},                   // movzwl (%rdi), %eax
            bytes{0xF6, 0x47, 2, 2},                   // testb $2, 2(%rdi)
+           bytes{0x66, 0x66, 0x66, 0x64, 0x48, 0x8B, 0x04, 0x25, 0, 0, 0, 0}, // mov %fs:0, %rax, padded
+           bytes{0x66, 0x48, 0x8D, 0x3D, 1, 2, 3, 4},       // lea 0x4030201(%rip), %rdi, padded
+           bytes{0x48, 0xC7, 0xC0, 0xF8, 0xFF, 0xFF, 0xFF}, // mov $-8, %rax
        }) {
     const std::size_t size = code.size();
     code.resize(16);
-    CHECK(phasetrace::hooks::decode_instruction(code.data()).size == size);
+    CHECK(phasetrace::detail::os::decode_instruction(code.data()).size == size);
   }
 }

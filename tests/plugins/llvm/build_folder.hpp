@@ -67,6 +67,20 @@ private:
   int version_;
 };
 
+/// The start of a script whose programs load `source` as the user's own LD_PRELOAD.
+inline std::string preloading(const build_folder& folder, const std::string& source) {
+  folder.write("own.c", source);
+  REQUIRE(folder.plain("$CC -shared -fPIC own.c -o own.so").status == 0);
+  return "export LD_PRELOAD=\"$LD_PRELOAD ./own.so\"; ";
+}
+
+/// As a system does that keeps memory from being both writable and executable.
+inline const char* const refuse_writable_code =
+    "#include <errno.h>\n#include <sys/mman.h>\n#include <sys/syscall.h>\n#include <unistd.h>\n"
+    "int mprotect(void* at, size_t size, int how) {\n"
+    "  if ((how & PROT_WRITE) && (how & PROT_EXEC)) return errno = EACCES, -1;\n"
+    "  return syscall(SYS_mprotect, at, size, how);\n}\n";
+
 using counts = std::map<std::string, std::int64_t>;
 
 inline counts counts_in_report(const json& report) {
@@ -85,6 +99,16 @@ inline counts counts_in_trace(const std::string& path) {
     if ((type == "X" || type == "b") && name.rfind("Total ", 0) != 0)
       ++found[name == "RunPass" || name == "RunLoopPass" ? event["args"]["detail"].text : name];
   }
+  return found;
+}
+
+/// Each phase's own part of the metric `size_change`, where it is not 0.
+inline counts own_size_changes(const phasetrace::profile& all) {
+  counts found;
+  for (const phasetrace::phase_row& phase : all.phases)
+    for (const phasetrace::metric& each : phase.metrics)
+      if (each.name == "size_change" && each.self.as_integer() != 0)
+        found[std::string{phase.name}] = each.self.as_integer();
   return found;
 }
 

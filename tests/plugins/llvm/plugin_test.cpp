@@ -25,6 +25,27 @@ void add_counts(const std::vector<phasetrace::tree_node>& nodes, test::counts& c
   }
 }
 
+/// In LLVM's assembly, only an instruction starts with two spaces and then something other than a bracket.
+std::int64_t instructions_in(const std::string& path) {
+  std::int64_t count = 0;
+  std::istringstream lines{test::read_file(path)};
+  for (std::string line; std::getline(lines, line);)
+    count += line.find_first_not_of(" ]") == 2 ? 1 : 0;
+  return count;
+}
+
+/// Optimises a.cpp with `opt`, and checks the passes' own changes of size against its input and its output.
+test::counts checked_size_changes(const test::build_folder& folder, const std::string& pipeline) {
+  REQUIRE(folder.plain("$CC -O2 -Xclang -disable-llvm-passes -S -emit-llvm a.cpp").status == 0);
+  REQUIRE(folder.hooked("$OPT -S a.ll -o b.ll '-passes=" + pipeline + "'").status == 0);
+  const test::counts changes = test::own_size_changes(folder.profile());
+  std::int64_t sum = 0;
+  for (const auto& [pass, change] : changes)
+    sum += change;
+  CHECK(sum == instructions_in(folder / "b.ll") - instructions_in(folder / "a.ll"));
+  return changes;
+}
+
 const char* const sum_in_c = "int f(int* p, int n) { int s = 0; while (n--) s += p[n]; return s; }\n";
 
 } // namespace
@@ -75,6 +96,37 @@ TEST_CASE("a function's size is its instruction count when the pass begins") {
   CHECK(test::subject(all, "LowerExpectIntrinsicPass", "f").size_sum == 4);
   CHECK(test::subject(all, "ForceFunctionAttrsPass", "a.ll").size_sum == 4);
   CHECK(test::subject(all, "GVNPass", "f").size_sum == 1);
+}
+
+TEST_CASE("the passes' own changes of size add up to the module's") {
+  const int version = GENERATE(PLUGIN_VERSIONS);
+  CAPTURE(version);
+  const test::build_folder folder{version};
+  folder.write("a.cpp",
+               "#include <vector>\nvoid fill(std::vector<int>& v, int n) { while (n--) v.push_back(n); }\n"
+               "__attribute__((noinline)) static int add(const int* p) { return p[0] + p[1]; }\n"
+               "int sum(int* p) { int s = 0; for (int i = 0; i < 8; ++i) s += add(p + i); return s; }\n");
+  test::counts changes = checked_size_changes(folder, "default<O3>");
+  CHECK(changes["SROAPass"] < 0);
+  CHECK(changes["InlinerPass"] != 0);
+  CHECK(changes["LoopFullUnrollPass"] > 0);
+  checked_size_changes(folder, "cgscc(inline,argpromotion)");
+}
+
+TEST_CASE(
+    "in a function with very many loops, the adaptor takes the changes that were not counted one by one") {
+  const int version = GENERATE(PLUGIN_VERSIONS);
+  CAPTURE(version);
+  const test::build_folder folder{version};
+  for (const int loops : {10, 200}) {
+    std::string source = "void g(int);\nvoid f() {\n";
+    for (int loop = 0; loop < loops; ++loop)
+      source += "for (int i = 0; i < 8; ++i) g(i);\n";
+    folder.write("a.cpp", source + "}\n");
+    test::counts changes = checked_size_changes(folder, "function(sroa,loop(loop-unroll-full))");
+    CHECK(changes["LoopFullUnrollPass"] > 0);
+    CHECK((changes["FunctionToLoopPassAdaptor"] != 0) == (loops == 200));
+  }
 }
 
 TEST_CASE(

@@ -5,20 +5,6 @@ namespace {
 
 const char* const one_function = "int f(int x) { return x * 3; }\n";
 
-/// The start of a script whose programs load `source` as the user's own LD_PRELOAD.
-std::string preloading(const test::build_folder& folder, const std::string& source) {
-  folder.write("own.c", source);
-  REQUIRE(folder.plain("$CC -shared -fPIC own.c -o own.so").status == 0);
-  return "export LD_PRELOAD=\"$LD_PRELOAD ./own.so\"; ";
-}
-
-/// As a system does that keeps memory from being both writable and executable.
-const char* const refuse_writable_code =
-    "#include <errno.h>\n#include <sys/mman.h>\n#include <sys/syscall.h>\n#include <unistd.h>\n"
-    "int mprotect(void* at, size_t size, int how) {\n"
-    "  if ((how & PROT_WRITE) && (how & PROT_EXEC)) return errno = EACCES, -1;\n"
-    "  return syscall(SYS_mprotect, at, size, how);\n}\n";
-
 } // namespace
 
 TEST_CASE("every command of a build behaves as before") {
@@ -105,10 +91,14 @@ TEST_CASE("the user's own time traces are still written, with every event") {
   CHECK(traced == test::counts_in_trace(folder / "plain.json"));
   CHECK(test::counts_in_trace(folder / "a.out.time-trace") == test::counts_in_trace(folder / "link.json"));
 
-  CHECK(test::occurrences(after.err, "where LLVM writes a time trace of its own") == 1);
+  CHECK(!test::contains(after.err, "warning"));
   test::counts recorded = test::counts_in_report(folder.report());
   for (const char* name : {"ExecuteCompiler", "Source", "ParseTemplate", "InstantiateFunction", "Optimizer"})
     CHECK(recorded[name] == traced[name]);
+  test::counts linked = test::counts_in_trace(folder / "link.json");
+  for (const char* name : {"InferFunctionAttrsPass", "InstCombinePass", "Greedy Register Allocator"})
+    CHECK(recorded[name] == traced[name] + linked[name]);
+  CHECK(recorded["Greedy Register Allocator"] > 0);
   CHECK(recorded["ExecuteLinker"] == 1);
 }
 
@@ -119,7 +109,7 @@ TEST_CASE("a clang of an unknown or a newer version runs untouched, with one war
   const test::build_folder folder;
   folder.write("a.c", one_function);
   const test::outcome ended = folder.unharmed(
-      preloading(folder, "void LLVMGetVersion(unsigned* major) { *major = " + version + "; }\n") +
+      test::preloading(folder, "void LLVMGetVersion(unsigned* major) { *major = " + version + "; }\n") +
       "$CC -O2 -c a.c && $CC -O2 -S a.c && cksum a.o a.s");
   CHECK(ended.status == 0);
   CHECK(test::occurrences(ended.err, reason) == 1);
@@ -130,7 +120,7 @@ TEST_CASE("where code cannot be changed, the front end is still recorded, with a
   const test::build_folder folder;
   folder.write("a.c", one_function);
   const test::outcome ended =
-      folder.unharmed(preloading(folder, refuse_writable_code) + "$CC -O2 -c a.c && cksum a.o");
+      folder.unharmed(test::preloading(folder, test::refuse_writable_code) + "$CC -O2 -c a.c && cksum a.o");
   CHECK(ended.status == 0);
   CHECK(test::occurrences(ended.err, "cannot change libLLVM's code") == 1);
   const phasetrace::profile all = folder.profile();
@@ -153,7 +143,7 @@ TEST_CASE("imports are redirected also in a read-only table, and with -fno-plt")
           "  if (count > 1) llvm::timeTraceProfilerInitialize(0, {});\n"
           "  llvm::timeTraceProfilerBegin({\"fold\", 4}, {\"f\", 1}); llvm::timeTraceProfilerEnd();\n}\n");
   REQUIRE(folder.plain("$CC -fno-plt -Wl,-z,now,-z,relro opt.cpp '" LLVM_LIBRARY "' -o opt").status == 0);
-  CHECK(folder.hooked(preloading(folder, refuse_writable_code) + "./opt").status == 0);
+  CHECK(folder.hooked(test::preloading(folder, test::refuse_writable_code) + "./opt").status == 0);
   CHECK(test::subject(folder.profile(), "fold", "f").count == 1);
 }
 

@@ -23,7 +23,7 @@ endif()
 
 # The first module needs nothing of GCC, so it loads into any. It loads the second into the right one.
 phasetrace_hook_module(phasetrace-hook-gcc loader.cpp)
-phasetrace_hook_module(phasetrace-gcc back_end.cpp front_end.cpp header_phases.cpp redirection.cpp source_name.cpp stages.cpp)
+phasetrace_hook_module(phasetrace-gcc back_end.cpp front_end.cpp header_phases.cpp source_name.cpp stages.cpp)
 phasetrace_compile_together(phasetrace-gcc-module)
 add_dependencies(phasetrace-hook-gcc-module phasetrace-gcc-module)
 foreach(module phasetrace-hook-gcc-module phasetrace-gcc-module)

@@ -114,7 +114,7 @@ private:
 
 } // namespace
 
-void watch_back_end(redirections& planned) noexcept {
+void watch_back_end(detail::os::redirections& planned) noexcept {
   planned.surround(execute_one_pass, [](opt_pass*) { return pass_call{}; });
   planned.surround(execute_pass_list, [](function* body, opt_pass*) { return function_passes{body->decl}; });
   planned.surround(gimplify_function_tree, [](tree function) {

@@ -145,7 +145,7 @@ private:
   }
 };
 
-void watch_cc1plus(redirections& planned) noexcept {
+void watch_cc1plus(detail::os::redirections& planned) noexcept {
   // The parser has no event of its own, but it can do nothing expensive before it has looked up a name.
   // This function cannot be declared weak: clang ignores that, since GCC's headers have already called it.
   using look_up = tree(tree, LOOK_where, LOOK_want);
@@ -175,7 +175,7 @@ void watch_cc1plus(redirections& planned) noexcept {
 
 } // namespace
 
-void watch_front_end(redirections& planned) noexcept {
+void watch_front_end(detail::os::redirections& planned) noexcept {
   planned.surround(c_common_read_pch, [](cpp_reader*, const char* file, auto...) {
     lasting<header_phases>.forget_locations();
     return phase{"ReadPrecompiledHeader", file};

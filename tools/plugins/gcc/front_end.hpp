@@ -2,11 +2,11 @@
 #pragma once
 
 #include "gcc_headers.hpp"
-#include "redirection.hpp"
+#include <phasetrace/platform/redirections.hpp>
 
 namespace phasetrace::hooks {
 
-void watch_front_end(redirections& planned) noexcept;
+void watch_front_end(detail::os::redirections& planned) noexcept;
 /// Takes any of GCC's plugin events.
 void note_front_end_event(int event, void* data) noexcept;
 /// Ends the phases of headers, and that of a function which an error left unfinished.

@@ -96,7 +96,7 @@ bool has_real_plugins = true;
 /// The hook takes the events without registering as a plugin. GCC would name a plugin in the messages of
 /// `-v`,
 /// `-ftime-report` and an internal error.
-void watch_events(redirections& planned) noexcept {
+void watch_events(detail::os::redirections& planned) noexcept {
   using invoke = int(int, void*);
   static invoke* const original =
       planned.replace<invoke>(invoke_plugin_callbacks_full, [](int event, void* data) {
@@ -132,7 +132,7 @@ void watch_language() noexcept {
   };
 }
 
-void watch_stages(redirections& planned) noexcept {
+void watch_stages(detail::os::redirections& planned) noexcept {
   struct whole_compile {
     ~whole_compile() { lasting<stages>.end(); }
   };
@@ -148,7 +148,7 @@ void watch_stages(redirections& planned) noexcept {
 
 extern "C" __attribute__((visibility("default"))) void phasetrace_start_hook(char** /*arguments*/) noexcept {
   using namespace phasetrace::hooks;
-  redirections planned;
+  phasetrace::detail::os::redirections planned;
   watch_stages(planned);
   watch_events(planned);
   watch_back_end(planned);

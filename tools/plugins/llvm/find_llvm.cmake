@@ -1,8 +1,9 @@
 # Looks for LLVM's headers. It asks llvm-config: LLVM's CMake package needs a C compiler and libraries that a plugin
 # does not use. PHASETRACE_LLVM_CONFIG may list several.
 #
-# For each version N in PHASETRACE_LLVM_VERSIONS, it defines the target phasetrace-llvm-N-headers. For the first, it
-# also defines phasetrace-llvm-headers, PHASETRACE_LLVM_VERSION, PHASETRACE_LLVM_BIN_DIR and PHASETRACE_LLVM_LIBRARY.
+# For each version N in PHASETRACE_LLVM_VERSIONS, it defines the target phasetrace-llvm-N-headers and
+# PHASETRACE_LLVM_N_CONFIG. For the first, it also defines
+# phasetrace-llvm-headers, PHASETRACE_LLVM_VERSION, PHASETRACE_LLVM_BIN_DIR and PHASETRACE_LLVM_LIBRARY.
 find_program(PHASETRACE_LLVM_CONFIG NAMES llvm-config llvm-config-14 DOC "llvm-config of each LLVM to build for")
 
 function(phasetrace_ask_llvm variable option)
@@ -26,6 +27,7 @@ foreach(llvm_config ${PHASETRACE_LLVM_CONFIG})
     continue()
   endif()
   list(APPEND PHASETRACE_LLVM_VERSIONS ${llvm_version})
+  set(PHASETRACE_LLVM_${llvm_version}_CONFIG ${llvm_config})
 
   add_library(phasetrace-llvm-${llvm_version}-headers INTERFACE)
   target_include_directories(phasetrace-llvm-${llvm_version}-headers SYSTEM INTERFACE ${llvm_include_dir})

@@ -63,7 +63,7 @@ inline void register_instrumentation(void* instrumentation, void* callbacks, voi
 
 inline void register_module_analyses(llvm::PassBuilder& builder, void* analyses) {
   if (follow_passes_function* follow = follower())
-    follow(builder, &time_trace::this_thread.is_muted);
+    follow(builder, &time_trace::this_thread.passes);
   module_analyses.call(register_module_analyses, builder, analyses);
 }
 

@@ -37,10 +37,10 @@ bool wants_memory_spaces() {
   return wanted == "mem-spaces";
 }
 
-void follow_passes(llvm::PassBuilder& builder, bool* is_running) {
+void follow_passes(llvm::PassBuilder& builder, phasetrace::detail::pass_link* of_hook) {
   [[maybe_unused]] static const bool is_recording = phasetrace::hooks::start_recording();
   if (llvm::PassInstrumentationCallbacks* callbacks = builder.getPassInstrumentationCallbacks())
-    phasetrace::detail::track_llvm_passes(*callbacks, is_running);
+    phasetrace::detail::track_llvm_passes(*callbacks, of_hook);
   static const bool counts_memory_spaces = wants_memory_spaces();
   if (counts_memory_spaces)
     builder.registerOptimizerLastEPCallback(

@@ -1,56 +1,23 @@
-// Sending the calls of a library's function to one of ours, in a program that is already loaded.
-//
-//   another module ──► its import table ──┐        `redirect_imports` changes the table
-//   the library itself ───────────────────┴──► the function's entry        `entry_jump` changes this
+// Sending the calls that modules make to a library's function to one of ours, by changing their import
+// tables. It needs no writable code, but does not reach the library's own calls.
 #pragma once
+
+#include <phasetrace/integrations/llvm/time_trace.hpp>
 
 #include <cstdint>
 #include <cstring>
-#include <dlfcn.h>
 #include <initializer_list>
 #include <link.h>
-#include <string_view>
 #include <sys/mman.h>
 #include <unistd.h>
 
 // NOLINTBEGIN(performance-no-int-to-ptr)
 namespace phasetrace::hooks {
 
-/// A function of the program, by its mangled name, and what is to be called in its place.
-struct redirection {
-  std::string_view symbol;
-  void* replacement;
-  /// Null if the program has no such function.
-  void* original = nullptr;
-  bool was_imported = false;
-
-  /// `name` is a literal.
-  template <class Function>
-  redirection(const char* name, Function* ours) noexcept
-      : symbol{name}, replacement{reinterpret_cast<void*>(ours)}, original{dlsym(RTLD_DEFAULT, name)} {}
-
-  /// Calls the original. Ours is given only for its type.
-  template <class Result, class... Parameters, class... Arguments>
-  Result call(Result (* /*ours*/)(Parameters...), Arguments&&... arguments) const {
-    return reinterpret_cast<Result (*)(Parameters...)>(original)(arguments...);
-  }
-};
+using detail::redirection;
 
 inline std::uintptr_t page_of(std::uintptr_t address) noexcept {
   return address & ~(static_cast<std::uintptr_t>(getpagesize()) - 1);
-}
-
-/// Writes to pages that have the given protection, and leaves them with it. False if the system forbids that.
-/// Code stays executable meanwhile: a system may refuse to make it so again.
-inline bool write_protected(std::uintptr_t address, const void* bytes, std::size_t size,
-                            int protection) noexcept {
-  void* const page = reinterpret_cast<void*>(page_of(address));
-  const std::size_t length = address + size - page_of(address);
-  if (mprotect(page, length, protection | PROT_WRITE) != 0)
-    return false;
-  std::memcpy(reinterpret_cast<void*>(address), bytes, size);
-  mprotect(page, length, protection);
-  return true;
 }
 
 /// The functions that one loaded module takes from others.
@@ -67,10 +34,13 @@ public:
     }
   }
 
-  void redirect(std::initializer_list<redirection*> wanted) const noexcept {
-    redirect_among(table<ElfW(Rela)>(DT_JMPREL), 0, value(DT_PLTRELSZ), wanted);
+  /// Returns whether it imports any of them.
+  template <class List>
+  bool redirect(const List& wanted) const noexcept {
+    const bool has_stub = redirect_among(table<ElfW(Rela)>(DT_JMPREL), 0, value(DT_PLTRELSZ), wanted);
     // A module built with -fno-plt has its imports here, after many relocations that name no symbol.
-    redirect_among(table<ElfW(Rela)>(DT_RELA), value(DT_RELACOUNT), value(DT_RELASZ), wanted);
+    return redirect_among(table<ElfW(Rela)>(DT_RELA), value(DT_RELACOUNT), value(DT_RELASZ), wanted) ||
+           has_stub;
   }
 
 private:
@@ -99,8 +69,10 @@ private:
     return reinterpret_cast<const Entry*>(address < base_ ? base_ + address : address);
   }
 
-  void redirect_among(const ElfW(Rela) * relocations, std::size_t first, std::size_t bytes,
-                      std::initializer_list<redirection*> wanted) const noexcept {
+  template <class List>
+  bool redirect_among(const ElfW(Rela) * relocations, std::size_t first, std::size_t bytes,
+                      const List& wanted) const noexcept {
+    bool has_any = false;
     const auto* const symbols = table<ElfW(Sym)>(DT_SYMTAB);
     const char* const names = table<char>(DT_STRTAB);
     for (std::size_t at = first; at < bytes / sizeof *relocations; ++at) {
@@ -109,18 +81,23 @@ private:
       const ElfW(Sym)& symbol = symbols[ELF64_R_SYM(std::uint64_t{relocations[at].r_info})];
       if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC)
         continue;
-      const std::string_view name = names + symbol.st_name;
-      for (redirection* each : wanted)
-        if (each->symbol == name && each->original != nullptr &&
+      const char* const name = names + symbol.st_name;
+      for (const redirection* each : wanted)
+        if (std::strcmp(each->symbol, name) == 0 && each->original != nullptr &&
             store(base_ + relocations[at].r_offset, each->replacement))
-          each->was_imported = true;
+          has_any = true;
     }
+    return has_any;
   }
 
   bool store(std::uintptr_t slot, void* function) const noexcept {
-    if (slot >= read_only_start_ && slot < read_only_end_)
-      return write_protected(slot, &function, sizeof function, PROT_READ);
+    void* const page = reinterpret_cast<void*>(page_of(slot));
+    const bool is_read_only = slot >= read_only_start_ && slot < read_only_end_;
+    if (is_read_only && mprotect(page, 1, PROT_READ | PROT_WRITE) != 0)
+      return false;
     *reinterpret_cast<void**>(slot) = function;
+    if (is_read_only)
+      mprotect(page, 1, PROT_READ);
     return true;
   }
 
@@ -128,52 +105,23 @@ private:
   const ElfW(Dyn) * dynamic_ = nullptr;
 };
 
-/// In every module that is loaded now. Call it before the program has threads.
-inline void redirect_imports(std::initializer_list<redirection*> wanted) noexcept {
+/// In every module that is loaded now. Returns whether any imports one of them. Call it before the program
+/// has threads.
+template <class List = std::initializer_list<redirection*>>
+bool redirect_imports(const List& wanted) noexcept {
+  struct search {
+    const List& wanted;
+    bool has_any;
+  } all{wanted, false};
   dl_iterate_phdr(
-      [](dl_phdr_info* module, std::size_t, void* list) {
-        import_table{*module}.redirect(*static_cast<std::initializer_list<redirection*>*>(list));
+      [](dl_phdr_info* module, std::size_t, void* data) {
+        search& each = *static_cast<search*>(data);
+        each.has_any = import_table{*module}.redirect(each.wanted) || each.has_any;
         return 0;
       },
-      &wanted);
+      &all);
+  return all.has_any;
 }
-
-/// A jump written over the start of a function, which cannot be called until the jump is removed. No thread
-/// may be in the function at either change. It is x86-64's shortest jump that reaches another library.
-class entry_jump {
-public:
-  /// False on another processor, and where the system forbids writing to code.
-  bool write([[maybe_unused]] const redirection& wanted) noexcept {
-#if defined(__x86_64__)
-    const auto entry = reinterpret_cast<std::uintptr_t>(wanted.original);
-    const auto distance =
-        static_cast<std::intptr_t>(reinterpret_cast<std::uintptr_t>(wanted.replacement) - (entry + size));
-    unsigned char jump[size] = {0xE9};
-    std::memcpy(jump + 1, &distance, size - 1);
-    std::memcpy(replaced_, wanted.original, size);
-    if (distance == static_cast<std::int32_t>(distance) && write_code(entry, jump))
-      entry_ = entry;
-#endif
-    return entry_ != 0;
-  }
-
-  /// True also if none was written.
-  bool remove() noexcept {
-    if (entry_ != 0 && write_code(entry_, replaced_))
-      entry_ = 0;
-    return entry_ == 0;
-  }
-
-private:
-  static constexpr std::size_t size = 5;
-
-  static bool write_code(std::uintptr_t address, const unsigned char* bytes) noexcept {
-    return write_protected(address, bytes, size, PROT_READ | PROT_EXEC);
-  }
-
-  std::uintptr_t entry_ = 0;
-  unsigned char replaced_[size] = {};
-};
 
 } // namespace phasetrace::hooks
 // NOLINTEND(performance-no-int-to-ptr)

@@ -12,6 +12,7 @@
 #include "plugins/common/source_files.hpp"
 
 #include <phasetrace/format/compile_names.hpp>
+#include <phasetrace/integrations/llvm/time_trace.hpp>
 #include <phasetrace/phase.hpp>
 
 #include <cstdint>
@@ -26,8 +27,7 @@ namespace phasetrace::hooks {
 
 namespace names = detail::compile_names;
 
-/// What LLVM keeps of a scope, and passes back to end it. Before LLVM 19 there is none.
-using scope_handle = std::uintptr_t;
+using detail::time_trace::scope_handle;
 
 /// The innermost phase that waits for other threads: ThinLTO's, or the one on which clang builds a module.
 /// Their phases are filed under it.
@@ -56,7 +56,7 @@ class scope_stack {
 public:
   explicit scope_stack(waiting_phase& waiting) noexcept : waiting_{waiting} {}
 
-  /// `frame` is the address of the caller's stack frame.
+  /// `frame` is the caller's stack pointer. A scope with no name gets no phase.
   void begin(std::string_view name, std::string_view subject, scope_handle handle, std::uintptr_t frame) {
     if (name == names::header)
       return begin_header(subject, handle);
@@ -71,7 +71,8 @@ public:
     added.handle = handle;
     added.frame = frame;
     added.role = role;
-    added.guard = role == scope_role::compile ? begin_on_file(name, subject) : begin_scope(name, subject);
+    if (!name.empty())
+      added.guard = role == scope_role::compile ? begin_on_file(name, subject) : begin_scope(name, subject);
     if (role == scope_role::waiting)
       added.waited_before = waiting_.exchange(current_context());
     if (role == scope_role::front_end)
@@ -105,6 +106,9 @@ public:
     else
       end_from(depth_ - 1);
   }
+
+  /// Null if there is none. It stays in place until the next scope begins.
+  movable_phase* innermost_guard() noexcept { return depth_ != 0 ? &scopes_[depth_ - 1].guard : nullptr; }
 
   bool is_in_compile() const noexcept { return depth_ != 0 && scopes_[0].role == scope_role::compile; }
 

@@ -1,11 +1,13 @@
 // Decoding the few x86-64 instructions with which a compiled function begins.
 #pragma once
 
+#include <phasetrace/support/build_mode.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 
-namespace phasetrace::hooks {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 struct instruction {
   /// 0 if it is not one that is known to work at another address.
@@ -36,15 +38,29 @@ inline const std::uint8_t* target_of_short_jump(const std::uint8_t* code) noexce
   return code + short_jump_size + static_cast<std::int8_t>(code[1]);
 }
 
+/// endbr64
+inline bool is_branch_target_mark(const std::uint8_t* code) noexcept {
+  return std::memcmp(code, "\xF3\x0F\x1E\xFA", 4) == 0;
+}
+
 inline instruction decode_instruction(const std::uint8_t* code) noexcept {
-  if (std::memcmp(code, "\xF3\x0F\x1E\xFA", 4) == 0) // endbr64
+  if (is_branch_target_mark(code))
     return {4};
-  const std::size_t at = (code[0] & 0xF0U) == 0x40 ? 1 : 0; // After a REX prefix.
+  // Code that reads a thread_local has a segment prefix, and is padded with size prefixes that REX.W cancels.
+  std::size_t at = 0;
+  while (at < 4 && code[at] == 0x66)
+    ++at;
+  const bool is_padded = at != 0;
+  at += code[at] == 0x64 ? 1 : 0;
+  const bool is_wide = (code[at] & 0xF8U) == 0x48;
+  if (is_padded && !is_wide)
+    return {};
+  at += (code[at] & 0xF0U) == 0x40 ? 1 : 0; // After a REX prefix.
   const unsigned operation = code[at];
   if ((operation & 0xF8U) == 0x50) // push
     return {at + 1};
   if ((operation & 0xF8U) == 0xB8) // mov of a constant, which has 64 bits with REX.W
-    return {at + (at == 1 && (code[0] & 8U) != 0 ? 9 : 5)};
+    return {at + (is_wide ? 9 : 5)};
   if (operation == 0xE9) // a far jump
     return {at + 5, at + 1};
   if (operation == 0x0F && (code[at + 1] & 0xF0U) == 0x80) // a far conditional jump
@@ -65,10 +81,12 @@ inline instruction decode_instruction(const std::uint8_t* code) noexcept {
   case 0x80: // arithmetic and cmp, with a constant
   case 0x83: return decode_operands(code, at + 1, 1);
   case 0x81: return decode_operands(code, at + 1, 4);
+  case 0xC7: // mov of a constant
+    return (code[at + 1] & 0x38U) == 0 ? decode_operands(code, at + 1, 4) : instruction{};
   case 0xF6: // test, with a constant; its neighbours have none
     return (code[at + 1] & 0x38U) == 0 ? decode_operands(code, at + 1, 1) : instruction{};
   default: return {};
   }
 }
 
-} // namespace phasetrace::hooks
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

@@ -1,21 +1,26 @@
-#include "redirection.hpp"
+// platform/redirections.hpp on x86-64.
+#pragma once
 
-#include "prologue.hpp"
+#include <phasetrace/platform/linux/loader.hpp>
+#include <phasetrace/platform/linux/prologue.hpp>
 
 #include <algorithm>
+#include <cstdlib>
+#include <dlfcn.h>
 #include <iterator>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 
-namespace phasetrace::hooks {
-namespace {
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
-constexpr std::size_t jump_size = 5;
+inline constexpr std::size_t jump_size = 5;
+inline constexpr std::uint8_t jump_to_next_word[] = {0xFF, 0x25, 0, 0, 0, 0};
 
-std::intptr_t number_of(const void* address) noexcept { return reinterpret_cast<std::intptr_t>(address); }
+inline std::intptr_t number_of(const void* address) noexcept {
+  return reinterpret_cast<std::intptr_t>(address);
+}
 
 /// Adds to the 32-bit distance at `place`. False if the sum does not fit.
-bool add_to_distance(std::uint8_t* place, std::intptr_t change) noexcept {
+inline bool add_to_distance(std::uint8_t* place, std::intptr_t change) noexcept {
   std::int32_t distance = 0;
   std::memcpy(&distance, place, sizeof distance);
   const bool fits = !__builtin_add_overflow(distance, change, &distance);
@@ -23,22 +28,21 @@ bool add_to_distance(std::uint8_t* place, std::intptr_t change) noexcept {
   return fits;
 }
 
-bool write_jump(std::uint8_t* place, const std::uint8_t* target) noexcept {
+inline bool write_jump(std::uint8_t* place, const std::uint8_t* target) noexcept {
   constexpr std::uint8_t jump_by_distance[jump_size] = {0xE9};
   std::memcpy(place, jump_by_distance, jump_size);
   return add_to_distance(place + 1, number_of(target) - number_of(place + jump_size));
 }
 
 /// Returns its end.
-std::uint8_t* write_far_jump(std::uint8_t* place, const void* target) noexcept {
-  constexpr std::uint8_t jump_to_next_word[] = {0xFF, 0x25, 0, 0, 0, 0};
+inline std::uint8_t* write_far_jump(std::uint8_t* place, const void* target) noexcept {
   std::memcpy(place, jump_to_next_word, sizeof jump_to_next_word);
   std::memcpy(place + sizeof jump_to_next_word, &target, sizeof target);
   return place + sizeof jump_to_next_word + sizeof target;
 }
 
 /// Copies one instruction so that it does the same, and advances both pointers.
-bool move_instruction(const std::uint8_t*& from, std::uint8_t*& to) noexcept {
+inline bool move_instruction(const std::uint8_t*& from, std::uint8_t*& to) noexcept {
   if (is_short_conditional_jump(from)) {
     const std::uint8_t far_form[] = {0x0F, static_cast<std::uint8_t>(from[0] + 0x10), 0, 0, 0, 0};
     const std::uint8_t* const target = target_of_short_jump(from);
@@ -56,7 +60,7 @@ bool move_instruction(const std::uint8_t*& from, std::uint8_t*& to) noexcept {
 }
 
 /// Copies the instructions that a jump would cover, and then jumps to the next one.
-bool move_prologue(const std::uint8_t* function, std::uint8_t* copy) noexcept {
+inline bool move_prologue(const std::uint8_t* function, std::uint8_t* copy) noexcept {
   const std::uint8_t* next = function;
   while (next < function + jump_size) {
     // What follows this is reached by another jump, so none of it may be covered.
@@ -68,40 +72,65 @@ bool move_prologue(const std::uint8_t* function, std::uint8_t* copy) noexcept {
   return write_jump(copy, next);
 }
 
-} // namespace
-
-redirections::redirections() noexcept {
-  // Below the executable, since its heap grows from just above. The kernel takes the address only if it is
-  // free.
-  constexpr std::size_t step = 16 * page_size;
-  std::uintptr_t wanted = getauxval(AT_PHDR) & ~(page_size - 1);
-  for (int tries = 0; tries < 32 && page_ == nullptr; ++tries) {
-    wanted -= step;
+/// Within reach of a jump from `function`, and of the data that it refers to. Null if there is none.
+inline std::uint8_t* allocate_near(const std::uint8_t* function, std::size_t page_size) noexcept {
+  std::uintptr_t executable = 0;
+  const auto note_first = [](dl_phdr_info* module, std::size_t, void* found) {
+    *static_cast<std::uintptr_t*>(found) =
+        reinterpret_cast<std::uintptr_t>(elf_module::from(module).segments);
+    return 1;
+  };
+  dl_iterate_phdr(note_first, &executable);
+  // The kernel's own choice is beside the libraries. The rest are below the executable, since its heap grows
+  // from just above. The kernel takes such an address only if it is free.
+  for (std::size_t tries = 0; tries <= 32; ++tries) {
+    const std::uintptr_t wanted = tries == 0 ? 0 : (executable & ~(page_size - 1)) - tries * 16 * page_size;
     void* const place = reinterpret_cast<void*>(wanted); // NOLINT(performance-no-int-to-ptr)
     void* const page = mmap(place, page_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (page == place)
-      page_ = static_cast<std::uint8_t*>(page);
-    else if (page != MAP_FAILED)
-      munmap(page, page_size);
+    if (page == MAP_FAILED)
+      continue;
+    if (std::abs(number_of(page) - number_of(function)) < std::intptr_t{1} << 30U)
+      return static_cast<std::uint8_t*>(page);
+    munmap(page, page_size);
   }
-  if (page_ == nullptr)
-    failure_ = "there is no free memory beside its executable";
+  return nullptr;
 }
 
-void* redirections::plan(std::uint8_t* function, void* replacement) noexcept {
+/// Only an executable that is not position-independent takes a stub for the function's address.
+inline void* function_behind(void* address, const char* symbol) noexcept {
+  const auto* code = static_cast<const std::uint8_t*>(address);
+  if (code == nullptr)
+    return nullptr;
+  code += is_branch_target_mark(code) ? 4 : 0;
+  code += code[0] == 0xF2 ? 1 : 0; // bnd
+  return code[0] == 0xFF && code[1] == 0x25 ? dlsym(RTLD_NEXT, symbol) : address;
+}
+
+inline bool is_redirected(const void* function) noexcept {
+  const auto* const code = static_cast<const std::uint8_t*>(function);
+  if (code == nullptr || code[0] != 0xE9)
+    return false;
+  std::int32_t distance = 0;
+  std::memcpy(&distance, code + 1, sizeof distance);
+  return std::memcmp(code + jump_size + distance, jump_to_next_word, sizeof jump_to_next_word) == 0;
+}
+
+inline void* redirections::plan(std::uint8_t* function, void* replacement) noexcept {
   if (failure_ == nullptr && (function == nullptr || count_ == std::size(jumps_)))
-    failure_ = "it lacks a function that the hook needs";
+    failure_ = "it lacks a function that phasetrace needs";
+  if (failure_ == nullptr && page_ == nullptr && (page_ = allocate_near(function, page_size)) == nullptr)
+    failure_ = "there is no free memory beside its code";
   if (failure_ != nullptr)
     return nullptr;
   std::uint8_t* const relay = page_ + count_ * room_for_each;
   std::uint8_t* const original = write_far_jump(relay, replacement);
   if (!move_prologue(function, original))
-    failure_ = "one of its functions begins with an instruction that the hook cannot move";
+    failure_ = "one of its functions begins with an instruction that phasetrace cannot move";
   jumps_[count_++] = {function, relay};
   return original;
 }
 
-const char* redirections::apply() noexcept {
+inline const char* redirections::apply() noexcept {
   if (failure_ != nullptr || count_ == 0)
     return failure_;
   const auto [first, last] = std::minmax_element(
@@ -120,4 +149,4 @@ const char* redirections::apply() noexcept {
   return nullptr;
 }
 
-} // namespace phasetrace::hooks
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

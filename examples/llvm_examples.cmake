@@ -1,0 +1,16 @@
+# The examples that need LLVM's or MLIR's libraries. They are slow to compile, so only the tests ask for them.
+if(TARGET phasetrace-llvm-headers)
+  phasetrace_example(llvm_time_trace phasetrace::autostart phasetrace-llvm-headers ${PHASETRACE_LLVM_LIBRARY})
+  set_target_properties(example-llvm_time_trace PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
+find_path(PHASETRACE_MLIR_DIR include/mlir/Pass/PassManager.h PATHS /usr/lib/llvm-19 DOC "Where MLIR is installed")
+if(PHASETRACE_MLIR_DIR)
+  find_library(PHASETRACE_MLIR_LIBRARY MLIR PATHS ${PHASETRACE_MLIR_DIR}/lib NO_DEFAULT_PATH)
+  find_library(PHASETRACE_MLIR_LLVM_LIBRARY LLVM PATHS ${PHASETRACE_MLIR_DIR}/lib NO_DEFAULT_PATH)
+endif()
+if(PHASETRACE_MLIR_LIBRARY AND PHASETRACE_MLIR_LLVM_LIBRARY)
+  phasetrace_example(mlir_passes phasetrace::autostart ${PHASETRACE_MLIR_LIBRARY} ${PHASETRACE_MLIR_LLVM_LIBRARY})
+  target_include_directories(example-mlir_passes SYSTEM PRIVATE ${PHASETRACE_MLIR_DIR}/include)
+  set_target_properties(example-mlir_passes PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

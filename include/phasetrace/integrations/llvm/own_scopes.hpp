@@ -1,0 +1,121 @@
+// A program's time-trace scopes as phases, among those that the program opens itself.
+#pragma once
+
+#include <phasetrace/format/drops.hpp>
+#include <phasetrace/integrations/llvm/pass_link.hpp>
+#include <phasetrace/integrations/llvm/time_trace.hpp>
+#include <phasetrace/phase.hpp>
+#include <phasetrace/span.hpp>
+#include <phasetrace/support/console.hpp>
+#include <phasetrace/support/pages.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace time_trace {
+
+/// The receiver for `functions`. It allocates nothing that can throw.
+class PHASETRACE_DETAIL_PER_MODULE own_scopes {
+public:
+  /// Call once, before the others.
+  static bool prepare() noexcept {
+    return thread_end.create([](void*) {
+      own_pass_link.withdraw();
+      destroy_in_pages(std::exchange(stack, nullptr));
+    });
+  }
+
+  /// Before LLVM 22 a scope asks again when it ends, so the answer holds until the outermost has ended.
+  static bool is_on() noexcept {
+    return (stack != nullptr && stack->size != 0) || (listening(phase_bits) && make_stack());
+  }
+
+  template <class Detail>
+  static void begin(const scope& begun, Detail detail) {
+    if (!is_on())
+      return;
+    if (stack->size == capacity) {
+      ++stack->excess;
+      return count_drop(drop_reason::depth_limit);
+    }
+    // It gets its place first, since the code that builds a detail may have scopes too.
+    open_scope& added = stack->scopes[stack->size++];
+    added.handle = begun.handle;
+    const auto subject = [&] { return text_of(detail); };
+    if (begun.may_overlap) {
+      added.overlapping = span{begun.name, subject};
+    } else if (begun.is_named_by_detail()) {
+      added.guard = begin_phase(text_of(detail));
+    } else if (begun.name != own_pass_link.running_pass) {
+      added.guard = begin_phase(begun.name, subject);
+      own_pass_link.offer(begun.name, added.guard);
+    }
+  }
+
+  static void end_innermost(std::uintptr_t /*frame*/) noexcept {
+    if (stack == nullptr || stack->size == 0)
+      return;
+    if (stack->excess != 0)
+      --stack->excess;
+    else
+      end_at(stack->size - 1);
+  }
+
+  static void end(scope_handle handle) noexcept {
+    if (stack == nullptr)
+      return;
+    for (std::size_t at = stack->size; at-- != 0;)
+      if (stack->scopes[at].handle == handle)
+        return end_at(at);
+    stack->excess -= stack->excess != 0 ? 1 : 0;
+  }
+
+  static void complain(const char* message) noexcept {
+    const os::undisturbed host;
+    warn({message});
+  }
+
+private:
+  /// Past the limit on the depth of phases, with as much again for scopes that overlap or have no phase.
+  static constexpr std::size_t capacity = 4 * limits::depth;
+
+  struct open_scope {
+    movable_phase guard;
+    span overlapping;
+    scope_handle handle = 0;
+  };
+
+  struct open_scopes {
+    /// The excess are open too, but did not fit.
+    std::size_t size = 0, excess = 0;
+    open_scope scopes[capacity];
+  };
+
+  static bool make_stack() noexcept {
+    if (stack == nullptr) {
+      const os::undisturbed host;
+      stack = create_in_pages<open_scopes>();
+      if (stack != nullptr)
+        thread_end.set(stack);
+      else
+        count_drop(drop_reason::no_memory);
+    }
+    return stack != nullptr;
+  }
+
+  static void end_at(std::size_t at) noexcept {
+    own_pass_link.withdraw();
+    open_scope* const ended = stack->scopes + at;
+    *ended = {};
+    std::move(ended + 1, stack->scopes + stack->size--, ended);
+  }
+
+  /// Unlike a thread_local's destructor it does not run at `exit`, so the phases in which a compiler gave up
+  /// stay open.
+  static inline os::thread_slot thread_end;
+  static inline thread_local open_scopes* stack = nullptr;
+};
+
+}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::time_trace
