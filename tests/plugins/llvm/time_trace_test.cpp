@@ -136,6 +136,15 @@ TEST_CASE("with PHASETRACE_DISABLE, the header leaves LLVM's profiler off") {
   CHECK(folder.profile().processes.size() == 1);
 }
 
+TEST_CASE("a program with scopes runs under ThreadSanitizer") {
+  const test::build_folder folder;
+  if (folder.plain("echo 'int main() {}' | $CC -fsanitize=thread -xc - && ./a.out").status != 0)
+    return test::note_skipped("scopes under ThreadSanitizer: it does not work (on Debian: libclang-rt-dev)");
+  build_with_llvm(folder, test::read_file(SOURCE_DIR "/examples/llvm_time_trace.cpp"), "-fsanitize=thread");
+  REQUIRE(folder.plain(with_runtime + std::string{"./a.out"}).status == 0);
+  CHECK(test::count_of(folder.profile(), "CheckFunction") == 2);
+}
+
 TEST_CASE("a pass that has both a scope and callbacks is one phase, also without position-independent code") {
   const test::build_folder folder;
   // From LLVM 16, the scope comes before our callback or after, as the argument says.

@@ -28,10 +28,18 @@ inline bool add_to_distance(std::uint8_t* place, std::intptr_t change) noexcept 
   return fits;
 }
 
+/// ThreadSanitizer takes code to be read-only, and would crash at a write that it saw, or that `memcpy` made.
+__attribute__((noinline, no_sanitize("thread"))) inline void
+write_code(volatile std::uint8_t* place, const std::uint8_t* bytes, std::size_t size) noexcept {
+  for (std::size_t at = 0; at < size; ++at)
+    place[at] = bytes[at];
+}
+
 inline bool write_jump(std::uint8_t* place, const std::uint8_t* target) noexcept {
-  constexpr std::uint8_t jump_by_distance[jump_size] = {0xE9};
-  std::memcpy(place, jump_by_distance, jump_size);
-  return add_to_distance(place + 1, number_of(target) - number_of(place + jump_size));
+  std::uint8_t jump[jump_size] = {0xE9};
+  const bool reaches = add_to_distance(jump + 1, number_of(target) - number_of(place + jump_size));
+  write_code(place, jump, jump_size);
+  return reaches;
 }
 
 /// Returns its end.
