@@ -6,6 +6,7 @@
 #include <llvm/Support/CommandLine.h>
 #include <mlir/Dialect/Func/Extensions/InlinerExtension.h>
 #include <mlir/Dialect/Func/IR/FuncOps.h>
+#include <mlir/IR/BuiltinOps.h>
 #include <mlir/Parser/Parser.h>
 #include <mlir/Transforms/Passes.h>
 
@@ -25,9 +26,9 @@ int main(int count, char** arguments) {
   context.allowUnregisteredDialects();
 
   PHASETRACE_PHASE("compile", input.getValue());
-  const mlir::OwningOpRef<mlir::Operation*> module = [&] {
+  const mlir::OwningOpRef<mlir::ModuleOp> module = [&] {
     PHASETRACE_PHASE("parse");
-    return mlir::parseSourceFile(input, &context);
+    return mlir::parseSourceFile<mlir::ModuleOp>(input, &context);
   }();
   mlir::FailureOr<mlir::OpPassManager> parsed = mlir::parsePassPipeline(pipeline);
   mlir::PassManager passes{&context};

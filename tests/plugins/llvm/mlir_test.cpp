@@ -14,12 +14,12 @@ bool has_mlir() {
 #endif
 }
 
-constexpr int callers = 20;
+constexpr std::int64_t callers = 20;
 
 /// Each operation has a line. `nothing` has 2 operations, and each caller 4.
 std::string mlir_module(const std::string& name) {
   std::string text = "module @" + name + " {\nfunc.func private @nothing() {\nreturn\n}\n";
-  for (int at = 0; at < callers; ++at)
+  for (std::int64_t at = 0; at < callers; ++at)
     text += "func.func @" + name + std::to_string(at) +
             "() {\n%unused = func.constant @nothing : () -> ()\nfunc.call @nothing() : () -> ()\nreturn\n}\n";
   return text + "}\n";
@@ -81,7 +81,7 @@ TEST_CASE("MLIR's passes and analyses agree with its own logs, and their changes
   CHECK(modules.children.size() == 3);
   CHECK(functions.count == 3);
   CHECK(functions.children.size() == 2);
-  CHECK(test::named(functions.children, "SCCP").count == 3 * (callers + 1));
+  CHECK(test::named(functions.children, "SCCP").count == std::uint64_t{3 * (callers + 1)});
   CHECK(test::named(test::named(modules.children, "Inliner").children, "Canonicalizer").count ==
         static_cast<std::uint64_t>(recorded["Canonicalizer"]));
   CHECK((functions.adopted_ns > 0) == has_threads);

@@ -2,8 +2,8 @@
 # does not use. PHASETRACE_LLVM_CONFIG may list several.
 #
 # For each version N in PHASETRACE_LLVM_VERSIONS, it defines the target phasetrace-llvm-N-headers and
-# PHASETRACE_LLVM_N_CONFIG. For the first, it also defines
-# phasetrace-llvm-headers, PHASETRACE_LLVM_VERSION, PHASETRACE_LLVM_BIN_DIR and PHASETRACE_LLVM_LIBRARY.
+# PHASETRACE_LLVM_N_CONFIG. For the first, it also defines phasetrace-llvm-headers, PHASETRACE_LLVM_VERSION,
+# PHASETRACE_LLVM_BIN_DIR and PHASETRACE_LLVM_LIBRARY.
 find_program(PHASETRACE_LLVM_CONFIG NAMES llvm-config llvm-config-14 DOC "llvm-config of each LLVM to build for")
 
 function(phasetrace_ask_llvm variable option)
