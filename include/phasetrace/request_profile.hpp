@@ -21,8 +21,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 /// number may be open beside sessions and other listeners.
 ///
 /// It stops at the first `finish` or `save`, or when it is destroyed. Do that on the thread, or in the task,
-/// that made it. Until then it only keeps a log, so one that is dropped costs next to nothing, and leaves no
-/// memory in use.
+/// that made it. Until then it only keeps a log, so one that is dropped costs next to nothing.
 ///
 ///     phasetrace::request_profile request;
 ///     serve();

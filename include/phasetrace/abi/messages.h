@@ -11,7 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#ifdef __cplusplus
+#ifdef __cpp_noexcept_function_type
 #define PHASETRACE_DETAIL_NOEXCEPT noexcept
 #else
 #define PHASETRACE_DETAIL_NOEXCEPT

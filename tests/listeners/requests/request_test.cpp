@@ -1,6 +1,7 @@
 // A request's profile has its own work, and nothing else.
 #include "runtime/recorder/fixture.hpp"
 
+#include <phasetrace/metrics.hpp>
 #include <phasetrace/request_profile.hpp>
 #include <phasetrace/span.hpp>
 #include <phasetrace/task.hpp>
@@ -105,6 +106,7 @@ TEST_CASE("a request begins and stops where it is told to") {
 
 TEST_CASE("requests on many threads see only their own work, and what was adopted from it") {
   pt::session session;
+  const pt::metrics_collector collector;
   std::vector<std::string> shapes(8);
   std::vector<std::thread> servers;
   servers.reserve(shapes.size());
@@ -143,6 +145,7 @@ TEST_CASE("requests on many threads see only their own work, and what was adopte
     each.join();
   CHECK(shapes == std::vector<std::string>(8));
   CHECK(test::count_of(session.snapshot(), "help") == 160);
+  CHECK_CONTAINS(collector.text(), "\"help\"} 160\n");
 }
 
 TEST_CASE("work that outlives its request does not go to the next") {

@@ -59,6 +59,12 @@ private:
   template <class Object>
   using paged = std::unique_ptr<Object, page_deleter>;
 
+  template <class Lane>
+  struct thread_lane {
+    paged<Lane> lane;
+    std::uint64_t serial = 0;
+  };
+
   static recording_settings settings_for(std::string_view directory) noexcept {
     recording_settings settings;
     settings.directory = directory;
@@ -73,7 +79,7 @@ private:
     attributes_.clear();
     if (entry.kind == span_kind)
       return replay_span();
-    moving_lane* own = lane_in(lanes_[thread_.info.serial]);
+    moving_lane* own = lane_in(lanes_[thread_.info.index]);
     if (own == nullptr)
       return;
     if (entry.kind == listener_kind::phase_begin) {
@@ -124,11 +130,11 @@ private:
 
   void replay_span() {
     const raw_phase span = take_phase();
-    if (span_lane* own = span.name_id != 0 ? lane_in(span_lanes_[thread_.info.serial]) : nullptr)
+    if (span_lane* own = span.name_id != 0 ? lane_in(span_lanes_[thread_.info.index]) : nullptr)
       return own->begin_span(span);
     for (const auto& [thread, each] : span_lanes_)
-      if (each != nullptr)
-        each->end_span(span);
+      if (each.lane != nullptr)
+        each.lane->end_span(span);
   }
 
   void replay_message(listener_kind kind, lane& own) {
@@ -144,16 +150,16 @@ private:
       own.add_reading(kind, sent);
   }
 
+  /// As in a session, a new thread carries on in the lane of one that has ended.
   template <class Lane>
-  Lane* lane_in(paged<Lane>& place) noexcept {
-    if (place != nullptr)
-      return place.get();
-    place.reset(create_in_pages<Lane>(*recording_));
-    if (place != nullptr)
-      place->hand_to(thread_.info, thread_.name);
-    else
+  Lane* lane_in(thread_lane<Lane>& place) noexcept {
+    if (place.lane == nullptr)
+      place.lane.reset(create_in_pages<Lane>(*recording_));
+    if (place.lane == nullptr)
       error_ = ENOMEM;
-    return place.get();
+    else if (std::exchange(place.serial, thread_.info.serial) != thread_.info.serial)
+      place.lane->hand_to(thread_.info, thread_.name);
+    return place.lane.get();
   }
 
   /// Null for a phase that is not the request's.
@@ -220,9 +226,9 @@ private:
   recording_plan plan_;
   phasetrace_abi_clock clock_{sizeof clock_, []() noexcept { return now; }, 0, 0, 0, 0, UINT64_MAX};
   paged<recording> recording_;
-  /// By the serial of their thread.
-  std::map<std::uint64_t, paged<moving_lane>> lanes_;
-  std::map<std::uint64_t, paged<span_lane>> span_lanes_;
+  /// By the index of their thread.
+  std::map<std::uint32_t, thread_lane<moving_lane>> lanes_;
+  std::map<std::uint32_t, thread_lane<span_lane>> span_lanes_;
   int error_ = 0;
 
   std::string_view rest_;
