@@ -5,7 +5,7 @@
 
 #include <phasetrace/analysis/model/model.hpp>
 #include <phasetrace/analysis/read/recording_import.hpp>
-#include <phasetrace/listeners/requests/open_requests.hpp>
+#include <phasetrace/listeners/requests/request_listener.hpp>
 #include <phasetrace/listeners/requests/request_replay.hpp>
 #include <phasetrace/support/result.hpp>
 
@@ -29,7 +29,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 class request_profile {
 public:
   request_profile() noexcept
-      : all_{detail::open_requests::of_module()}, own_{all_ != nullptr ? all_->open() : nullptr} {
+      : all_{detail::request_listener::of_module()}, own_{all_ != nullptr ? all_->open() : nullptr} {
     if (all_ != nullptr)
       times_.start_ticks = all_->clock().now();
   }
@@ -116,7 +116,7 @@ private:
     detail::import_recording(*parsed, std::move(process), true, builder);
   }
 
-  detail::open_requests* const all_;
+  detail::request_listener* const all_;
   detail::open_requests::request* const own_;
   detail::request_times times_;
   bool is_stopped_ = false;

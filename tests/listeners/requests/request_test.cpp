@@ -198,21 +198,29 @@ TEST_CASE("a long request has its whole timeline, a counter takes no room, and p
   for (int at = 0; at < 30'000; ++at)
     timed("pass", 0, {"f", at});
   {
-    PHASETRACE_PHASE("count");
-    for (int at = 0; at < 1'000'000; ++at)
+    pt::phase guard{"count"};
+    for (int at = 0; at < 500'000; ++at) {
       PHASETRACE_COUNT("steps");
+      guard.add("weight", 0.5);
+    }
   }
   const pt::profile seen = request.finish();
   CHECK((test::timeline_of(seen).phases.size() == 30'001 && seen.dropped.empty()));
-  CHECK(test::named(test::named(seen.phases, "count").metrics, "steps").value.as_integer() == 1'000'000);
+  CHECK(test::named(test::named(seen.phases, "count").metrics, "steps").value.as_integer() == 500'000);
+  CHECK(test::named(test::named(seen.phases, "count").metrics, "weight").value.as_double() == 250'000);
 
+  const fake_clock clock;
   pt::request_profile huge;
+  PHASETRACE_PHASE("compile");
   const std::string subject(4000, 'x');
-  for (int at = 0; at < 10'000; ++at)
-    timed("pass", 0, subject);
+  for (int at = 0; at < 20'000; ++at)
+    timed("pass", 9, subject);
+  timed("the slow one", 1'000'000);
   const pt::profile cut = huge.finish();
   const std::uint64_t kept = test::count_of(cut, "pass");
-  CHECK((kept > 7000 && (cut.dropped.at("request_limit") / 2) + kept == 10'000));
+  CHECK((kept > 15'000 && (cut.dropped.at("request_limit") / 2) + kept == 20'001));
+  CHECK(
+      (cut.wall_ns == huge.elapsed().count() && cut.phases.at(0).name == "(not recorded: the log was full)"));
 }
 
 TEST_CASE("requests with ever new subjects leave no memory behind") {
@@ -239,4 +247,99 @@ TEST_CASE("a request that cannot be saved says why, and can still be finished") 
   timed("hover", 0);
   CHECK_CONTAINS(request.save(folder / "file/slow").error(), "cannot record to " + folder / "file/slow");
   CHECK(shape(request.finish().tree) == "hover*1");
+}
+
+TEST_CASE("an outer request keeps the work of inner ones that have stopped, in any order") {
+  pt::request_profile outer;
+  pt::context late;
+  for (int round = 0; round < 3; ++round) {
+    pt::request_profile inner;
+    PHASETRACE_PHASE("handle");
+    late = pt::current_context();
+    CHECK(shape(inner.finish().tree) == "handle*1");
+  }
+  std::unique_ptr<pt::request_profile> latest;
+  for (int round = 0; round < 1000; ++round) {
+    latest = std::make_unique<pt::request_profile>();
+    timed("overlapped", 0);
+  }
+  std::thread{[&late] {
+    const pt::adopted_context here{late};
+    timed("background", 0);
+  }}.join();
+  CHECK(shape(latest->finish().tree) == "overlapped*1");
+  timed("last", 0);
+  CHECK(shape(outer.finish().tree) == "handle*3(background*1) last*1 overlapped*1000");
+}
+
+TEST_CASE("other work that a request's thread runs is not the request's own time") {
+  const fake_clock clock;
+  pt::context indexer;
+  {
+    const pt::request_profile other;
+    PHASETRACE_PHASE("indexer");
+    indexer = pt::current_context();
+  }
+  pt::task unrelated;
+  pt::movable_phase suspended;
+  pt::request_profile request;
+  fake_clock::pass(1);
+  {
+    PHASETRACE_PHASE("hover");
+    for (int turn = 0; turn < 2; ++turn) {
+      fake_clock::pass(10);
+      const pt::running_task here{unrelated};
+      if (turn == 0)
+        suspended.restart("lint");
+      timed("rule", 999);
+      if (turn == 1)
+        suspended.end();
+    }
+    const pt::adopted_context stolen{indexer};
+    timed("index", 5000);
+    fake_clock::pass(9);
+  }
+  const pt::profile seen = request.finish();
+  CHECK(shape(seen.tree) == "hover*1((other work)*3)");
+  CHECK(test::named(seen.phases, "hover").self_ns == 30);
+  CHECK(test::named(seen.phases, "(other work)").self_ns == 7000);
+}
+
+TEST_CASE("a request's span may end on any thread") {
+  pt::request_profile request;
+  std::thread{[](pt::span) {}, pt::span{"read", "a.h"}}.join();
+  const pt::profile seen = request.finish();
+  CHECK((test::named(seen.phases, "read").count == 1 && test::named(seen.phases, "read").incomplete == 0));
+}
+
+TEST_CASE("each saved request is a run, and does not count again beside a session's recording") {
+  const test::temporary_folder folder;
+  pt::session session{test::recording_to(folder)};
+  setenv("PHASETRACE_RUN_ID", "server", 1);
+  for (int round = 0; round < 2; ++round) {
+    pt::request_profile request;
+    timed("hover", 0);
+    REQUIRE(request.save(folder / "slow"));
+  }
+  unsetenv("PHASETRACE_RUN_ID");
+  session.finalize();
+  const pt::profile slow = test::read(folder / "slow"), both = test::read(folder.path());
+  CHECK(slow.processes.at(0).run_id != slow.processes.at(1).run_id);
+  CHECK((test::count_of(both, "hover") == 2 && both.warnings.size() == 1));
+}
+
+TEST_CASE("a burst of requests gives its memory back") {
+  const long before = resident_pages();
+  std::vector<std::unique_ptr<pt::request_profile>> open(2000);
+  const std::string subject(4000, 'x');
+  for (auto& each : open) {
+    pt::task job;
+    const pt::running_task here{job};
+    each = std::make_unique<pt::request_profile>();
+    for (int at = 0; at < 8; ++at)
+      timed("pass", 0, subject);
+  }
+  const long at_peak = resident_pages();
+  open.clear();
+  CHECK(resident_pages() - before < (at_peak - before) / 2);
 }

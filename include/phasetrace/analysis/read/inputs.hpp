@@ -61,6 +61,7 @@ inline input_kind kind_by_content(const std::string& path) {
 
 /// Searches `top` and the folders below it, in order of name. It does not follow links to folders.
 inline status search_folder(const std::string& top, bool of_any_kind, input_listing& found) {
+  recorded_processes recorded;
   for (std::vector<std::string> pending{top}; !pending.empty();) {
     const std::string folder = std::move(pending.back());
     pending.pop_back();
@@ -71,7 +72,7 @@ inline status search_folder(const std::string& top, bool of_any_kind, input_list
         return failure{message};
       found.warnings.push_back(message);
     }
-    leave_out_own_recordings(folder, entries, found.warnings);
+    leave_out_own_recordings(folder, entries, recorded, found.warnings);
     std::sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) { return a.name < b.name; });
     for (const folder_entry& entry : entries) {
       const std::string path = folder + (ends_with(folder, "/") ? "" : "/") + entry.name;

@@ -1,4 +1,4 @@
-// Counting a process once when both its own session and the launcher's recorded it to one folder.
+// Counting a process once when both its own session and the launcher's recorded it.
 #pragma once
 
 #include <phasetrace/format/layout.hpp>
@@ -26,15 +26,26 @@ inline std::string process_in_name(std::string_view name) {
   return std::string{name.substr(name.rfind('-') + 1)};
 }
 
-/// Takes the own recordings out of a folder's entries, where the launcher's is there too, and says so.
+/// The process and the folder of each of the launcher's recordings.
+using recorded_processes = std::set<std::pair<std::string, std::string>>;
+
+/// Takes the own recordings out of a folder's entries, where the launcher's is there too or in a folder
+/// above, and says so. Call it for the folders above first.
 inline void leave_out_own_recordings(const std::string& folder, std::vector<folder_entry>& entries,
-                                     std::vector<std::string>& warnings) {
-  std::set<std::string> recorded;
+                                     recorded_processes& recorded, std::vector<std::string>& warnings) {
+  const std::string inside = folder + (ends_with(folder, "/") ? "" : "/");
   for (const folder_entry& entry : entries)
     if (is_recording_name(entry.name) && !is_own_recording_name(entry.name))
-      recorded.insert(process_in_name(entry.name));
-  const auto end = std::remove_if(entries.begin(), entries.end(), [&recorded](const folder_entry& entry) {
-    return is_own_recording_name(entry.name) && recorded.count(process_in_name(entry.name)) != 0;
+      recorded.emplace(process_in_name(entry.name), inside);
+  const auto is_recorded = [&](const std::string& process) {
+    for (auto each = recorded.lower_bound({process, {}}); each != recorded.end() && each->first == process;
+         ++each)
+      if (starts_with(inside, each->second))
+        return true;
+    return false;
+  };
+  const auto end = std::remove_if(entries.begin(), entries.end(), [&](const folder_entry& entry) {
+    return is_own_recording_name(entry.name) && is_recorded(process_in_name(entry.name));
   });
   if (end != entries.end())
     warnings.push_back(folder + ": left out *" + std::string{disk::own_extension} +

@@ -5,6 +5,7 @@
 
 #include <phasetrace/abi/receive.hpp>
 #include <phasetrace/platform/system.hpp>
+#include <phasetrace/support/finite.hpp>
 #include <phasetrace/support/hash.hpp>
 
 #include <cstddef>
@@ -14,6 +15,19 @@
 #include <utility>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
+
+/// Phases that the program never began. These stand for the ids of their names.
+enum class made_up : std::uint32_t { other_work = UINT32_MAX - 1, not_recorded = UINT32_MAX - 2 };
+
+/// Its id differs from that of any real phase, such as `real_id`.
+inline raw_phase made_up_phase(made_up what, std::uint64_t real_id, std::uint64_t ticks) noexcept {
+  raw_phase made = blank_phase();
+  made.head.name = to_raw(what == made_up::other_work ? "(other work)" : "(not recorded: the log was full)");
+  made.name_id = static_cast<std::uint32_t>(what);
+  made.id = ~real_id;
+  made.start_ticks = made.end_ticks = ticks;
+  return made;
+}
 
 struct logged_entry {
   listener_kind kind;
@@ -66,9 +80,11 @@ public:
   std::uint64_t full_at() const noexcept { return full_at_; }
   std::uint64_t lost() const noexcept { return lost_; }
 
-  /// For the next request, which keeps a little of the memory.
-  void restart() noexcept {
-    if (capacity_ > kept_bytes)
+  bool has_memory() const noexcept { return capacity_ != 0; }
+
+  /// For the next request, which may keep a little of the memory.
+  void restart(bool keeps_memory) noexcept {
+    if (capacity_ > (keeps_memory ? kept_bytes : 0))
       os::free_pages(std::exchange(bytes_, nullptr), std::exchange(capacity_, 0));
     size_ = counter_count_ = 0;
     thread_serial_ = full_at_ = lost_ = last_move_ticks_ = 0;
@@ -100,7 +116,7 @@ public:
 
 private:
   static constexpr std::size_t first_bytes = 4096, kept_bytes = std::size_t{64} * 1024,
-                               counters_remembered = 8;
+                               counters_remembered = 64;
 
   static const os::thread_name& name_of_own_thread() noexcept {
     static thread_local os::thread_name name;
@@ -113,10 +129,10 @@ private:
   template <class Now>
   void write(listener_kind kind, const raw_message& sent, Now now) noexcept {
     if (kind == listener_kind::phase_begin || kind == listener_kind::phase_end || kind == span_kind) {
-      put_phase(whole<raw_phase>(sent));
+      put_phase(whole<raw_phase>(sent), kind != listener_kind::phase_end);
     } else if (kind == metric_kind) {
       const auto& metric = whole<raw_metric>(sent);
-      if (metric.added.is_counter != 0)
+      if (is_summable(metric.added))
         counters_[counter_count_++ % counters_remembered] = size_;
       put(logged_metric{metric.phase != nullptr ? metric.phase->id : 0, metric.is_adopted});
       put_attribute(metric.added);
@@ -124,7 +140,7 @@ private:
       const auto& moved = whole<raw_move>(sent);
       put(logged_move{moved.ticks, moved.earlier_size, moved.reason, moved.count});
       for (std::uint32_t at = 0; at < moved.count; ++at)
-        put_phase(*moved.phases[at]);
+        put_phase(*moved.phases[at], true);
     } else {
       const raw_reading reading = kind != listener_kind::event ? whole<raw_reading>(sent) : raw_reading{};
       put(logged_message{now(), reading.value, reading.start_ns});
@@ -133,21 +149,34 @@ private:
     }
   }
 
-  /// A counter in a loop adds to the entry that it has, so it takes no more room.
+  /// The recorder drops a value that is not finite, and must not drop a sum with it.
+  static bool is_summable(const raw_attribute& added) noexcept {
+    return static_cast<value_type>(added.value.type) != value_type::real || is_finite(added.value.as.real);
+  }
+
+  /// A count or an `add` in a loop adds to the entry that it has, so it takes no more room.
   bool add_to_counter(const raw_metric& sent) noexcept {
-    if (sent.added.is_counter == 0 || sent.head.thread->serial != thread_serial_)
+    const raw_attribute& added = sent.added;
+    if (!is_summable(added))
       return false;
-    for (std::size_t at = 0; at < smaller(counter_count_, counters_remembered); ++at) {
+    const std::uint64_t phase_id = sent.phase != nullptr ? sent.phase->id : 0;
+    for (std::size_t at = 0;
+         sent.head.thread->serial == thread_serial_ && at < smaller(counter_count_, counters_remembered);
+         ++at) {
       char* const place = bytes_ + counters_[at] + sizeof(logged_metric);
       auto known = load_bytes<raw_attribute>(place);
-      if (load_bytes<logged_metric>(bytes_ + counters_[at]).phase_id ==
-              (sent.phase != nullptr ? sent.phase->id : 0) &&
-          std::string_view{place + sizeof known + sizeof(std::size_t), known.key.size} ==
-              from_raw(sent.added.key) &&
-          !os::add_overflows(known.value.as.integer, sent.added.value.as.integer, known.value.as.integer)) {
-        std::memcpy(place, &known, sizeof known);
-        return true;
-      }
+      if (std::string_view{place + sizeof known + sizeof(std::size_t), known.key.size} !=
+              from_raw(added.key) ||
+          load_bytes<logged_metric>(bytes_ + counters_[at]).phase_id != phase_id ||
+          known.role != added.role || known.is_counter != added.is_counter ||
+          known.value.type != added.value.type)
+        continue;
+      if (static_cast<value_type>(known.value.type) == value_type::real)
+        known.value.as.real += added.value.as.real;
+      else if (os::add_overflows(known.value.as.integer, added.value.as.integer, known.value.as.integer))
+        continue;
+      std::memcpy(place, &known, sizeof known);
+      return true;
     }
     return false;
   }
@@ -164,11 +193,11 @@ private:
     return is_known;
   }
 
-  void put_phase(const raw_phase& phase) noexcept {
+  void put_phase(const raw_phase& phase, bool with_subject) noexcept {
     put(logged_phase{phase.head.name, phase.id, phase.parent != nullptr ? phase.parent->id : 0,
                      phase.start_ticks, phase.end_ticks, phase.paused_ticks, phase.subject_size,
                      phase.name_id, phase.adopted});
-    put_text(phase.subject);
+    put_text(with_subject ? phase.subject : raw_text{});
     put_attributes(phase.head.attributes);
   }
 

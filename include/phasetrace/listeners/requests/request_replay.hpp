@@ -3,7 +3,6 @@
 
 #include <phasetrace/listeners/requests/request_log.hpp>
 #include <phasetrace/runtime/recorder/call_mover.hpp>
-#include <phasetrace/runtime/recorder/session_list.hpp>
 #include <phasetrace/runtime/recorder/span_lane.hpp>
 
 #include <cstdint>
@@ -26,8 +25,8 @@ class request_replay {
 public:
   /// In memory if `directory` is empty. `error()` says whether it worked.
   request_replay(const request_log& log, const request_times& times, std::string_view directory)
-      : plan_{settings_for(directory)}, rest_{log.bytes()} {
-    plan_.is_beside_automatic = session_list::of_process().is_automatic_folder(plan_.folder.c_str());
+      : plan_{settings_for(directory, random_id(16).view())}, rest_{log.bytes()} {
+    plan_.is_beside_automatic = true; // A session may have the same phases.
     plan_.data = data_mode::timeline; // Also in memory.
     clock_.ns_per_tick = bits_of(times.ns_per_tick);
     now = times.start_ticks;
@@ -40,9 +39,12 @@ public:
     while (!rest_.empty() && error_ == 0)
       replay_entry();
     header.drops[to_raw(drop_reason::request_limit)] += log.lost();
-    // What was open when the log filled up may have ended at any time since.
-    now = log.full_at() != 0 ? log.full_at() : times.end_ticks;
+    if (log.full_at() != 0)
+      add_unrecorded_rest(log.full_at(), times.end_ticks);
+    now = times.end_ticks;
     recording_->mark_finished();
+    if (error() != 0 && !directory.empty())
+      os::remove_file(path_text{store().path()});
   }
 
   /// 0 or an errno value.
@@ -65,11 +67,30 @@ private:
     std::uint64_t serial = 0;
   };
 
-  static recording_settings settings_for(std::string_view directory) noexcept {
+  /// Each request is a run of its own, however the server was started.
+  static recording_settings settings_for(std::string_view directory, std::string_view run_id) noexcept {
     recording_settings settings;
+    settings.run_id = run_id;
     settings.directory = directory;
     settings.granularity_ns = 0;
     return settings;
+  }
+
+  /// What was open when the log filled up may have ended at any time since, so it is ended then.
+  void add_unrecorded_rest(std::uint64_t start, std::uint64_t end) {
+    for (const auto& [index, each] : lanes_) {
+      for (raw_phase cut = blank_phase(); each.lane != nullptr && each.lane->top->outer != nullptr;) {
+        cut.id = each.lane->top->phase_id;
+        cut.end_ticks = start;
+        each.lane->end(cut);
+      }
+    }
+    raw_phase rest = made_up_phase(made_up::not_recorded, 0, start);
+    rest.end_ticks = end;
+    if (moving_lane* own = lane_in(lanes_[thread_.info.index])) {
+      own->begin(rest);
+      own->end(rest);
+    }
   }
 
   void replay_entry() {
@@ -84,7 +105,8 @@ private:
       return;
     if (entry.kind == listener_kind::phase_begin) {
       const raw_phase begun = take_phase();
-      own->begin(phases_[begun.id] = begun);
+      if (has_room(*own, 1))
+        own->begin(phases_[begun.id] = begun);
     } else if (entry.kind == listener_kind::phase_end) {
       own->end(take_phase());
     } else if (entry.kind == metric_kind) {
@@ -94,7 +116,7 @@ private:
       own->add_metric({{}, phase, phase != nullptr && metric.is_adopted != 0, take_attribute(), &total},
                       true);
     } else if (entry.kind == move_kind) {
-      replay_move(own->mover);
+      replay_move(*own);
     } else {
       replay_message(entry.kind, *own);
     }
@@ -102,7 +124,7 @@ private:
 
   /// Phases from before the request are left out, and so are the starts of tasks: the log need not have their
   /// ends.
-  void replay_move(call_mover& mover) {
+  void replay_move(moving_lane& own) {
     const auto logged = take<logged_move>();
     std::vector<raw_phase*> phases;
     std::int64_t earlier_size = logged.earlier_size;
@@ -121,11 +143,19 @@ private:
     if (phases.empty())
       return;
     if (static_cast<move_reason>(logged.reason) == move_reason::pause)
-      mover.pause(sent, nullptr, 1);
+      own.mover.pause(sent, nullptr, 1);
     else if (static_cast<move_reason>(logged.reason) == move_reason::resume)
-      mover.resume(sent, nullptr, 1);
+      has_room(own, phases.size()) ? own.mover.resume(sent, nullptr, 1) : void();
     else
-      mover.refile(sent, nullptr);
+      own.mover.refile(sent, nullptr);
+  }
+
+  /// A lane takes it for granted that no more is open than a thread's stack holds.
+  bool has_room(const lane& own, std::size_t phases) const noexcept {
+    const bool fits = step::from(own.top).depth + phases <= stack_capacity;
+    if (!fits)
+      recording_->count_drop(drop_reason::depth_limit);
+    return fits;
   }
 
   void replay_span() {
