@@ -51,7 +51,7 @@ void finished() {
 }
 
 std::vector<double> costs() {
-  std::vector<double> found{ns_for([] { const pt::request_profile request; }, 50), ns_for(dropped, 50),
+  std::vector<double> found{ns_for([] { const pt::request_profile request; }, 20'000), ns_for(dropped, 50),
                             ns_for(finished, 10)};
   double size = 0, resident = 0;
   std::ifstream{"/proc/self/statm"} >> size >> resident;

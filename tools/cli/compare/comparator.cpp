@@ -12,9 +12,9 @@ namespace {
 // The chances of a false alarm in the total, in any phase's time or ratio to the others, and in any subject.
 // With those of a build's lists they are below 5%.
 constexpr double total_risk = 0.02, phase_risk = 0.005, ratio_risk = 0.01, subject_risk = 0.005;
-/// A thread that was interrupted loses up to this much to cold caches. Among thousands of short subjects,
-/// some meet with that in most runs of one side.
-constexpr double interruption_ns = 250e3;
+/// A thread that is interrupted loses up to the first to cold caches, and waits up to the second for a core.
+/// Among thousands of short subjects, some meet with that in most runs of one side.
+constexpr double interruption_ns = 250e3, time_slice_ns = 5e6;
 constexpr double negligible_share = 1e-4;
 /// Nobody should be told to run a build more often than this.
 constexpr std::size_t most_runs_advised = 30;
@@ -166,7 +166,9 @@ comparison comparator::finish() {
   judging for_phases = rules, for_subjects = rules;
   if (by_.kind() == detail::quantity::time) {
     for_phases.drift_risk = ratio_risk;
-    for_subjects.least_flagged = std::min(interruption_ns, found.total.amount[base_side] / 100);
+    const double total = found.total.amount[base_side];
+    for_subjects.least_flagged =
+        by_.is_wall() ? std::min(time_slice_ns, 0.03 * total) : std::min(interruption_ns, 0.01 * total);
   }
   found.phases = phases_.judge(phase_risk, for_phases);
   found.subjects = subjects_.judge(subject_risk, for_subjects);
