@@ -46,6 +46,11 @@ function(plugin name compiler source)
   if(NOT compiler)
     return()
   endif()
+  # They take none of a build folder's flags, so .ci/run builds them once for all of its folders.
+  if(PLUGINS_FROM)
+    configure_file(${PLUGINS_FROM}/tests/runtime/scenarios/${name}.so ${name}.so COPYONLY)
+    return()
+  endif()
   set(hosts ${CMAKE_CURRENT_SOURCE_DIR}/hosts)
   add_custom_command(OUTPUT ${name}.so DEPENDS ${hosts}/${source} ${headers}
     COMMAND ${compiler} -std=c++17 -O1 -shared -fPIC -fvisibility=hidden -ffunction-sections ${ARGN}
