@@ -87,7 +87,7 @@ result<profile> read_inputs(const input_listing& inputs, const read_options& opt
     last_error = added.error();
     builder.add_warning(last_error + "; skipped");
   }
-  if (unreadable != 0 && builder.process_count() == 0 && builder.jobs().size() <= 1 && options.run_id.empty())
+  if (unreadable != 0 && builder.processes().empty() && builder.jobs().size() <= 1 && options.run_id.empty())
     return failure{last_error};
   builder.add_dropped("unreadable_files", unreadable);
   return builder.finish();

@@ -56,10 +56,10 @@ public:
   /// incomplete. If it could not record, the profile is empty and has a warning.
   profile finish() {
     detail::profile_builder builder;
-    if (const result<std::string> image = replay({}); !image)
+    if (result<std::string> image = replay({}); !image)
       builder.add_warning(image.error());
     else
-      add_image(std::make_shared<const std::string>(*image), builder);
+      add_image(std::make_shared<const std::string>(std::move(*image)), builder);
     return builder.finish();
   }
 
@@ -86,16 +86,11 @@ private:
     if (own_ == nullptr)
       return failure{"the request was not recorded: there was no memory, or too many were open at once"};
     const auto made = std::make_unique<const detail::request_replay>(own_->log, times_, directory);
-    std::string text;
-    if (made->error() != 0) {
-      detail::explain_failure_to_start(directory, made->error(), [&text](detail::text_parts parts) {
-        for (const std::string_view part : parts)
-          text += part;
-      });
-      return failure{text};
-    }
+    if (made->error() != 0)
+      return detail::explain_failure_to_start(directory, made->error(), detail::failure_saying);
     if (!directory.empty())
       return std::string{made->store().path()};
+    std::string text;
     made->store().copy_chunks<true>([&text](std::size_t offset, const void* bytes, std::size_t size) {
       text.resize(std::max(text.size(), offset + size));
       std::memcpy(text.data() + offset, bytes, size);

@@ -108,17 +108,12 @@ public:
 
   /// Fails if the recording could not be started, or could not grow.
   status health() const {
-    failure failed;
-    const auto say = [&failed](detail::text_parts parts) {
-      for (const std::string_view part : parts)
-        failed.message += part;
-    };
     if (live() == nullptr)
-      detail::explain_failure_to_start(directory_, outcome_.error, say);
-    else if (const detail::recording* own = own_recording(); own != nullptr && own->store.error() != 0)
-      say({"cannot extend the recording", path().empty() ? "" : " ", path(), ": ",
-           detail::os::describe_error(own->store.error())});
-    return failed.message.empty() ? status{} : failed;
+      return detail::explain_failure_to_start(directory_, outcome_.error, detail::failure_saying);
+    if (const detail::recording* own = own_recording(); own != nullptr && own->store.error() != 0)
+      return detail::failure_saying({"cannot extend the recording", path().empty() ? "" : " ", path(), ": ",
+                                     detail::os::describe_error(own->store.error())});
+    return {};
   }
 
 private:

@@ -1,7 +1,7 @@
 // How operations that can fail say so, since the library throws nothing.
 #pragma once
 
-#include <phasetrace/support/build_mode.hpp>
+#include <phasetrace/support/fixed_text.hpp>
 
 #include <optional>
 #include <string>
@@ -13,6 +13,17 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 struct failure {
   std::string message;
 };
+
+namespace detail {
+
+inline failure failure_saying(text_parts parts) {
+  failure made;
+  for (const std::string_view part : parts)
+    made.message += part;
+  return made;
+}
+
+} // namespace detail
 
 /// Success, or a failure.
 class status {

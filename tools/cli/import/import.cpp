@@ -266,7 +266,7 @@ private:
                              [](const auto& thread) { return thread.is_overlay; });
         });
     for (const trace_summary& each : read.summaries)
-      if (!has_overlay || read.texts[each.name] != "Source")
+      if (!has_overlay || read.texts[each.name] != detail::compile_names::header)
         build_.add_count_by_clang(read.texts[each.name], each.count);
     has_added_clang_ = true;
     if (!has_noted_thinning_ && is_thinned(read)) {

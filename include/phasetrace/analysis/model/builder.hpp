@@ -38,7 +38,6 @@ public:
   text_pool& texts() noexcept { return *texts_; }
   sample_merger& samples() noexcept { return samples_; }
   const std::vector<process_info>& processes() const noexcept { return built_.processes; }
-  std::size_t process_count() const noexcept { return built_.processes.size(); }
 
   /// After its threads.
   void add_process(process_info process) {

@@ -3,17 +3,11 @@
 #pragma once
 
 #include <phasetrace/platform/compiler.hpp>
+#include <phasetrace/platform/linux/module_slot.h> // It declares dl_iterate_phdr.
 #include <phasetrace/support/elf_segment.hpp>
 
 #include <cstddef>
 #include <cstdint>
-
-struct dl_phdr_info;
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wredundant-decls"
-// NOLINTNEXTLINE(readability-redundant-declaration)
-extern "C" int dl_iterate_phdr(int (*)(dl_phdr_info*, std::size_t, void*), void*);
-#pragma GCC diagnostic pop
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 

@@ -42,11 +42,11 @@ struct recording_plan : recording_settings {
   bool is_beside_automatic = false;
 };
 
-/// Gives the sentence to `use(text_parts)`.
+/// Gives the sentence to `use(text_parts)`, and returns what that does.
 template <class Use>
-void explain_failure_to_start(std::string_view directory, int error, Use use) {
-  use(text_parts{"cannot record to ", directory.empty() ? "memory" : directory, ": ",
-                 os::describe_error(error)});
+auto explain_failure_to_start(std::string_view directory, int error, Use use) {
+  return use(text_parts{"cannot record to ", directory.empty() ? "memory" : directory, ": ",
+                        os::describe_error(error)});
 }
 
 /// Relaxed: a limit need not be met to the byte.
