@@ -11,8 +11,12 @@ else()
 endif()
 set(PROJECT_DESCRIPTION "Profiling for compilers: where a compile spent its time, and on which input")
 
-option(PHASETRACE_BUILD_TOOLS "Build the phasetrace command" ${PROJECT_IS_TOP_LEVEL})
-option(PHASETRACE_BUILD_LLVM_PLUGIN "Build the plugin for clang, if LLVM is found" ${PROJECT_IS_TOP_LEVEL})
+set(wants_tools ${PROJECT_IS_TOP_LEVEL})
+if(WIN32) # Only the library runs there.
+  set(wants_tools OFF)
+endif()
+option(PHASETRACE_BUILD_TOOLS "Build the phasetrace command" ${wants_tools})
+option(PHASETRACE_BUILD_LLVM_PLUGIN "Build the plugin for clang, if LLVM is found" ${wants_tools})
 option(PHASETRACE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(PHASETRACE_BUILD_TESTS "Build the tests, which need the tools and the examples" OFF)
 option(PHASETRACE_BUILD_BENCHMARKS "Build the benchmarks" OFF)
@@ -79,7 +83,9 @@ target_compile_options(phasetrace-block_counter INTERFACE $<$<COMPILE_LANGUAGE:C
 # So that a plugin's blocks go to the program's counter.
 target_link_options(phasetrace-block_counter INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--export-dynamic-symbol=__sanitizer_cov_trace_pc>)
 
-add_compile_options(-Wall -Wextra -Wpedantic)
+if(NOT MSVC)
+  add_compile_options(-Wall -Wextra -Wpedantic)
+endif()
 
 # Most of a file's time goes to the headers that it shares with its neighbours.
 function(phasetrace_compile_together)

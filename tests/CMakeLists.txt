@@ -1,5 +1,7 @@
-find_package(Catch2 REQUIRED)
-find_package(simdjson REQUIRED)
+if(NOT TARGET Catch2::Catch2) # toolchains/mingw.cmake has its own.
+  find_package(Catch2 REQUIRED)
+  find_package(simdjson REQUIRED)
+endif()
 
 set(PHASETRACE_SANITIZE "" CACHE STRING "Build the tests with these sanitizers, such as address,undefined or thread")
 # Tests are built to check, and Catch2 takes several times as long to compile with optimisation.
@@ -14,8 +16,12 @@ if(PHASETRACE_SANITIZE)
   endif()
 endif()
 
-add_library(test-support STATIC support/catch_main.cpp support/json.cpp support/perf_events.cpp support/profiles.cpp
-                                support/system.cpp)
+add_library(test-support STATIC support/catch_main.cpp support/json.cpp support/profiles.cpp support/system.cpp)
+if(WIN32)
+  target_sources(test-support PRIVATE support/windows_child.cpp)
+else()
+  target_sources(test-support PRIVATE support/perf_events.cpp support/posix_child.cpp)
+endif()
 target_compile_options(test-support PRIVATE -O0)
 target_link_libraries(test-support PRIVATE simdjson::simdjson)
 target_include_directories(test-support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -47,6 +53,9 @@ configure_file(oracles/devtools.mjs ${PROJECT_BINARY_DIR}/oracles/devtools.mjs C
 # Each folder with a CMakeLists.txt holds a suite. Those that need the command are left out without it.
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt cli/*/CMakeLists.txt
                                    listeners/*/CMakeLists.txt plugins/*/CMakeLists.txt runtime/*/CMakeLists.txt)
+if(WIN32) # Only the library runs there.
+  list(FILTER suites INCLUDE REGEX "/(analysis|listeners/[a-z_]+|runtime/(bus|recorder|sampler|scenarios))/CMakeLists.txt$")
+endif()
 foreach(suite ${suites})
   get_filename_component(folder ${suite} DIRECTORY)
   if(NOT folder MATCHES "/bench$")

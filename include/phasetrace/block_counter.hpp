@@ -14,7 +14,8 @@
 
 #include <cstdint>
 
-static_assert(PHASETRACE_DETAIL_CAN_COUNT_BLOCKS, "counting blocks needs g++ 12 or clang 13, or later");
+static_assert(PHASETRACE_DETAIL_CAN_COUNT_BLOCKS,
+              "counting blocks needs g++ 12 or clang 13, or later, and is not for Windows");
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): compilers call it by this name
 extern "C" PHASETRACE_DETAIL_EXPORTED void __sanitizer_cov_trace_pc();
@@ -75,7 +76,7 @@ private:
 
 #ifndef PHASETRACE_DISABLE
 /// After autostart, so that it stands in front of the counter of instructions and leaves that one's work out.
-PHASETRACE_DETAIL_AT_LOAD(3) static void start_counting_blocks() noexcept { block_counter::start(); }
+PHASETRACE_DETAIL_AT_LOAD(3, start_counting_blocks) { block_counter::start(); }
 #endif
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

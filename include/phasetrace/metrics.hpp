@@ -63,7 +63,8 @@ private:
   /// Returns 0 or an errno value.
   int replace(const std::string& path) const {
     namespace os = detail::os;
-    if (const std::size_t slash = path.rfind('/'); slash != std::string::npos && slash != 0)
+    if (const std::size_t slash = path.find_last_of(os::path_separators);
+        slash != std::string::npos && slash != 0)
       if (const int error = os::create_folders(path.substr(0, slash)))
         return error;
     // The textfile collector reads only *.prom, so it never sees the draft.

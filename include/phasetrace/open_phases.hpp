@@ -75,9 +75,7 @@ struct phase_tracker {
 
 #ifndef PHASETRACE_DISABLE
 /// Links the module when it loads, since its crash handler may be the only thing in it that uses the bus.
-PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_AT_LOAD(1) inline void link_for_crash_handlers() noexcept {
-  linked_state();
-}
+PHASETRACE_DETAIL_AT_LOAD(1, link_for_crash_handlers) { linked_state(); }
 #endif
 
 } // namespace detail

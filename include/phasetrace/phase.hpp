@@ -293,14 +293,15 @@ struct detail::phase_access {
 
 /// The same, with a `phase` variable called `guard` on which to add metrics.
 #define PHASETRACE_NAMED_PHASE(guard, ...)                                                                   \
-  PHASETRACE_DETAIL_PHASE(guard, PHASETRACE_DETAIL_IS_BARE(__VA_ARGS__, ),                                   \
-                          PHASETRACE_DETAIL_FIRST(__VA_ARGS__, ), 0, named(__VA_ARGS__))
+  PHASETRACE_DETAIL_PHASE(guard, PHASETRACE_DETAIL_IS_BARE(__VA_ARGS__),                                     \
+                          PHASETRACE_DETAIL_FIRST(__VA_ARGS__), 0, named(__VA_ARGS__))
 
 /// The same, named after the enclosing function with its class and namespaces. It may take a subject and a
 /// size.
 #define PHASETRACE_FUNCTION(...) PHASETRACE_DETAIL_WITH_UNIQUE_NAME(PHASETRACE_DETAIL_FUNCTION, __VA_ARGS__)
 #define PHASETRACE_DETAIL_FUNCTION(guard, ...)                                                               \
-  PHASETRACE_DETAIL_PHASE(guard, sizeof(#__VA_ARGS__) == 1, PHASETRACE_DETAIL_SIGNATURE, 1, with(__VA_ARGS__))
+  PHASETRACE_DETAIL_PHASE(guard, sizeof("" #__VA_ARGS__) == 1, PHASETRACE_DETAIL_SIGNATURE, 1,               \
+                          with(__VA_ARGS__))
 
 /// Adds 1, or an integer, to a metric of the innermost open phase. The name is a string literal. The amount
 /// is evaluated only if somebody listens. It does not allocate, so `operator new` may use it.
@@ -335,7 +336,11 @@ struct detail::phase_access {
     }                                                                                                        \
   } while (false)
 
-#define PHASETRACE_DETAIL_FIRST(name, ...) name
-#define PHASETRACE_DETAIL_IS_BARE(name, ...) (sizeof(#__VA_ARGS__) == 1)
+// These do not rely on a conforming preprocessor. MSVC's traditional one makes nothing of an empty argument's
+// text, hence the "" before it.
+#define PHASETRACE_DETAIL_FIRST(...) PHASETRACE_DETAIL_APPLY(PHASETRACE_DETAIL_FIRST_OF, (__VA_ARGS__, ))
+#define PHASETRACE_DETAIL_FIRST_OF(name, ...) name
+#define PHASETRACE_DETAIL_IS_BARE(...) PHASETRACE_DETAIL_APPLY(PHASETRACE_DETAIL_HAS_NO_REST, (__VA_ARGS__, ))
+#define PHASETRACE_DETAIL_HAS_NO_REST(name, ...) (sizeof("" #__VA_ARGS__) == 1)
 
 #include <phasetrace/support/header_end.hpp>

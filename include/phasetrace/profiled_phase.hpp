@@ -35,8 +35,7 @@ decltype(auto) call(Callable&& callable, Arguments&&... arguments) {
 }
 
 // GCC looks for a virtual table even in an object that has none, and then finds it too small.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Warray-bounds"
+PHASETRACE_DETAIL_IGNORE("-Warray-bounds", 4789)
 template <class Member, class Class, class Object, class... Arguments>
 decltype(auto) call(Member Class::*member, Object&& object, Arguments&&... arguments) {
   if constexpr (std::is_convertible_v<Object&, const Class&>) {
@@ -50,7 +49,7 @@ decltype(auto) call(Member Class::*member, Object&& object, Arguments&&... argum
     return detail::call(member, *object, static_cast<Arguments&&>(arguments)...);
   }
 }
-#pragma GCC diagnostic pop
+PHASETRACE_DETAIL_END_IGNORE
 
 } // namespace detail
 

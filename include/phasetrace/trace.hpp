@@ -75,11 +75,11 @@ PHASETRACE_DETAIL_HOT inline void trace_event(text_view format, const Arguments&
 ///       PHASETRACE_TRACE(expr, depth);
 ///       PHASETRACE_RETURN(expr->value);
 ///     }
-#define PHASETRACE_TRACE(...) PHASETRACE_DETAIL_TRACE("", #__VA_ARGS__, enter(__VA_ARGS__))
+#define PHASETRACE_TRACE(...) PHASETRACE_DETAIL_TRACE("", "" #__VA_ARGS__, enter(__VA_ARGS__))
 
 /// The same, after a string literal that names the categories: `PHASETRACE_TRACE_IN("opt.fold", expr)`.
 #define PHASETRACE_TRACE_IN(...)                                                                             \
-  PHASETRACE_DETAIL_TRACE("" PHASETRACE_DETAIL_FIRST(__VA_ARGS__, ), #__VA_ARGS__,                           \
+  PHASETRACE_DETAIL_TRACE("" PHASETRACE_DETAIL_FIRST(__VA_ARGS__), #__VA_ARGS__,                             \
                           enter_after_categories(__VA_ARGS__))
 
 #ifndef PHASETRACE_DISABLE
@@ -102,20 +102,18 @@ PHASETRACE_DETAIL_HOT inline void trace_event(text_view format, const Arguments&
         phasetrace_tap{phasetrace_body}.set_type_name();                                                     \
       return __VA_ARGS__;                                                                                    \
     } else { /* NOLINT(readability-else-after-return) */                                                     \
-      _Pragma("GCC diagnostic push")                                                                         \
-      _Pragma("GCC diagnostic ignored \"-Wconversion\"")                                                     \
+      PHASETRACE_DETAIL_IGNORE("-Wconversion", 4913)                                                         \
       return ((__VA_ARGS__), phasetrace_tap{phasetrace_body}).get();                                         \
-      _Pragma("GCC diagnostic pop")                                                                          \
+      PHASETRACE_DETAIL_END_IGNORE                                                                           \
     }                                                                                                        \
   } while (false)
 
 // The variables have fixed names for PHASETRACE_RETURN to find, so those in a lambda hide its function's.
 #define PHASETRACE_DETAIL_TRACE(categories, expressions, entering)                                           \
-  _Pragma("GCC diagnostic push")                                                                             \
-  _Pragma("GCC diagnostic ignored \"-Wshadow\"")                                                             \
+  PHASETRACE_DETAIL_IGNORE("-Wshadow", 4456)                                                                 \
   ::phasetrace::detail::open_body::room phasetrace_room;                                                     \
   ::phasetrace::detail::traced_body phasetrace_body;                                                         \
-  _Pragma("GCC diagnostic pop")                                                                              \
+  PHASETRACE_DETAIL_END_IGNORE                                                                               \
   do {                                                                                                       \
     if (::phasetrace::detail::listening(::phasetrace::detail::trace_bits)) {                                 \
       static ::phasetrace::detail::body_site phasetrace_site{PHASETRACE_DETAIL_SIGNATURE, categories, expressions};  \

@@ -9,7 +9,10 @@
 #include <filesystem>
 #include <map>
 #include <random>
+
+#ifndef _WIN32
 #include <sys/wait.h>
+#endif
 
 using test::json, test::timed;
 
@@ -237,6 +240,7 @@ TEST_CASE("a database loads the CSV, whose rows keep runs apart and add up") {
   CHECK(test::read_file(path) == before);
 }
 
+#ifndef _WIN32 // It has neither unnamed files nor such permissions.
 TEST_CASE("an export that is killed leaves nothing behind, and one that ends keeps the file's permissions") {
   const test::temporary_folder folder, out;
   pt::profile all = test::compiled(folder);
@@ -256,6 +260,7 @@ TEST_CASE("an export that is killed leaves nothing behind, and one that ends kee
   CHECK(std::filesystem::status(exported(all, "chrome", out / "trace.json")).permissions() ==
         std::filesystem::perms::owner_all);
 }
+#endif
 
 TEST_CASE("an exception from an export's callback reaches the caller") {
   const auto refuse = [](std::string_view /*block*/) { throw std::length_error{"full"}; };

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
-#include <csignal>
 #include <fcntl.h>
 #include <filesystem>
 #include <fstream>
-#include <spawn.h>
+#include <random>
 #include <sstream>
 #include <stdexcept>
-#include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
 
@@ -28,18 +26,21 @@ void wait_until(const std::function<bool()>& is_done, std::chrono::seconds patie
   }
 }
 
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::transform(words.begin(), words.end(), pointers.begin(), [](std::string& word) { return word.data(); });
-  return pointers;
+/// On Windows, the C library's streams end lines with CRLF.
+std::string read_text(const std::string& path) {
+  std::string text = read_file(path);
+  for (std::size_t at = 0; is_windows && (at = text.find("\r\n", at)) != std::string::npos;)
+    text.erase(at, 1);
+  return text;
 }
 
 } // namespace
 
-temporary_folder::temporary_folder()
-    : path_{(fs::temp_directory_path() / "phasetrace test-XXXXXX").string()} {
-  if (mkdtemp(path_.data()) == nullptr)
-    throw std::runtime_error{"cannot create " + path_};
+temporary_folder::temporary_folder() {
+  do
+    path_ = (fs::temp_directory_path() / ("phasetrace test-" + std::to_string(std::random_device{}())))
+                .generic_string();
+  while (!fs::create_directory(path_));
 }
 
 temporary_folder::~temporary_folder() {
@@ -49,69 +50,37 @@ temporary_folder::~temporary_folder() {
 
 std::string read_file(const std::string& path) {
   std::ostringstream bytes;
-  bytes << std::ifstream{path, std::ios::binary}.rdbuf();
+  bytes << std::ifstream{fs::u8path(path), std::ios::binary}.rdbuf();
   return bytes.str();
 }
 
 void write_file(const std::string& path, const std::string& bytes) {
-  fs::create_directories(fs::path{path}.parent_path());
-  fs::remove(path); // Much quicker than truncating, on some file systems.
-  if (!(std::ofstream{path, std::ios::binary} << bytes << std::flush))
+  fs::create_directories(fs::u8path(path).parent_path());
+  fs::remove(fs::u8path(path)); // Much quicker than truncating, on some file systems.
+  if (!(std::ofstream{fs::u8path(path), std::ios::binary} << bytes << std::flush))
     throw std::runtime_error{"cannot write " + path};
 }
 
 std::vector<std::string> files_in(const std::string& folder) {
   std::vector<std::string> paths;
   std::error_code missing;
-  for (const fs::directory_entry& entry : fs::directory_iterator{folder, missing})
-    paths.push_back(entry.path().string());
+  for (const fs::directory_entry& entry : fs::directory_iterator{fs::u8path(folder), missing})
+    paths.push_back(entry.path().generic_u8string());
   std::sort(paths.begin(), paths.end());
   return paths;
 }
 
-bool has_program(const std::string& name) { return run({"sh", "-c", "command -v \"$0\"", name}).status == 0; }
-
 child::child(const std::vector<std::string>& command, const std::vector<std::string>& environment,
-             const std::string& input) {
-  std::vector<std::string> words = command, variables = environment;
+             const std::string& input, const std::string& folder) {
+  std::vector<std::string> variables = environment;
   for (char** each = environ; *each != nullptr; ++each) {
     const std::string variable = *each, name = variable.substr(0, variable.find('=') + 1);
     const auto is_given = [&name](const std::string& given) { return given.rfind(name, 0) == 0; };
     if (name.rfind("PHASETRACE_", 0) != 0 && std::none_of(environment.begin(), environment.end(), is_given))
       variables.push_back(variable);
   }
-  const std::string in = streams_ / "in", out = streams_ / "out", err = streams_ / "err";
-  write_file(in, input);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, 0, in.c_str(), O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, 1, out.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600);
-  posix_spawn_file_actions_addopen(&actions, 2, err.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600);
-  // A shell that runs the tests in the background has them ignore SIGINT.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t all;
-  sigfillset(&all);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-  const int error = posix_spawnp(&pid_, words[0].c_str(), &actions, &attributes, pointers_to(words).data(),
-                                 pointers_to(variables).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0)
-    throw std::runtime_error{"cannot start " + words[0]};
-}
-
-child::~child() {
-  if (pid_ != 0) {
-    kill(pid_, SIGKILL);
-    waitpid(pid_, nullptr, 0);
-  }
-}
-
-void child::signal(int number) const {
-  if (pid_ != 0)
-    kill(pid_, number);
+  write_file(streams_ / "in", input);
+  start(command, variables, folder);
 }
 
 void child::wait_for_output(const std::string& text) const {
@@ -120,17 +89,20 @@ void child::wait_for_output(const std::string& text) const {
 }
 
 outcome child::finish() {
-  int status = 0;
-  wait_until([&] { return waitpid(pid_, &status, WNOHANG) == pid_; }, std::chrono::minutes{5},
+  std::optional<int> status;
+  wait_until([&] { return (status = status_if_ended()).has_value(); }, std::chrono::minutes{5},
              "a child to end");
-  pid_ = 0;
-  return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status), read_file(streams_ / "out"),
-          read_file(streams_ / "err")};
+  return {*status, read_text(streams_ / "out"), read_text(streams_ / "err")};
 }
 
 outcome run(const std::vector<std::string>& command, const std::vector<std::string>& environment,
             const std::string& input) {
   return child{command, environment, input}.finish();
+}
+
+outcome run_in(const std::string& folder, const std::vector<std::string>& command,
+               const std::vector<std::string>& environment) {
+  return child{command, environment, {}, folder}.finish();
 }
 
 std::string stderr_of(const std::function<void()>& action) {

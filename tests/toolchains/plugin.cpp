@@ -1,8 +1,10 @@
 // The tour's plugin. It records, and leaves a listener behind, so it must outlive `dlclose`.
+#include "../support/plugin.hpp"
+
 #include <phasetrace/listeners.hpp>
 #include <phasetrace/phase.hpp>
 
-extern "C" __attribute__((visibility("default"))) void start_plugin([[maybe_unused]] void* bus, int* heard) {
+PLUGIN_FUNCTION void start_plugin([[maybe_unused]] void* bus, int* heard) {
 #ifdef PHASETRACE_PORTABLE
   phasetrace::attach(bus);
 #endif

@@ -3,6 +3,10 @@
 //
 //     tour FOLDER [PLUGIN]
 //     tour                    dies inside a phase
+#ifndef WITHOUT_LOADER
+#include "../support/plugin.hpp"
+#endif
+
 #include <phasetrace/autostart.hpp>
 #include <phasetrace/events.hpp>
 #include <phasetrace/export.hpp>
@@ -22,11 +26,9 @@
 #include <spdlog/sinks/ostream_sink.h>
 
 #include <chrono>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
-#include <dlfcn.h>
 #include <sstream>
 #include <string>
 #include <thread>
@@ -151,12 +153,10 @@ void use_the_profiler() {
 
 void use_a_plugin([[maybe_unused]] const char* path) {
 #ifndef WITHOUT_LOADER
-  void* plugin = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  EXPECT(plugin != nullptr);
-  const auto start = reinterpret_cast<void (*)(void*, int*)>(dlsym(plugin, "start_plugin"));
+  const test::plugin loaded{path};
   static int heard = 0;
-  start(pt::bus_handle(), &heard);
-  dlclose(plugin);
+  loaded.call("start_plugin", pt::bus_handle(), &heard);
+  loaded.unload();
   pt::record_event("after/unloading");
   EXPECT(heard == 1);
 #endif
@@ -167,7 +167,7 @@ void use_a_plugin([[maybe_unused]] const char* path) {
 int main(int argc, char** argv) {
   if (argc < 2) {
     PHASETRACE_PHASE("compile", "fatal.c");
-    std::raise(SIGKILL);
+    std::_Exit(9);
   }
   use_the_bus();
   use_phases_and_metrics(argv[1]);

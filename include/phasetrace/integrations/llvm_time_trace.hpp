@@ -72,7 +72,7 @@ PHASETRACE_DETAIL_PER_MODULE inline const char* take_over_scopes() noexcept {
 }
 
 /// After autostart, so that a recording has the note. Each file that includes this header calls it.
-PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_AT_LOAD(3) inline void start_following_scopes() noexcept {
+PHASETRACE_DETAIL_AT_LOAD(3, start_following_scopes) {
   static bool has_run = false;
   if (std::exchange(has_run, true))
     return;

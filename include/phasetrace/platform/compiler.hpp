@@ -1,47 +1,51 @@
 // The compiler's attributes and builtins. Every file that emits includes this, so it stays light.
+//
+// Here is what standard C++ cannot say. compilers/ has what it can, once with the builtins of g++ and clang
+// and once without.
 #pragma once
 
 #include <phasetrace/platform/attributes.h>
 #include <phasetrace/support/build_mode.hpp>
 
-#include <cstddef>
 #include <cstdint>
 
-/// Not for a function whose call is inlined into users' code: g++ 12 then takes the code after it for cold
-/// too, and optimises the user's work for size.
-#define PHASETRACE_DETAIL_COLD __attribute__((noinline, cold))
+// clang-format off
+#ifndef PHASETRACE_DETAIL_MSVC
+
 #define PHASETRACE_DETAIL_OUT_OF_LINE __attribute__((noinline))
-/// Out of line, with all that it calls inlined but what is itself marked out of line.
-#define PHASETRACE_DETAIL_FLAT __attribute__((noinline, flatten))
-/// Out of line, and given no calls by -fsanitize-coverage. Nor is what it inlines by PHASETRACE_DETAIL_HOT.
-#if __has_attribute(no_sanitize_coverage)
-#define PHASETRACE_DETAIL_CAN_COUNT_BLOCKS true
-#define PHASETRACE_DETAIL_UNCOUNTED __attribute__((noinline, no_sanitize_coverage))
-#elif defined(__clang__) && __clang_major__ >= 13
-#define PHASETRACE_DETAIL_CAN_COUNT_BLOCKS true
-#define PHASETRACE_DETAIL_UNCOUNTED __attribute__((noinline, no_sanitize("coverage")))
-#else
-#define PHASETRACE_DETAIL_CAN_COUNT_BLOCKS false
-#define PHASETRACE_DETAIL_UNCOUNTED __attribute__((noinline))
-#endif
-/// Visible to other modules, and kept by link-time optimisation.
-#define PHASETRACE_DETAIL_EXPORTED __attribute__((visibility("default"), used))
-/// Reached with no call, also in a shared library.
-#define PHASETRACE_DETAIL_FAST_THREAD_LOCAL __attribute__((tls_model("initial-exec")))
 #define PHASETRACE_DETAIL_UNREACHABLE() __builtin_unreachable()
-
-/// Runs a function when its module loads, ahead of static constructors and in the order of `step`, from 1.
-#define PHASETRACE_DETAIL_AT_LOAD(step) __attribute__((constructor(100 + step)))
-/// Runs a function after its module's static destructors.
-#define PHASETRACE_DETAIL_AT_UNLOAD __attribute__((destructor(101)))
-
 /// The enclosing function's name, with its types.
 #define PHASETRACE_DETAIL_SIGNATURE __PRETTY_FUNCTION__
 /// The caller's stack pointer at the call of the enclosing function. It is lower for a deeper caller.
 #define PHASETRACE_DETAIL_CALLER_STACK() reinterpret_cast<::std::uintptr_t>(__builtin_dwarf_cfa())
+/// Starts the definition of `void name()`, which runs when its module loads: ahead of static constructors,
+/// in the order of `step` from 1 to 9, and perhaps once for each file that includes it.
+#define PHASETRACE_DETAIL_AT_LOAD(step, name) \
+  PHASETRACE_DETAIL_PER_MODULE __attribute__((constructor(100 + step))) inline void name() noexcept
+
+#else
+
+#define PHASETRACE_DETAIL_OUT_OF_LINE __declspec(noinline)
+#define PHASETRACE_DETAIL_UNREACHABLE() __assume(0)
+#define PHASETRACE_DETAIL_SIGNATURE __FUNCSIG__
+#define PHASETRACE_DETAIL_CALLER_STACK() reinterpret_cast<::std::uintptr_t>(_AddressOfReturnAddress())
+/// Starts the definition of a pointer in a section of the C library's. Nothing refers to the pointer, so the
+/// linker is told to keep it.
+#define PHASETRACE_DETAIL_IN_SECTION(place, type, name) \
+  __pragma(section(place, read)) \
+  __pragma(comment(linker, "/include:" PHASETRACE_DETAIL_TEXT_OF(name))) \
+  extern "C" __declspec(allocate(place)) __declspec(selectany) type const name
+// The linker sorts these sections by name, and static constructors are in .CRT$XCU.
+#define PHASETRACE_DETAIL_AT_LOAD(step, name) \
+  inline void name() noexcept; \
+  using name##_pointer = void (*)(); \
+  PHASETRACE_DETAIL_IN_SECTION(".CRT$XCT" #step, name##_pointer, \
+                               PHASETRACE_DETAIL_JOIN(phasetrace_##name##_, PHASETRACE_DETAIL_RELEASE)) = name; \
+  inline void name() noexcept
+
+#endif
 
 /// Expands to `macro(name, ...)` with a name that differs at each use, even on one line.
-// clang-format off
 #if defined(__clang__) && __clang_major__ >= 22 // It calls the counter an extension under -Wpedantic.
 #define PHASETRACE_DETAIL_WITH_UNIQUE_NAME(macro, ...) \
   _Pragma("clang diagnostic push") \
@@ -54,58 +58,33 @@
 #endif
 // clang-format on
 
-namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
+#ifdef PHASETRACE_DETAIL_WINDOWS
+// One exported name would stop MinGW from exporting the rest of a user's DLL.
+#define PHASETRACE_DETAIL_EXPORTED
+#else
+/// Visible to other modules, and kept by link-time optimisation.
+#define PHASETRACE_DETAIL_EXPORTED __attribute__((visibility("default"), used))
+/// Runs a function after its module's static destructors. On Windows, only an early `atexit` does that.
+#define PHASETRACE_DETAIL_AT_UNLOAD __attribute__((destructor(101)))
+#endif
 
-// The little of <atomic> that the hot headers and the plain C structures need. Signal-safe.
+#if defined(PHASETRACE_DETAIL_WINDOWS) || !defined(__GNUC__)
+#define PHASETRACE_DETAIL_CAN_COUNT_BLOCKS false
+#define PHASETRACE_DETAIL_UNCOUNTED PHASETRACE_DETAIL_OUT_OF_LINE
+#elif __has_attribute(no_sanitize_coverage)
+#define PHASETRACE_DETAIL_CAN_COUNT_BLOCKS true
+/// Out of line, and given no calls by -fsanitize-coverage. Nor is what it inlines by PHASETRACE_DETAIL_HOT.
+#define PHASETRACE_DETAIL_UNCOUNTED __attribute__((noinline, no_sanitize_coverage))
+#elif defined(__clang__) && __clang_major__ >= 13
+#define PHASETRACE_DETAIL_CAN_COUNT_BLOCKS true
+#define PHASETRACE_DETAIL_UNCOUNTED __attribute__((noinline, no_sanitize("coverage")))
+#else
+#define PHASETRACE_DETAIL_CAN_COUNT_BLOCKS false
+#define PHASETRACE_DETAIL_UNCOUNTED PHASETRACE_DETAIL_OUT_OF_LINE
+#endif
 
-/// Acquire.
-template <class Word>
-PHASETRACE_DETAIL_HOT inline Word load(const Word& word) noexcept {
-  return PHASETRACE_DETAIL_LOAD(word);
-}
-/// Release.
-template <class Word, class Value>
-PHASETRACE_DETAIL_HOT inline void store(Word& word, Value value) noexcept {
-  PHASETRACE_DETAIL_STORE(word, value);
-}
-/// Returns what it held.
-template <class Word>
-Word exchange(Word& word, Word value) noexcept {
-  return __atomic_exchange_n(&word, value, __ATOMIC_SEQ_CST);
-}
-/// Stores `value` if the word holds `vacant`. Returns what it holds afterwards.
-template <class Word>
-PHASETRACE_DETAIL_HOT inline Word claim(Word& word, Word value, Word vacant = {}) noexcept {
-  const Word found = __sync_val_compare_and_swap(&word, vacant, value);
-  return found == vacant ? value : found;
-}
-/// Returns the new value.
-inline std::uint64_t increment(std::uint64_t& word) noexcept {
-  return __atomic_add_fetch(&word, 1, __ATOMIC_RELEASE);
-}
-
-/// Keeps the order of memory accesses as a signal handler on this thread sees it. It costs no instruction.
-PHASETRACE_DETAIL_HOT inline void compiler_fence() noexcept { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
-/// Not std::atomic_thread_fence, which g++ warns about under ThreadSanitizer.
-inline void full_fence() noexcept { __sync_synchronize(); }
-
-/// True if the sum does not fit.
-inline bool add_overflows(std::int64_t a, std::int64_t b, std::int64_t& sum) noexcept {
-  return __builtin_add_overflow(a, b, &sum);
-}
-
-/// The two halves of the 128-bit product, combined by exclusive or.
-inline std::uint64_t folded_product(std::uint64_t a, std::uint64_t b) noexcept {
-  __extension__ using wide = unsigned __int128;
-  const wide product = wide{a} * b;
-  return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64U);
-}
-
-inline void prefetch(const void* address) noexcept { __builtin_prefetch(address); }
-
-/// `calloc` and `free`, without their header. Unlike `new (std::nothrow)`, it never calls the host's new
-/// handler, which in LLVM ends the process.
-inline void* allocate(std::size_t size) noexcept { return __builtin_calloc(1, size); }
-inline void deallocate(void* memory) noexcept { __builtin_free(memory); }
-
-}}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os
+#ifdef PHASETRACE_DETAIL_GNU
+#include <phasetrace/platform/compilers/gnu.hpp>
+#else
+#include <phasetrace/platform/compilers/standard.hpp>
+#endif

@@ -1,4 +1,5 @@
-// Files and folders. Functions that can fail return 0 or an errno value. None throws.
+// Files and folders. Functions that can fail return 0 or an errno value. None throws. On Windows, paths are
+// UTF-8.
 #pragma once
 
 #include <phasetrace/platform/system.hpp>
@@ -48,6 +49,14 @@ struct mapping {
   char* data = nullptr;
 };
 
+/// Shows other processes that this one lives. The system releases it at exit, death or `exec`.
+struct life_lock {
+  /// Null if it is not held.
+  void* holder = nullptr;
+
+  void release() noexcept;
+};
+
 class file {
 public:
   /// Does not wait for the other end, should the path be a pipe.
@@ -94,15 +103,12 @@ public:
   /// says why.
   mapping map(std::uint64_t offset, std::size_t size) const noexcept;
 
-  /// Locks the file until the returned mapping is gone, which the kernel sees to at exit, death or `exec`.
-  /// The lock needs no open descriptor and is not passed to forked children, provided that nothing else is
-  /// mapped through this object. Its data is null where that cannot be done.
-  mapping lock_for_life() const noexcept;
+  /// The lock outlasts this object, and is not passed to forked children, provided that nothing is mapped
+  /// through this object. Not every file system has such locks.
+  life_lock lock_for_life() const noexcept;
   bool is_locked() const noexcept;
 
 private:
-  static file open_with(path_view path, int flags, unsigned permissions) noexcept;
-
   int descriptor_ = -1;
   int error_ = EBADF;
 };
@@ -111,6 +117,8 @@ void remove_file(path_view path) noexcept;
 int rename_over(path_view from, path_view to) noexcept;
 /// Fails if anything is called `to`.
 int rename_to_new(path_view from, path_view to) noexcept;
+/// Replaces what a file's name may not hold with underscores.
+void make_file_name_valid(char* name, std::size_t size) noexcept;
 /// Creates the folder and its missing parents.
 int create_folders(std::string_view path) noexcept;
 /// Empty if it is unknown. Signal-safe on Linux.
@@ -123,6 +131,37 @@ bool resolve_path(path_view path, path_text& resolved) noexcept;
 /// Calls `visit(data, name, is_folder)` for each entry. A symbolic link to a folder is no folder.
 int visit_folder(path_view path, void (*visit)(void*, std::string_view, bool), void* data);
 
+// These are the same on every system.
+
+inline file file::reopen(path_view path, const file_identity& identity) noexcept {
+#ifdef ESTALE
+  constexpr int other_file = ESTALE;
+#else
+  constexpr int other_file = ENOENT;
+#endif
+  file opened = open_to_update(path);
+  if (opened.error_ == 0 && opened.facts().identity != identity)
+    opened.error_ = other_file;
+  return opened;
+}
+
+inline int file::reserve(std::uint64_t offset, std::size_t size) const noexcept {
+  // The kernel takes its pages in pieces as large as an aligned write. Not const, which would take room in
+  // every binary.
+  static char zeros[256 * 1024];
+  for (const std::uint64_t end = offset + size; offset < end;) {
+    const std::uint64_t piece = sizeof zeros - offset % sizeof zeros;
+    if (const int failed = write_at(offset, zeros, piece < end - offset ? piece : end - offset))
+      return failed;
+    offset += piece;
+  }
+  return 0;
+}
+
 }}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os
 
+#ifdef PHASETRACE_DETAIL_WINDOWS
+#include <phasetrace/platform/windows/files.hpp>
+#else
 #include <phasetrace/platform/posix/files.hpp>
+#endif

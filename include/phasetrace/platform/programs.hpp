@@ -26,13 +26,17 @@ struct terminal_size {
 /// Zeros if the descriptor is no terminal.
 terminal_size size_of_terminal(int descriptor) noexcept;
 
-/// The C library's, since std::regex throws and is slow to compile.
+/// The C library's where it has them, since std::regex throws and is slow to compile.
 struct regular_expression;
 /// POSIX extended syntax. On failure it is null, and `reason` says why.
 regular_expression* compile_expression(const char* text, fixed_text<127>& reason) noexcept;
-bool is_found_in(const regular_expression& expression, const char* text) noexcept;
+bool is_found_in(const regular_expression& expression, const char* text);
 void free_expression(regular_expression* expression) noexcept;
 
 }}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os
 
+#ifdef PHASETRACE_DETAIL_WINDOWS
+#include <phasetrace/platform/windows/programs.hpp>
+#else
 #include <phasetrace/platform/posix/programs.hpp>
+#endif

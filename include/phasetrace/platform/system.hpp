@@ -2,8 +2,8 @@
 // streams.
 //
 // This folder's headers are the whole interface, and name no type of any system's. Their functions are
-// defined under linux/ and posix/. None throws. Those that can fail return 0 or an errno value, unless they
-// say otherwise.
+// defined under linux/, posix/ and windows/. None throws. Those that can fail return 0 or an errno value,
+// unless they say otherwise.
 #pragma once
 
 #include <phasetrace/platform/compiler.hpp>
@@ -23,6 +23,13 @@ std::int64_t steady_ns() noexcept;
 std::int64_t wall_ns() noexcept;
 /// In user code and in the kernel.
 std::int64_t thread_cpu_ns() noexcept;
+/// What a reader must know about that clock, if anything.
+#ifdef PHASETRACE_DETAIL_WINDOWS
+inline constexpr std::string_view cpu_clock_note = "Windows counts CPU time in steps of about 16 ms, so a "
+                                                   "phase's cpu_ns is rough unless it is far above that";
+#else
+inline constexpr std::string_view cpu_clock_note;
+#endif
 /// The processor's counter. Use it only if `counter_is_trusted()`.
 std::uint64_t read_counter() noexcept;
 bool counter_is_trusted() noexcept;
@@ -51,6 +58,7 @@ private:
 
 // Threads.
 
+/// That of the main thread is the process's.
 std::uint32_t thread_id() noexcept;
 struct thread_name {
   char text[16] = {};
@@ -65,8 +73,9 @@ struct address_range {
 /// The stack that the thread was started with. Empty if it is unknown. It may call `malloc`.
 address_range stack_of_this_thread() noexcept;
 
-/// Gives way to other threads; more patiently once `attempt` has grown.
-void back_off(unsigned attempt) noexcept;
+/// Gives way to other threads; more patiently once `attempt` has grown. False if waiting is in vain: at exit,
+/// Windows ends the other threads wherever they are, and then runs the DLLs' static destructors.
+bool back_off(unsigned attempt) noexcept;
 
 /// A pointer per thread, with a function that runs when a thread other than the main one ends.
 class thread_slot {
@@ -90,6 +99,7 @@ bool fence_all_threads() noexcept;
 
 /// Restores `errno` at the end of its scope, and holds back thread cancellation until then: a guard may close
 /// between the host's failed call and its look at `errno`, and cancellation cannot unwind through `noexcept`.
+/// On Windows it also restores what `GetLastError` returns.
 class undisturbed {
 public:
   undisturbed() noexcept;
@@ -99,7 +109,7 @@ public:
 
 private:
   int errno_ = errno;
-  int cancel_state_ = 0;
+  int other_state_ = 0;
 };
 
 /// Holds back this thread's signals, other than faults, to the end of its scope. So no handler sees the work
@@ -112,7 +122,7 @@ public:
   signals_held& operator=(const signals_held&) = delete;
 
 private:
-  std::uint64_t before_[16];
+  [[maybe_unused]] std::uint64_t before_[16];
 };
 
 /// False if this thread's signal mask shows that none of the host's handlers is running on it. Signal-safe.
@@ -120,6 +130,14 @@ bool may_be_in_signal_handler() noexcept;
 bool is_on_alternate_stack() noexcept;
 
 // The process.
+
+#ifdef PHASETRACE_DETAIL_WINDOWS
+inline constexpr std::string_view path_separators = "/\\";
+inline constexpr const char* home_variable = "USERPROFILE";
+#else
+inline constexpr std::string_view path_separators = "/";
+inline constexpr const char* home_variable = "HOME";
+#endif
 
 std::uint32_t process_id() noexcept;
 std::uint32_t parent_process_id() noexcept;
@@ -131,12 +149,11 @@ void at_exit_with_status(void (*note)(int, void*)) noexcept;
 /// Makes `dlclose` leave the module that holds `address` in place. It takes the loader's lock.
 void pin_module_holding(const void* address) noexcept;
 
-/// Empty if it is not set, and always in a set-uid program, whose caller must not choose where it writes.
+/// In UTF-8 on Windows. Empty if it is not set, and always in a set-uid program, whose caller must not choose
+/// where it writes.
 std::string_view environment_variable(const char* name) noexcept;
 /// The program and its arguments, each with a zero after it, cut at `size`. Empty if they are unknown.
 std::string_view read_command_line(char* into, std::size_t size) noexcept;
-/// Empty if it is unknown.
-void find_own_executable(path_text& path) noexcept;
 fixed_text<255> host_name() noexcept;
 fixed_text<255> user_name() noexcept;
 /// Such as 20261225T093001.123456Z.
@@ -158,6 +175,11 @@ std::string_view describe_error(int error) noexcept;
 
 }}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os
 
+#ifdef PHASETRACE_DETAIL_WINDOWS
+#include <phasetrace/platform/windows/console.hpp>
+#include <phasetrace/platform/windows/process.hpp>
+#include <phasetrace/platform/windows/threads.hpp>
+#else
 #include <phasetrace/platform/posix/console.hpp>
 #include <phasetrace/platform/posix/process.hpp>
 #include <phasetrace/platform/posix/threads.hpp>
@@ -165,4 +187,5 @@ std::string_view describe_error(int error) noexcept;
 #include <phasetrace/platform/linux/system.hpp>
 #else
 #include <phasetrace/platform/posix/portable.hpp>
+#endif
 #endif

@@ -1,10 +1,10 @@
 // Turning a C++ symbol into the name that its author wrote.
 #pragma once
 
+#include <phasetrace/platform/cxx_abi.hpp>
 #include <phasetrace/support/parse.hpp>
 
 #include <cstddef>
-#include <cxxabi.h>
 #include <string_view>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
@@ -62,7 +62,7 @@ inline char* demangle(std::string_view symbol) noexcept {
   if (!starts_with(symbol, "_Z") || symbol.find('\0') != std::string_view::npos ||
       demangled_size_bound(symbol) > largest_bound)
     return nullptr;
-  return abi::__cxa_demangle(symbol.data(), nullptr, nullptr, nullptr);
+  return os::demangle(symbol.data());
 }
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -6,6 +6,9 @@
 #ifdef __clang__
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wglobal-constructors"
+#elif defined(_MSC_VER) // It takes ours for the user's own headers, and calls standard functions unsafe.
+#pragma warning(push, 1)
+#pragma warning(disable : 4996)
 #endif
 
 // <windows.h>

@@ -1,6 +1,8 @@
 // Undoes header_begin.hpp.
 #ifdef __clang__
 #pragma clang diagnostic pop
+#elif defined(_MSC_VER)
+#pragma warning(pop)
 #endif
 
 #pragma pop_macro("min")

@@ -20,8 +20,8 @@ inline bool try_lock(std::uint32_t& holder) noexcept {
 }
 
 PHASETRACE_DETAIL_OUT_OF_LINE inline void lock(std::uint32_t& holder) noexcept {
-  for (unsigned attempt = 0; !try_lock(holder); ++attempt)
-    os::back_off(attempt);
+  for (unsigned attempt = 0; !try_lock(holder) && os::back_off(attempt);)
+    ++attempt;
 }
 
 inline void unlock(std::uint32_t& holder) noexcept { os::store(holder, 0U); }

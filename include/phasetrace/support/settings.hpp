@@ -48,8 +48,8 @@ PHASETRACE_DETAIL_COLD inline double number_setting(const char* variable, const 
 /// Takes a leading `~` off the path, and returns what it stands for. No shell has expanded it if the path
 /// came from a file of settings or after an `=`.
 inline std::string_view take_home(std::string_view& path) noexcept {
-  const std::string_view home = os::environment_variable("HOME");
-  if (home.empty() || (path != "~" && !starts_with(path, "~/")))
+  const std::string_view home = os::environment_variable(os::home_variable);
+  if (home.empty() || path.substr(0, path.find_first_of(os::path_separators)) != "~")
     return {};
   path.remove_prefix(1);
   return home;

@@ -12,6 +12,12 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
+#ifdef PHASETRACE_DETAIL_WINDOWS
+inline constexpr bool may_meet_msvc = true;
+#else
+inline constexpr bool may_meet_msvc = false;
+#endif
+
 constexpr bool is_word_character(char each) noexcept {
   return is_digit(each) || (each >= 'a' && each <= 'z') || (each >= 'A' && each <= 'Z') || each == '_' ||
          each == '$' || static_cast<unsigned char>(each) >= 0x80;
@@ -27,6 +33,8 @@ constexpr std::size_t token_size(std::string_view text) noexcept {
     while (size < text.size() && text[size] != text[0])
       size += text[size] == '\\' ? 2U : 1U;
     ++size;
+  } else if (may_meet_msvc && text[0] == '`') {
+    size += text.find('\'') < text.size() ? text.find('\'') : 0;
   } else if (text.substr(0, 2) == "->") {
     ++size;
   }
@@ -53,7 +61,7 @@ PHASETRACE_DETAIL_COLD constexpr std::size_t group_size(std::string_view text,
   return size;
 }
 
-/// Reads a __PRETTY_FUNCTION__ of GCC or Clang.
+/// Reads a __PRETTY_FUNCTION__ of GCC or Clang, or a __FUNCSIG__ of MSVC.
 class signature_reader {
 public:
   /// Longer than a name may be, so that a cut shows.
@@ -72,7 +80,7 @@ private:
   signature_reader(std::string_view signature, name_text& name) noexcept : rest_{signature}, name_{name} {}
 
   PHASETRACE_DETAIL_COLD void step() noexcept {
-    if (skip("{anonymous}::") || skip("(anonymous namespace)::"))
+    if (skip("{anonymous}::") || skip("(anonymous namespace)::") || (may_meet_msvc && step_as_in_msvc()))
       return;
     if (starts_with(rest_, "<lambda(")) {
       take_group();
@@ -101,6 +109,21 @@ private:
       if (group == "operator")
         name_.append({take(rest_.find('(', 1))});
     }
+  }
+
+  bool step_as_in_msvc() noexcept {
+    if (starts_with(rest_, "<lambda_")) {
+      take_group();
+      skip("::operator ()");
+      name_.append({"lambda"});
+    } else if (skip("operator ()")) {
+      name_.append({"operator()"});
+    } else if (skip("(__cdecl *")) {
+      name_.clear();
+    } else {
+      return skip("`anonymous-namespace'::") || skip("`anonymous namespace'::");
+    }
+    return true;
   }
 
   /// The name goes on only if it is that of something local to this function.

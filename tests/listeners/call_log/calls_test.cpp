@@ -231,6 +231,19 @@ TEST_CASE("a function's name is found in either compiler's signature") {
   CHECK(name_in("void f()::local::g()") == "f::local::g");
 }
 
+#ifdef _WIN32
+TEST_CASE("a function's name is found in MSVC's signature") {
+  CHECK(name_in("int __cdecl main(int,char *[])") == "main");
+  CHECK(name_in("struct `anonymous namespace'::node *__cdecl a::`anonymous-namespace'::b::get(int) const") ==
+        "a::b::get");
+  CHECK(name_in("class std::vector<struct `anonymous namespace'::n> __cdecl f(void) noexcept") == "f");
+  CHECK(name_in("__cdecl a::b::~b(void)") == "a::b::~b");
+  CHECK(name_in("void __cdecl a::operator ()(int) &&") == "a::operator()");
+  CHECK(name_in("int (__cdecl *__cdecl pick(int))(char)") == "pick");
+  CHECK(name_in("auto __cdecl a::f::<lambda_1>::operator ()(int) const") == "a::f::lambda");
+}
+#endif
+
 TEST_CASE("PHASETRACE_RETURN returns what a plain return would") {
   test::heard_calls heard;
   counter object;

@@ -167,6 +167,7 @@ TEST_CASE("static constructors and destructors and detached threads can log") {
   CHECK(test::contains(log, ">> say(\"thread\") [thread "));
 }
 
+#ifndef _WIN32
 TEST_CASE("a child can log, though another thread was logging at the fork") {
   CHECK(test::occurrences(hazard("fork").err, ">> say(\"child\")\n") == 40); // Twenty children, two logs.
 }
@@ -174,6 +175,7 @@ TEST_CASE("a child can log, though another thread was logging at the fork") {
 TEST_CASE("a fork does not wait for ever for a sink that is stuck, nor does its child") {
   CHECK_CONTAINS(hazard("stuck", {}).err, "warning: this process was forked while a logger was stuck");
 }
+#endif
 
 TEST_CASE("a closed pipe on standard error does not end the program") {
   CHECK(hazard("pipe").out == "alive\n");

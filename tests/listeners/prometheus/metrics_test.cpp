@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cmath>
 #include <filesystem>
+#include <fstream>
 #include <map>
 #include <random>
 #include <sstream>
@@ -207,6 +208,11 @@ TEST_CASE("a write that fails says why, and keeps the file that was there") {
   CHECK_CONTAINS(metrics.write_file(folder / "cc.prom/below").error(), "cc.prom/below: Not a directory");
   CHECK_CONTAINS(metrics.write_file(folder.path()).error(), "not a regular file");
 
+#ifdef _WIN32
+  const std::ifstream reader{folder / "cc.prom"};
+  const pt::status written = metrics.write_file(folder / "cc.prom");
+  CHECK_CONTAINS(written.error(), "Permission denied");
+#else
   rlimit before{};
   getrlimit(RLIMIT_FSIZE, &before);
   const rlimit small{10, before.rlim_max};
@@ -214,6 +220,7 @@ TEST_CASE("a write that fails says why, and keeps the file that was there") {
   const pt::status written = metrics.write_file(folder / "cc.prom");
   setrlimit(RLIMIT_FSIZE, &before);
   CHECK_CONTAINS(written.error(), "File too large");
+#endif
   CHECK(test::read_file(folder / "cc.prom") == "earlier");
   CHECK(test::files_in(folder.path()).size() == 1);
 }

@@ -315,13 +315,13 @@ TEST_CASE("a request's span may end on any thread") {
 TEST_CASE("each saved request is a run, and does not count again beside a session's recording") {
   const test::temporary_folder folder;
   pt::session session{test::recording_to(folder)};
-  setenv("PHASETRACE_RUN_ID", "server", 1);
+  test::set_variable("PHASETRACE_RUN_ID", "server");
   for (int round = 0; round < 2; ++round) {
     pt::request_profile request;
     timed("hover", 0);
     REQUIRE(request.save(folder / "slow"));
   }
-  unsetenv("PHASETRACE_RUN_ID");
+  test::set_variable("PHASETRACE_RUN_ID", "");
   session.finalize();
   const pt::profile slow = test::read(folder / "slow"), both = test::read(folder.path());
   CHECK(slow.processes.at(0).run_id != slow.processes.at(1).run_id);

@@ -1,4 +1,8 @@
-phasetrace_suite(bus allocation_test.cpp codegen_test.cpp events_test.cpp listeners_test.cpp phase_test.cpp)
+phasetrace_suite(bus allocation_test.cpp events_test.cpp listeners_test.cpp phase_test.cpp)
+if(WIN32) # The rest runs compilers.
+  return()
+endif()
+target_sources(test-bus PRIVATE codegen_test.cpp)
 
 # Misuse that must not compile, each with the words that the compiler should say.
 foreach(case "POINTER=convert pointers" "RUN_TIME_NAME=must be a string literal" "WRONG_CALLBACK=does not take that kind")

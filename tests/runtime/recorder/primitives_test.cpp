@@ -28,6 +28,26 @@ TEST_CASE("comparing and hashing texts notice a change of any one byte, and noth
   CHECK_EMPTY(missed);
 }
 
+TEST_CASE("wide products and sums that overflow agree with 128-bit arithmetic") {
+  __extension__ using wide = __int128;
+  __extension__ using unsigned_wide = unsigned __int128;
+  std::mt19937_64 random{3};
+  const auto draw = [&] { return (random() >> random() % 64) ^ (random() % 2 == 0 ? 0 : UINT64_MAX); };
+  std::size_t wrong = 0, overflows = 0;
+  for (int round = 0; round < 100'000; ++round) {
+    const std::uint64_t a = draw(), b = draw();
+    const unsigned_wide product = unsigned_wide{a} * b;
+    wrong += pt::detail::os::folded_product(a, b) != static_cast<std::uint64_t>(product ^ product >> 64U);
+    const auto x = static_cast<std::int64_t>(a), y = static_cast<std::int64_t>(b);
+    std::int64_t sum = 0;
+    const bool has_overflowed = pt::detail::os::add_overflows(x, y, sum);
+    wrong += has_overflowed != (sum != wide{x} + y) || static_cast<std::uint64_t>(sum) != a + b;
+    overflows += has_overflowed;
+  }
+  CHECK(wrong == 0);
+  CHECK(overflows > 10);
+}
+
 TEST_CASE("the hash table holds what a map does, through growth and collisions") {
   struct entry {
     std::uint32_t key, value, its_hash;

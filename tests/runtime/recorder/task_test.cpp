@@ -9,6 +9,7 @@
 
 #include <array>
 #include <deque>
+#include <filesystem>
 #include <map>
 #include <random>
 #include <thread>

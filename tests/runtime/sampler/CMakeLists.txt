@@ -1,7 +1,7 @@
 phasetrace_suite(sampling guard_test.cpp samples_test.cpp)
 
-# ThreadSanitizer holds a signal back until the next library call, so there are no real samples under it.
-if(PHASETRACE_SANITIZE MATCHES thread)
+# There are no real samples on Windows, or under ThreadSanitizer, which holds a signal back until the next library call.
+if(WIN32 OR PHASETRACE_SANITIZE MATCHES thread)
   return()
 endif()
 

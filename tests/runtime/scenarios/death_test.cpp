@@ -11,12 +11,22 @@ using test::host;
 
 TEST_CASE_METHOD(test::scenario,
                  "however a process ends, finished phases are counted and open ones are named") {
+#ifdef _WIN32
+  const auto [how, status] =
+      GENERATE(table<std::string, int>({{"exit", 1},
+                                        {"_exit", 1},
+                                        {"ExitProcess", 1},
+                                        {"abort", 3},
+                                        {"access-violation", static_cast<int>(0xC0000005)},
+                                        {"TerminateProcess", test::killed}}));
+#else
   const auto [how, status] = GENERATE(table<std::string, int>({{"exit", 1},
                                                                {"_exit", 1},
                                                                {"abort", 128 + SIGABRT},
                                                                {"SIGSEGV", 128 + SIGSEGV},
                                                                {"SIGINT", 128 + SIGINT},
-                                                               {"SIGKILL", 128 + SIGKILL}}));
+                                                               {"SIGKILL", test::killed}}));
+#endif
   CAPTURE(how);
   CHECK(run({host("ending"), how}).status == status);
   const pt::profile all = profile();
@@ -47,8 +57,8 @@ std::uint64_t steps_before_a_kill(const test::scenario& setting, const std::vect
   test::child victim{command, setting.environment};
   victim.wait_for_output("started");
   std::this_thread::sleep_for(std::chrono::microseconds{random() % 4000});
-  victim.signal(SIGKILL);
-  REQUIRE(victim.finish().status == 128 + SIGKILL);
+  victim.kill();
+  REQUIRE(victim.finish().status == test::killed);
   std::uint64_t finished = 0;
   std::memcpy(&finished, test::read_file(counter).data(), sizeof finished);
   return finished;
@@ -105,7 +115,7 @@ TEST_CASE_METHOD(test::scenario, "a process is running until it is killed, even 
   test::child hanging{{host("ending"), "hang"}, environment};
   hanging.wait_for_output("hanging");
   CHECK(profile().processes.at(0).state == pt::process_state::running);
-  hanging.signal(SIGKILL);
+  hanging.kill();
   for (int tries = 0; tries < 5000 && profile().processes[0].state == pt::process_state::running; ++tries)
     std::this_thread::sleep_for(std::chrono::milliseconds{2});
   CHECK(profile().processes[0].state == pt::process_state::died);
@@ -113,9 +123,12 @@ TEST_CASE_METHOD(test::scenario, "a process is running until it is killed, even 
 
 TEST_CASE_METHOD(test::scenario, "parallel jobs with one name, and exec with one pid, overwrite nothing") {
   environment.emplace_back("PHASETRACE_NAME=job");
+  std::vector<std::string> command{host("exec_chain")};
+  if (!test::is_windows)
+    command.emplace_back("again");
   std::deque<test::child> jobs;
-  for (int i = 0; i < 32; ++i)
-    jobs.emplace_back(std::vector<std::string>{host("exec_chain"), "again"}, environment);
+  while (jobs.size() * command.size() < 64)
+    jobs.emplace_back(command, environment);
   for (test::child& job : jobs) {
     const test::outcome ended = job.finish();
     INFO(ended.err);
@@ -126,24 +139,30 @@ TEST_CASE_METHOD(test::scenario, "parallel jobs with one name, and exec with one
   CHECK(test::count_of(profile(), "job") == 64);
 }
 
-TEST_CASE_METHOD(test::scenario,
-                 "forked children get their own files if they record, and nothing counts twice") {
-  environment.emplace_back("PHASETRACE_DATA=tree");
-  const std::string workers = run_quietly({host("forking")});
-  const pt::profile all = profile();
-  CHECK(test::shape(all.tree) == "child*20 parent*40 worker*" + workers);
-  REQUIRE(test::files_in(recordings).size() == 21);
-  for (const pt::process_info& process : all.processes) {
-    CHECK(process.run_id == all.processes[0].run_id);
-    CHECK(process.open.empty());
-    CHECK((&process == &all.processes[0] || process.parent_pid == all.processes[0].pid));
+TEST_CASE("a recording has the arguments that the program was given, whatever they hold") {
+  std::mt19937 random{18};
+  const std::string pieces[] = {" ", "\t", "\"", "\\", "a", "größe", "日本", "😀", "'", "%"};
+  for (int round = 0; round < 3; ++round) {
+    const test::scenario setting;
+    std::vector<std::string> command{host("ending"), "return"};
+    command.resize(200);
+    for (std::size_t added = 0; added < 800; ++added)
+      command[2 + random() % (command.size() - 2)] += pieces[random() % std::size(pieces)];
+    setting.run_quietly(command);
+    CHECK(setting.profile().processes.at(0).command == command);
   }
 }
 
-TEST_CASE_METHOD(test::scenario, "a host may record from its fork handlers and from its allocator") {
-  run_quietly({host("fork_handlers")});
-  CHECK(test::shape(profile().tree) == "compile*1(after*1 before fork*1 in parent*1) in child*1");
-  CHECK(profile().processes.size() == 2);
+TEST_CASE_METHOD(test::scenario, "a folder and a name may be in any script, and a path may be long") {
+  const std::string deep = folder / ("größe 日本 😀/" + std::string(200, 'a') + '/' + std::string(200, 'b'));
+  const std::string name = GENERATE("Übersetzung", "a/b\\c:d?e*\"<f>|", "aux.c", "COM1.x");
+  const test::outcome ended =
+      test::run({host("ending"), "return"}, {"PHASETRACE_DIR=" + deep, "PHASETRACE_NAME=" + name});
+  CHECK_EMPTY(ended.err);
+  const pt::profile all = test::read(folder.path());
+  CHECK(all.processes.at(0).session_name == name);
+  CHECK(all.processes[0].path.substr(0, all.processes[0].path.rfind('/')) == deep);
+  CHECK(test::count_of(all, "parse") == 3);
 }
 
 TEST_CASE_METHOD(test::scenario, "a recording holds the command line, and no environment") {

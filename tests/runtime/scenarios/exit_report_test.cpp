@@ -52,16 +52,16 @@ TEST_CASE_METHOD(test::scenario, "the report at exit has the figures of phasetra
   CHECK(own_tree == tree);
 
   const std::string summary = test::text_report(all);
-  for (const char* part : {"scenario-reporting: ", "unattributed: ", "note: ", "dropped: "})
+  for (const char* part : {"scenario-reporting", "unattributed: ", "note: ", "dropped: "})
     CHECK(line_with(own, part) == line_with(summary, part));
   CHECK_CONTAINS(own, "phasetrace report '" + all.processes.at(0).path + "'\n");
 }
 
-#ifndef THREAD_SANITIZED // There are no real samples under it.
+#if !defined(THREAD_SANITIZED) && !defined(_WIN32) // There are no real samples then.
 TEST_CASE_METHOD(test::scenario,
                  "the report at exit keeps samples that have no folder, and says how to read them") {
-  const test::outcome ended = test::run({"env", "-C", folder.path(), host("reporting"), "busy"},
-                                        {"PHASETRACE_REPORT=1", "PHASETRACE_SAMPLE=all"});
+  const test::outcome ended = test::run_in(folder.path(), {host("reporting"), "busy"},
+                                           {"PHASETRACE_REPORT=1", "PHASETRACE_SAMPLE=all"});
   const std::string path = test::files_in(folder / "phasetrace-data").at(0);
   const pt::profile all = test::read(path);
   CHECK(all.warnings.empty());

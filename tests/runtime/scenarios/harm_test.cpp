@@ -17,7 +17,7 @@ TEST_CASE_METHOD(test::scenario, "whichever allocation fails, the status and the
                                        "FAIL_AT=" + std::to_string(allocation),
                                        fails_for_good ? "FAIL_ALL=1" : "A=b"};
     variables.insert(variables.end(), environment.begin() + (has_folder ? 0 : 1), environment.end());
-    return test::run({"env", "-C", folder.path(), host("failing_allocator")}, variables);
+    return test::run_in(folder.path(), {host("failing_allocator")}, variables);
   };
   int allocation = 1;
   for (;; ++allocation) {

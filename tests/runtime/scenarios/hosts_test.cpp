@@ -3,16 +3,15 @@
 
 #include <filesystem>
 
-using test::host;
-
-namespace {
-std::string plugin(const std::string& name) { return SCENARIO_DIR "/" + name + ".so"; }
-} // namespace
+using test::host, test::plugin;
 
 TEST_CASE_METHOD(test::scenario,
                  "hidden plugins from two compilers share the bus, the stack and the recording") {
-  const auto [listening, emitting] = GENERATE(table<std::string, std::string>(
-      {{"listening-gcc", "emitting-clang"}, {"listening-clang", "emitting-gcc"}}));
+  const auto [listening, emitting] =
+      GENERATE(table<std::string, std::string>({{"listening-gcc", "emitting-clang"},
+                                                {"listening-clang", "emitting-gcc"},
+                                                {"listening-gcc", "emitting-c-clang"},
+                                                {"listening-clang", "emitting-c-gcc"}}));
   if (!std::filesystem::exists(plugin(listening)) || !std::filesystem::exists(plugin(emitting))) {
     test::note_skipped("plugins from two compilers: g++ or clang++ is missing");
     return;
@@ -103,8 +102,8 @@ TEST_CASE("the variables are read as people type them, and a bad one gets one wa
   CHECK_CONTAINS(reported.err, "call tree");
   CHECK(reported.out.empty());
 
-  CHECK(run_with({"HOME=" + folder.path(), "PHASETRACE_DIR=~/tree\r", "PHASETRACE_DATA=Tree",
-                  "PHASETRACE_GRANULARITY_US=1e3"})
+  CHECK(run_with({(test::is_windows ? "USERPROFILE=" : "HOME=") + folder.path(), "PHASETRACE_DIR=~/tree\r",
+                  "PHASETRACE_DATA=Tree", "PHASETRACE_GRANULARITY_US=1e3"})
             .err.empty());
   CHECK_FALSE(test::read(folder / "tree").processes.at(0).has_timeline);
   CHECK(test::read(folder / "tree").processes.at(0).granularity_ns == 1'000'000);

@@ -15,6 +15,7 @@ constexpr bool is_sanitized = true;
 constexpr bool is_sanitized = false;
 #endif
 
+inline std::string plugin(const std::string& name) { return SCENARIO_DIR "/" + name + PLUGIN_SUFFIX; }
 inline std::string host(const std::string& name) { return SCENARIO_DIR "/scenario-" + name; }
 
 struct scenario {
@@ -37,5 +38,21 @@ struct scenario {
 
   pt::profile profile() const { return read(recordings); }
 };
+
+inline void check_unharmed(const outcome& ended, std::size_t warnings) {
+  INFO(ended.err);
+  CHECK(ended.status == 7);
+  CHECK(ended.out == "result");
+  CHECK(occurrences(ended.err, "\n") == warnings);
+  CHECK(occurrences(ended.err, "phasetrace: warning: ") == warnings);
+}
+
+inline void check_keeps_what_it_had(const pt::profile& all) {
+  CHECK(all.warnings.empty());
+  CHECK(timeline_of(all).warnings.empty());
+  CHECK(count_of(all, "before") == 10);
+  CHECK(all.dropped.at("write_failed") > 0);
+  CHECK(all.processes.at(0).state == pt::process_state::finished);
+}
 
 } // namespace test

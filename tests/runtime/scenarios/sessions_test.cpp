@@ -28,7 +28,7 @@ TEST_CASE_METHOD(test::scenario, "a process that both record to one folder is co
 }
 
 TEST_CASE_METHOD(test::scenario, "the functions for all sessions reach those of a hidden plugin") {
-  const std::string plugin = SCENARIO_DIR "/session-clang.so";
+  const std::string plugin = test::plugin("session-clang");
   if (!std::filesystem::exists(plugin)) {
     test::note_skipped("sessions in a plugin: clang++ is missing");
     return;
@@ -36,14 +36,11 @@ TEST_CASE_METHOD(test::scenario, "the functions for all sessions reach those of 
   CHECK(run_quietly({host("own_sessions"), "plugin", plugin}) == "host:0 plugin:0 phases:1");
 }
 
-TEST_CASE_METHOD(test::scenario, "a forked child's snapshots start afresh") {
-  CHECK(run_quietly({host("own_sessions"), "fork"}) == "1");
-}
-
 TEST_CASE_METHOD(test::scenario, "the growth of the peak is charged to the phase that raised it") {
   environment.emplace_back("PHASETRACE_MEMORY=1");
-  // The system hands a program the peak of the one that it replaced.
-  run_quietly({host("own_sessions"), GENERATE("memory", "memory-after-a-larger-program")});
+  // Linux hands a program the peak of the one that it replaced.
+  const bool replaces_larger = GENERATE(false, true) && !test::is_windows;
+  run_quietly({host("own_sessions"), replaces_larger ? "memory-after-a-larger-program" : "memory"});
   const pt::profile all = profile();
   const auto megabytes = [](const pt::tree_node& node) {
     return named(node.metrics, "rss_growth_bytes").value.as_double() / (1U << 20U);

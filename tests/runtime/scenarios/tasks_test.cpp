@@ -3,8 +3,6 @@
 
 #include <phasetrace/report.hpp>
 
-#include <csignal>
-
 using test::host;
 using test::named;
 
@@ -63,7 +61,7 @@ TEST_CASE_METHOD(own_session, "coroutines that change threads get exact figures"
 
 #ifndef SANITIZED // A sanitizer has its own operator new.
 TEST_CASE_METHOD(test::scenario, "bytes are counted inside operator new, and kept at a kill") {
-  CHECK(run({host("counted_new")}).status == 128 + SIGKILL);
+  CHECK(run({host("counted_new")}).status == test::killed);
   const pt::profile all = profile();
   CHECK(named(named(all.phases, "parse").metrics, "allocated_bytes").value.as_integer() == 100'000);
   CHECK(named(named(all.phases, "hang").metrics, "allocated_bytes").value.as_integer() == 7000);

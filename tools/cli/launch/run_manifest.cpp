@@ -16,7 +16,7 @@ run_manifest::run_manifest(const std::string& folder, std::string run_id,
     : run_id_{std::move(run_id)}, command_{command}, hooks_{hooks}, warnings_{warnings},
       path_{detail::resolved_path(folder) + '/' + run_id_ + std::string{detail::manifest_extension}} {}
 
-run_manifest::~run_manifest() { os::free_pages(lock_.pages, lock_.size); }
+run_manifest::~run_manifest() { lock_.release(); }
 
 void run_manifest::begin() {
   // Commands may hold secrets.
@@ -76,7 +76,7 @@ void run_manifest::look() {
 
 void run_manifest::finish() {
   look();
-  os::free_pages(std::exchange(lock_.pages, nullptr), lock_.size);
+  lock_.release();
   if (error_ != 0 && !hooks_.empty())
     warn_once("jobs are missing from " + path_ + ": " + std::string{os::describe_error(error_)});
 }

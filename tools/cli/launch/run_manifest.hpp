@@ -57,7 +57,7 @@ private:
   std::string path_;
   detail::os::file file_;
   /// Tells readers that the run goes on.
-  detail::os::mapping lock_;
+  detail::os::life_lock lock_;
   manifest_cursor cursor_;
   int error_ = 0;
   std::int64_t start_ns_ = 0;

@@ -30,7 +30,7 @@ struct automatic_call_log {
   }
 };
 
-PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_AT_LOAD(1) inline void start_logging_automatically() noexcept {
+PHASETRACE_DETAIL_AT_LOAD(1, start_logging_automatically) {
   const os::undisturbed host;
   const std::string_view rules = text_setting("PHASETRACE_LOG");
   if (!parse_switch(rules).value_or(true) || !is_first_to_start(service::log_started))

@@ -66,8 +66,8 @@ inline void send_to_standard_error(text_buffer& line) noexcept {
     const std::uint64_t holder = os::claim(writer, self, vacant);
     if (holder == self)
       break;
-    vacant = holder >> 32U != self >> 32U || os::steady_ns() > deadline ? holder : 0;
-    os::back_off(attempt);
+    vacant =
+        holder >> 32U != self >> 32U || os::steady_ns() > deadline || !os::back_off(attempt) ? holder : 0;
   }
   line.append("\n");
   os::write_harmlessly(os::standard_error, line.view());

@@ -4,20 +4,20 @@
 #ifdef __cpp_exceptions
 
 #include <phasetrace/listeners/call_log/open_call.hpp>
+#include <phasetrace/platform/cxx_abi.hpp>
 
 #include <cstdlib>
-#include <cxxabi.h>
 #include <exception>
 #include <string>
-#include <typeinfo>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// The runtime knows the type of an exception even in a program built without RTTI.
-inline void append_thrown_type(text_buffer& into) noexcept {
-  const char* symbol = abi::__cxa_current_exception_type()->name();
-  char* plain = abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr);
-  trace_writer{into, current_value_limit()}.text(plain != nullptr ? plain : symbol);
+inline void append_thrown_type(text_buffer& into, const char* otherwise) noexcept {
+  const char* symbol = os::thrown_type();
+  char* plain = symbol != nullptr ? os::demangle(symbol) : nullptr;
+  trace_writer{into, current_value_limit()}.text(plain != nullptr    ? plain
+                                                 : symbol != nullptr ? symbol
+                                                                     : otherwise);
   std::free(plain);
 }
 
@@ -35,7 +35,7 @@ inline void append_thrown(text_buffer& into, const std::exception_ptr& thrown) n
   try {
     std::rethrow_exception(thrown);
   } catch (const std::exception& error) {
-    append_thrown_type(into);
+    append_thrown_type(into, "std::exception");
     append_thrown_text(into, error.what());
   } catch (const std::string& text) {
     into.append("std::string");
@@ -44,7 +44,7 @@ inline void append_thrown(text_buffer& into, const std::exception_ptr& thrown) n
     into.append("const char*");
     append_thrown_text(into, text);
   } catch (...) {
-    append_thrown_type(into);
+    append_thrown_type(into, "an unknown type");
   }
 }
 

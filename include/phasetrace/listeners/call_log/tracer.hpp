@@ -3,6 +3,7 @@
 
 #include <phasetrace/abi/services.hpp>
 #include <phasetrace/listeners/call_log/categories.hpp>
+#include <phasetrace/platform/thread_variable.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -34,9 +35,10 @@ public:
   }
 
 private:
-  static tracing_thread* this_thread() noexcept { return &current; }
+  static tracing_thread* this_thread() noexcept { return &os::of_this_thread(current); }
 
-  static inline thread_local tracing_thread current{sizeof(tracing_thread), {}, 0, 0};
+  PHASETRACE_DETAIL_THREAD_VARIABLE(tracing)
+  static inline tracing_thread current{sizeof(tracing_thread), {}, 0, 0};
   static inline tracer own{sizeof(tracer), this_thread, no_trace_limit, default_trace_value_limit,
                            nullptr,        nullptr};
 };

@@ -23,12 +23,16 @@ constexpr const char* signature_naming() noexcept {
   return PHASETRACE_DETAIL_SIGNATURE;
 }
 
-/// As the compiler spells it. Needs no RTTI.
+/// As the compiler spells it, less the keyword that MSVC puts first. Needs no RTTI.
 template <class Named>
 constexpr std::string_view type_name() noexcept {
-  constexpr std::string_view signature = signature_naming<Named>();
-  constexpr std::size_t start = signature.find("Named = ") + sizeof "Named = " - 1;
-  return signature.substr(start, signature.size() - start - 1);
+  constexpr std::string_view known = "double", model = signature_naming<double>();
+  std::string_view name = signature_naming<Named>();
+  name.remove_prefix(model.rfind(known));
+  name.remove_suffix(model.size() - model.rfind(known) - known.size());
+  const std::string_view word = name.substr(0, name.find(' ') + 1);
+  const bool has_keyword = word == "class " || word == "struct " || word == "union " || word == "enum ";
+  return name.substr(has_keyword ? word.size() : 0);
 }
 
 template <template <class> class Use, class T, class = void>
@@ -56,6 +60,10 @@ using use_foreign_formatter =
     decltype(foreign_formatter<T>::format(std::declval<trace_writer&>(), std::declval<const T&>()));
 template <class T>
 using use_format_as = decltype(format_as(std::declval<const T&>()));
+/// A std::filesystem::path on Windows.
+template <class T>
+using use_as_wide_path = std::enable_if_t<std::is_same_v<typename T::value_type, wchar_t>,
+                                          decltype(std::declval<const T&>().generic_u8string())>;
 template <class T>
 using use_as_map =
     std::void_t<typename T::key_type, typename T::mapped_type, typename T::value_type::first_type>;

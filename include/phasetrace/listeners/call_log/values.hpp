@@ -228,6 +228,10 @@ template <class Value>
 void write_class_or_enum(trace_writer& out, const Value& value) {
   if constexpr (is_string_class<Value>) {
     out.quoted(value);
+  } else if constexpr (can<use_as_wide_path, Value>) {
+    const auto text = value.generic_u8string();
+    out.quoted(
+        std::string_view{static_cast<const char*>(static_cast<const void*>(text.data())), text.size()});
   } else if constexpr (is_instance<std::optional, Value>) {
     value ? out.value(*value) : out.text("nullopt");
   } else if constexpr (std::is_same_v<Value, std::nullopt_t>) {

@@ -29,8 +29,9 @@ public:
   class spinning {
   public:
     spinning(std::uint32_t& holder, const open_requests& all) noexcept : holder_{holder} {
-      for (unsigned attempt = 0; os::exchange(holder_, all.forks_ + 1) == all.forks_ + 1; ++attempt)
-        os::back_off(attempt);
+      for (unsigned attempt = 0;
+           os::exchange(holder_, all.forks_ + 1) == all.forks_ + 1 && os::back_off(attempt);)
+        ++attempt;
     }
     ~spinning() { os::store(holder_, 0U); }
     spinning(const spinning&) = delete;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <phasetrace/platform/compiler.hpp>
-#include <phasetrace/platform/linux/module_slot.h> // It declares dl_iterate_phdr.
+#include <phasetrace/platform/shared_block.h> // It declares dl_iterate_phdr.
 #include <phasetrace/support/elf_segment.hpp>
 
 #include <cstddef>

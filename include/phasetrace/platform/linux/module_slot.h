@@ -1,4 +1,4 @@
-// One block of memory that every module of a process can find, with no exported symbol and no linker flag.
+// shared_block.h on Linux, with no exported symbol and no linker flag.
 //
 // An inline variable is duplicated by hidden visibility, RTLD_LOCAL, version scripts and -Bsymbolic. So each
 // module carries an ELF note that gives the place of a pointer-sized slot, and the loader lists the notes.
@@ -12,21 +12,6 @@
 
 #include <stddef.h>
 #include <stdint.h>
-
-/// Modules share a block only if they agree on this number. Release 1.0 has 0x001 and 0x101. The structures
-/// in abi/ grow without a new one.
-#ifndef PHASETRACE_DETAIL_STATE_VERSION
-#define PHASETRACE_DETAIL_STATE_VERSION 2
-#endif
-
-// C++ keeps one copy of an inline function in a module, so the name tells the versions apart.
-#define PHASETRACE_DETAIL_VERSIONED(name) PHASETRACE_DETAIL_JOIN(name, PHASETRACE_DETAIL_STATE_VERSION)
-#define PHASETRACE_DETAIL_SHARED_BLOCK PHASETRACE_DETAIL_VERSIONED(phasetrace_detail_shared_block_)
-#ifdef __cplusplus
-#define PHASETRACE_DETAIL_LINKING PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_RUNS_ONCE inline
-#else
-#define PHASETRACE_DETAIL_LINKING PHASETRACE_DETAIL_RUNS_ONCE static inline
-#endif
 
 PHASETRACE_DETAIL_BEGIN_C
 
@@ -85,17 +70,13 @@ PHASETRACE_DETAIL_VERSIONED(phasetrace_detail_visit_module_)(struct dl_phdr_info
       slot = (void**)(void*)((char*)&note->distance_to_slot + note->distance_to_slot);
       if (note->version != PHASETRACE_DETAIL_STATE_VERSION)
         election->met_other_version |= PHASETRACE_DETAIL_LOAD(*slot) != 0;
-      else if ((found = __sync_val_compare_and_swap(slot, found, election->choice)) != 0)
+      else if ((found = PHASETRACE_DETAIL_FILL(*slot, election->choice)) != 0)
         election->choice = found;
     }
   }
   return 0;
 }
 
-/// The process's block, or null if there is no memory. A new one starts with `size` and `mark`, and the rest
-/// is zeros. It does not come from the host's allocator, which may have a phase in it. The first call for a
-/// version warns if modules of another version have a block.
-///
 /// Modules are listed in load order, and every call fills every empty slot. So the first slot is empty only
 /// if no loaded module has called before, and one compare-and-swap on it settles a race.
 PHASETRACE_DETAIL_LINKING void* PHASETRACE_DETAIL_SHARED_BLOCK(uint32_t size, uint32_t mark) {
@@ -128,8 +109,7 @@ PHASETRACE_DETAIL_LINKING void* PHASETRACE_DETAIL_SHARED_BLOCK(uint32_t size, ui
   if (election.choice != candidate) {
     phasetrace_detail_munmap(candidate, size);
   } else if (election.met_other_version) {
-    const char warning[] = "phasetrace: warning: modules of this process were built with incompatible "
-                           "versions of phasetrace; each version has its own bus\n";
+    const char warning[] = PHASETRACE_DETAIL_OTHER_VERSION_WARNING;
     phasetrace_detail_write(2, warning, sizeof warning - 1);
   }
   return election.choice;

@@ -140,6 +140,7 @@ inline std::string_view read_command_line(char* into, std::size_t size) noexcept
   return read_small_file("/proc/self/cmdline", into, size);
 }
 
+/// Empty if it is unknown.
 inline void find_own_executable(path_text& path) noexcept {
   const ssize_t size = readlink("/proc/self/exe", path.data(), path_text::capacity);
   path.resize(size > 0 ? static_cast<std::size_t>(size) : 0);

@@ -26,7 +26,7 @@ struct original_stream {
 PHASETRACE_DETAIL_PER_MODULE inline original_stream original_standard_error{};
 
 #ifndef PHASETRACE_DISABLE // Such a file must have nothing of ours in its object code.
-PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_AT_LOAD(1) inline void note_standard_error() noexcept {
+PHASETRACE_DETAIL_AT_LOAD(1, note_standard_error) {
   if (original_standard_error.is_noted)
     return;
   const undisturbed host;

@@ -51,13 +51,13 @@ inline file file::holding(int descriptor) noexcept {
   return made;
 }
 
-PHASETRACE_DETAIL_OUT_OF_LINE inline file file::open_with(path_view path, int flags,
-                                                          unsigned permissions) noexcept {
+PHASETRACE_DETAIL_OUT_OF_LINE inline file open_with(path_view path, int flags,
+                                                    unsigned permissions) noexcept {
   int opened = -1;
   do
     opened = open(path.text, flags | O_CLOEXEC | O_NOCTTY, permissions);
   while (opened < 0 && errno == EINTR);
-  return holding(opened);
+  return file::holding(opened);
 }
 
 inline file file::open_to_read(path_view path) noexcept { return open_with(path, O_RDONLY | O_NONBLOCK, 0); }
@@ -67,13 +67,6 @@ inline file file::open_to_update(path_view path) noexcept {
 inline file file::open_to_append(path_view path) noexcept { return open_with(path, O_WRONLY | O_APPEND, 0); }
 inline file file::create(path_view path, unsigned permissions) noexcept {
   return open_with(path, O_RDWR | O_CREAT | O_EXCL, permissions);
-}
-
-inline file file::reopen(path_view path, const file_identity& identity) noexcept {
-  file opened = open_to_update(path);
-  if (opened.error_ == 0 && opened.facts().identity != identity)
-    opened.error_ = ESTALE;
-  return opened;
 }
 
 inline int file::close_now() noexcept {
@@ -108,19 +101,6 @@ PHASETRACE_DETAIL_OUT_OF_LINE inline int file::write_at(std::uint64_t offset, co
     if (put < 0 && errno != EINTR)
       return errno;
     done += put > 0 ? static_cast<std::size_t>(put) : 0;
-  }
-  return 0;
-}
-
-inline int file::reserve(std::uint64_t offset, std::size_t size) const noexcept {
-  // The kernel takes its pages in pieces as large as an aligned write. Not const, which would take room in
-  // every binary.
-  static char zeros[256 * 1024];
-  for (const std::uint64_t end = offset + size; offset < end;) {
-    const std::uint64_t piece = sizeof zeros - offset % sizeof zeros;
-    if (const int failed = write_at(offset, zeros, piece < end - offset ? piece : end - offset))
-      return failed;
-    offset += piece;
   }
   return 0;
 }
@@ -165,12 +145,13 @@ inline int file::give_name(path_view path) const noexcept {
 
 inline file file::in_memory() noexcept { return holding(memfd_create("phasetrace", MFD_CLOEXEC)); }
 
-inline mapping file::lock_for_life() const noexcept {
+/// The holder is a mapping, so the lock needs no open descriptor.
+inline life_lock file::lock_for_life() const noexcept {
   struct flock whole = whole_file_lock();
   const mapping holder = map(0, 1);
   if (holder.data != nullptr && madvise(holder.pages, holder.size, MADV_DONTFORK) == 0 &&
       fcntl(descriptor_, F_OFD_SETLK, &whole) == 0)
-    return holder;
+    return {holder.pages};
   free_pages(holder.pages, holder.size);
   return {};
 }
@@ -191,12 +172,19 @@ inline file file::in_memory() noexcept {
   return made;
 }
 
-inline mapping file::lock_for_life() const noexcept { return {}; }
+inline life_lock file::lock_for_life() const noexcept { return {}; }
 
 inline void find_working_folder(path_text& path) noexcept {
   path.resize(getcwd(path.data(), path_text::capacity) != nullptr ? std::strlen(path.data()) : 0);
 }
 #endif
+
+inline void life_lock::release() noexcept { free_pages(std::exchange(holder, nullptr), 1); }
+
+inline void make_file_name_valid(char* name, std::size_t size) noexcept {
+  for (char* each = name; each != name + size; ++each)
+    *each = *each == '/' || static_cast<unsigned char>(*each) < ' ' ? '_' : *each;
+}
 
 inline void remove_file(path_view path) noexcept { unlink(path.text); }
 

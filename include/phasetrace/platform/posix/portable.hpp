@@ -53,9 +53,8 @@ inline std::string_view environment_variable(const char* name) noexcept {
   return value != nullptr ? value : "";
 }
 
-// POSIX gives a library no way to find these two.
+// POSIX gives a library no way to find it.
 inline std::string_view read_command_line(char* /*into*/, std::size_t /*size*/) noexcept { return {}; }
-inline void find_own_executable(path_text& path) noexcept { path.clear(); }
 
 inline std::uint64_t random_bits() noexcept {
   char bits[sizeof(std::uint64_t)];

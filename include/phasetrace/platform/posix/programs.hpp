@@ -68,7 +68,7 @@ inline regular_expression* compile_expression(const char* text, fixed_text<127>&
   return nullptr;
 }
 
-inline bool is_found_in(const regular_expression& expression, const char* text) noexcept {
+inline bool is_found_in(const regular_expression& expression, const char* text) {
   return regexec(&expression.compiled, text, 0, nullptr, 0) == 0;
 }
 

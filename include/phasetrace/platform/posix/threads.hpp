@@ -30,11 +30,12 @@ inline void sleep_for(std::int64_t ns) noexcept {
   nanosleep(&pause, nullptr);
 }
 
-inline void back_off(unsigned attempt) noexcept {
+inline bool back_off(unsigned attempt) noexcept {
   if (attempt < 16)
     sched_yield();
   else
     sleep_for(50'000);
+  return true;
 }
 
 PHASETRACE_DETAIL_OUT_OF_LINE inline void* allocate_pages(std::size_t size) noexcept {
@@ -80,9 +81,9 @@ inline bool thread_slot::set(void* value) const noexcept {
   return pthread_setspecific(static_cast<pthread_key_t>(key_), value) == 0;
 }
 
-inline undisturbed::undisturbed() noexcept { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_); }
+inline undisturbed::undisturbed() noexcept { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &other_state_); }
 inline undisturbed::~undisturbed() {
-  pthread_setcancelstate(cancel_state_, nullptr);
+  pthread_setcancelstate(other_state_, nullptr);
   errno = errno_;
 }
 

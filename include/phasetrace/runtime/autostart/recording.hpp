@@ -3,10 +3,15 @@
 
 #ifndef PHASETRACE_DISABLE
 
+#include <phasetrace/platform/compiler.hpp>
+#ifdef PHASETRACE_DETAIL_WINDOWS
+#include <phasetrace/abi/link.h>
+#endif
 #include <phasetrace/runtime/autostart/exit_report.hpp>
 #include <phasetrace/runtime/meters/instruction_counter.hpp>
 #include <phasetrace/runtime/recorder/live_session.hpp>
 
+#include <cstdlib>
 #include <utility>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
@@ -20,6 +25,9 @@ public:
       return;
     pin_this_module();
     os::at_exit_with_status(note_exit_status);
+#ifndef PHASETRACE_DETAIL_AT_UNLOAD
+    std::atexit(finish);
+#endif
     wants_report = switch_setting("PHASETRACE_REPORT");
     path_text directory;
     recording_settings settings = recording_settings_from_environment(directory);
@@ -60,21 +68,29 @@ private:
   static inline bool has_finished = false;
 };
 
-PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_AT_LOAD(1) inline void start_automatically() noexcept {
-  autostart::start();
+/// For C code, which cannot make a bus itself: see abi/link.h.
+PHASETRACE_DETAIL_PER_MODULE inline shared_state* host_for_c(int makes_bus) noexcept {
+  if (makes_bus != 0)
+    hosted_bus::install();
+  return linked_state();
 }
+
+#ifdef PHASETRACE_DETAIL_WINDOWS
+PHASETRACE_DETAIL_AT_LOAD(1, offer_host_for_c) { phasetrace_abi_host_v1 = host_for_c; }
+#else
+extern "C" PHASETRACE_DETAIL_EXPORTED PHASETRACE_DETAIL_COLD inline phasetrace_abi_state*
+phasetrace_abi_host_v1(int makes_bus) {
+  return host_for_c(makes_bus);
+}
+#endif
+
+PHASETRACE_DETAIL_AT_LOAD(1, start_automatically) { autostart::start(); }
+#ifdef PHASETRACE_DETAIL_AT_UNLOAD
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_AT_UNLOAD inline void finish_automatically() noexcept {
   autostart::finish();
 }
+#endif
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail
-
-/// For C code, which cannot make a bus itself. abi/link.h declares it.
-extern "C" PHASETRACE_DETAIL_EXPORTED PHASETRACE_DETAIL_COLD inline phasetrace_abi_state*
-phasetrace_abi_host_v1(int makes_bus) {
-  if (makes_bus != 0)
-    phasetrace::detail::hosted_bus::install();
-  return phasetrace::detail::linked_state();
-}
 
 #endif

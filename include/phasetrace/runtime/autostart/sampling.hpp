@@ -24,8 +24,7 @@ inline profiler_log_level profiler_log_setting() noexcept {
 }
 
 // After the session has started, so that the samples go to it.
-PHASETRACE_DETAIL_PER_MODULE
-PHASETRACE_DETAIL_AT_LOAD(2) inline void start_sampling_automatically() noexcept {
+PHASETRACE_DETAIL_AT_LOAD(2, start_sampling_automatically) {
   const os::undisturbed host;
   const std::optional<bool> is_on =
       wants_all_phases() ? true : parse_switch(text_setting("PHASETRACE_SAMPLE"));

@@ -6,6 +6,7 @@
 
 #include <phasetrace/abi/link.hpp>
 #include <phasetrace/abi/services.hpp>
+#include <phasetrace/platform/thread_variable.hpp>
 #include <phasetrace/runtime/bus/counters.hpp>
 #include <phasetrace/runtime/bus/dispatcher.hpp>
 #include <phasetrace/runtime/bus/phase_mover.hpp>
@@ -49,15 +50,15 @@ private:
   // way meanwhile, where a child is noticed before it can write to its parent's recording.
   static void before_fork() noexcept {
     bus.listeners.lock_for_fork();
-    forking = {os::process_id(), std::exchange(current, nullptr)};
+    forking() = {os::process_id(), std::exchange(current(), nullptr)};
   }
 
   PHASETRACE_DETAIL_COLD static void after_fork() noexcept {
-    if (forking.process == 0)
+    if (forking().process == 0)
       return;
-    current = forking.thread;
-    if (std::exchange(forking, {}).process != os::process_id())
-      bus.threads.after_fork(current);
+    current() = forking().thread;
+    if (std::exchange(forking(), {}).process != os::process_id())
+      bus.threads.after_fork(current());
     bus.listeners.unlock_after_fork();
   }
 
@@ -73,15 +74,15 @@ private:
     outside_fork& operator=(const outside_fork&) = delete;
 
   private:
-    const bool was_in_parent_ = forking.process == os::process_id();
+    const bool was_in_parent_ = forking().process == os::process_id();
   };
 
   PHASETRACE_DETAIL_COLD static thread_state* join() noexcept {
-    if (forking.process == os::process_id())
-      return forking.thread != nullptr ? forking.thread : forking.thread = take_state();
+    if (forking().process == os::process_id())
+      return forking().thread != nullptr ? forking().thread : forking().thread = take_state();
     const os::signals_held whole_step;
     after_fork();
-    return current != nullptr ? current : current = take_state();
+    return current() != nullptr ? current() : current() = take_state();
   }
 
   PHASETRACE_DETAIL_COLD static thread_state* take_state() noexcept {
@@ -98,18 +99,18 @@ private:
   PHASETRACE_DETAIL_COLD static void leave(void* /*state*/) noexcept {
     const os::signals_held whole_step;
     // The system has cleared the slot, and the listeners may ask where the thread is.
-    slot.set(current);
+    slot.set(current());
     const std::uintptr_t here = PHASETRACE_DETAIL_CALLER_STACK();
-    bus.write_off_entries(*current, {count_entries(*current, here).open, 0}, here);
+    bus.write_off_entries(*current(), {count_entries(*current(), here).open, 0}, here);
     {
-      const entered_scope entered{current->slots[0], here};
-      mover.read_mail(*current);
-      bus.close_all(*current);
-      current->phases.request() = 0;
+      const entered_scope entered{current()->slots[0], here};
+      mover.read_mail(*current());
+      bus.close_all(*current());
+      current()->phases.request() = 0;
     }
     slot.set(nullptr);
-    thread_list::give_back(*current);
-    current = nullptr;
+    thread_list::give_back(*current());
+    current() = nullptr;
   }
 
   struct opening {
@@ -119,7 +120,7 @@ private:
   };
 
   PHASETRACE_DETAIL_COLD static opening open_in_general(std::uintptr_t here) noexcept {
-    thread_state* thread = current != nullptr ? current : join();
+    thread_state* thread = current() != nullptr ? current() : join();
     delivery_slot* free_slot = thread != nullptr ? bus.find_level(*thread, here) : nullptr;
     return {free_slot != nullptr ? thread : nullptr, free_slot};
   }
@@ -128,7 +129,7 @@ private:
   /// if the call is dropped.
   template <class Work>
   PHASETRACE_DETAIL_OUT_OF_LINE static auto inside(std::uintptr_t here, Work work) noexcept {
-    opening open{current, nullptr};
+    opening open{current(), nullptr};
     if (is_outside(open.thread))
       open.slot = open.thread->slots;
     else if ((open = open_in_general(here)).thread == nullptr)
@@ -143,7 +144,7 @@ private:
   }
 
   static void publish(std::uint32_t kind, raw_message* message) noexcept {
-    thread_state* outermost = current;
+    thread_state* outermost = current();
     if (!is_outside(outermost))
       return inside(PHASETRACE_DETAIL_CALLER_STACK(), [=](thread_state& thread) {
         bus.publish_in_general(thread, static_cast<listener_kind>(kind), *message);
@@ -191,7 +192,7 @@ private:
 
   PHASETRACE_DETAIL_HOT static phase_token begin_at(std::uintptr_t here, phase_site* site,
                                                     const raw_subject* about) noexcept {
-    thread_state* outermost = current;
+    thread_state* outermost = current();
     const interned_name* known = dispatcher::known_name(site);
     if (!is_outside(outermost) || PHASETRACE_DETAIL_UNLIKELY(known == nullptr))
       return look_up_and_begin(here, site, about);
@@ -199,7 +200,7 @@ private:
   }
 
   static phase_token begin_named(raw_text name, const raw_subject* about) noexcept {
-    thread_state* outermost = current;
+    thread_state* outermost = current();
     const interned_name* known = is_outside(outermost) ? bus.known_name(*outermost, from_raw(name)) : nullptr;
     if (PHASETRACE_DETAIL_UNLIKELY(known == nullptr))
       return look_up_and_begin(PHASETRACE_DETAIL_CALLER_STACK(), from_raw(name), about);
@@ -239,7 +240,7 @@ private:
   }
 
   static void end(phase_token token) noexcept {
-    thread_state* outermost = current;
+    thread_state* outermost = current();
     if (!is_outside(outermost))
       return inside(PHASETRACE_DETAIL_CALLER_STACK(),
                     [=](thread_state& thread) { mover.end(thread, token); });
@@ -271,7 +272,7 @@ private:
   }
 
   static void count(raw_text literal, std::int64_t amount) noexcept {
-    if (thread_state* outermost = current; is_outside(outermost)) {
+    if (thread_state* outermost = current(); is_outside(outermost)) {
       const entered_scope entered{outermost->slots[0], PHASETRACE_DETAIL_CALLER_STACK()};
       if (try_count(bus, *outermost, literal, amount))
         return;
@@ -287,8 +288,8 @@ private:
   static void count_named(raw_text name, std::int64_t amount) noexcept {
     count_from(name, amount, PHASETRACE_DETAIL_CALLER_STACK());
     // A later name at this address must not be taken for this one.
-    if (current != nullptr)
-      ++current->moves;
+    if (current() != nullptr)
+      ++current()->moves;
   }
 
   static void refile(phase_token token, const raw_subject* about) noexcept {
@@ -353,10 +354,10 @@ private:
   PHASETRACE_DETAIL_COLD static void remove(std::uint64_t id, std::int64_t patience_ns,
                                             std::uintptr_t here) noexcept {
     const outside_fork paused;
-    if (current != nullptr)
-      bus.write_off_entries(*current, count_entries(*current, here), here);
+    if (current() != nullptr)
+      bus.write_off_entries(*current(), count_entries(*current(), here), here);
     // Two threads that each waited, from inside a callback, for the other's listener would wait for ever.
-    bus.listeners.remove(id, current == nullptr || current->slots[0].entered_at == 0 ? patience_ns : 0);
+    bus.listeners.remove(id, current() == nullptr || current()->slots[0].entered_at == 0 ? patience_ns : 0);
   }
 
   static void unsubscribe(std::uint64_t id, std::int64_t patience_ns) noexcept {
@@ -389,7 +390,7 @@ private:
   }
 
   static std::uint64_t* request_of_thread() noexcept {
-    thread_state* thread = current != nullptr ? current : join();
+    thread_state* thread = current() != nullptr ? current() : join();
     return thread != nullptr ? &thread->phases.request() : nullptr;
   }
 
@@ -398,12 +399,15 @@ private:
     thread_state* thread;
   };
 
-  static inline thread_local fork_in_progress forking{};
+  PHASETRACE_DETAIL_THREAD_VARIABLE(fork) static inline fork_in_progress own_fork{};
+  PHASETRACE_DETAIL_THREAD_VARIABLE(state) static inline thread_state* own_state = nullptr;
+  PHASETRACE_DETAIL_HOT static fork_in_progress& forking() noexcept { return os::of_this_thread(own_fork); }
+  /// The same as `slot` holds, but quicker to read.
+  PHASETRACE_DETAIL_HOT static thread_state*& current() noexcept { return os::of_this_thread(own_state); }
+
   static inline dispatcher bus;
   static inline phase_mover mover{bus};
   static inline os::thread_slot slot;
-  /// The same as `slot` holds, but quicker to read.
-  static inline thread_local thread_state* current = nullptr;
 
   static const dispatch_table table;
 };

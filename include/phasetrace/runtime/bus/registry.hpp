@@ -184,10 +184,9 @@ public:
       heavy_fence();
     }
     const std::int64_t start_ns = os::steady_ns();
-    for (unsigned attempt = 0;
-         waiter != nullptr && any_departing_runs(chosen) && os::steady_ns() - start_ns < patience_ns;
-         ++attempt)
-      os::back_off(attempt);
+    for (unsigned attempt = 0; waiter != nullptr && any_departing_runs(chosen) &&
+                               os::steady_ns() - start_ns < patience_ns && os::back_off(attempt);)
+      ++attempt;
     collect(waiter);
   }
 

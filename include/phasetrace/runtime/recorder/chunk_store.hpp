@@ -30,7 +30,7 @@ public:
     for (std::size_t i = 0; i < mapping_count(); ++i)
       os::free_pages(mapped_[i].pages, mapped_[i].size);
     os::free_pages(front_.pages, front_.size);
-    os::free_pages(lock_.pages, lock_.size);
+    lock_.release();
   }
 
   /// Starts the recording at `path`, or in memory if that is empty. Returns 0 or an errno value.
@@ -195,7 +195,7 @@ private:
       return created.error();
     identity_ = created.facts().identity;
     lock_ = created.lock_for_life();
-    header().flags |= lock_.data != nullptr ? disk::file_header::has_lock : 0;
+    header().flags |= lock_.holder != nullptr ? disk::file_header::has_lock : 0;
     header().check = header().expected_check();
     int failed = created.write_at(0, front_.data, front_size_);
     created.close_now();
@@ -259,7 +259,7 @@ private:
   /// The header and the process chunk.
   os::mapping front_;
   std::size_t front_size_ = 0;
-  os::mapping lock_;
+  os::life_lock lock_;
   std::atomic<std::uint64_t> end_{0};
   std::atomic<std::int64_t> retry_at_ns_{0};
   std::atomic<int> error_{0};

@@ -28,6 +28,8 @@ public:
     disk::store(tables_.thread().name[0], load_bytes<std::uint64_t>(name.text));
     disk::store(tables_.thread().name[1], load_bytes<std::uint64_t>(name.text + 8));
     timeline_.set_thread(thread.id, name);
+    if (!os::cpu_clock_note.empty() && recording_.plan().cpu_time)
+      values_.add_note(os::cpu_clock_note);
   }
 
   void begin(const raw_phase& phase) noexcept {

@@ -161,8 +161,7 @@ private:
                                                       : file_name_of(take_item(command, '\0'));
     file_name_.assign({utf8_prefix(name, 100), "-", decimal(process_id_), "-", random_id(10),
                        plan_.is_beside_automatic ? disk::own_extension : disk::extension});
-    for (char* each = file_name_.data(); each != file_name_.data() + file_name_.view().size(); ++each)
-      *each = *each == '/' || static_cast<unsigned char>(*each) < ' ' ? '_' : *each;
+    os::make_file_name_valid(file_name_.data(), file_name_.view().size());
   }
 
   PHASETRACE_DETAIL_COLD static void add_field(char*& end, disk::process_field tag,

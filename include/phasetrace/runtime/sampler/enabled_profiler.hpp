@@ -102,6 +102,8 @@ private:
       stop_sampler_ = [](void* self) noexcept { static_cast<builtin_backend*>(self)->shut_down(); };
     }
     return backend_.self != nullptr || fail(why, {"out of memory"});
+#elif defined(PHASETRACE_DETAIL_WINDOWS)
+    return fail(why, {"there is no sampler on Windows"});
 #else
     return fail(why, {"the portable mode has no sampler"});
 #endif

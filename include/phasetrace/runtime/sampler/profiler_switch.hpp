@@ -32,10 +32,8 @@ private:
         std::uint64_t held = turn_holder.load();
         if (held >> 32U != self >> 32U) // Free, or left by the parent of this process.
           is_granted_ = turn_holder.compare_exchange_strong(held, self);
-        else if (held == self || os::steady_ns() > deadline)
+        else if (held == self || os::steady_ns() > deadline || !os::back_off(attempt))
           break;
-        else
-          os::back_off(attempt);
       }
     }
     ~turn() {

@@ -1,4 +1,6 @@
 // tracing-hazards HAZARD PLUGIN: the cases that need a process of their own.
+#include "../../../support/plugin.hpp"
+
 #include <phasetrace/log.hpp>
 #include <phasetrace/trace.hpp>
 
@@ -7,12 +9,14 @@
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
-#include <dlfcn.h>
 #include <mutex>
 #include <string_view>
-#include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
+
+#ifndef _WIN32
+#include <sys/wait.h>
+#endif
 
 namespace pt = phasetrace;
 
@@ -42,6 +46,18 @@ void parse() {
 
 std::atomic<bool> has_logged{false}, is_released{true};
 
+void log_from_detached_thread() {
+  std::thread{[] {
+    for (;; has_logged = true)
+      say("thread");
+  }}.detach();
+  while (!has_logged)
+    std::this_thread::yield();
+}
+
+#ifdef _WIN32
+int pipe(int* ends) { return _pipe(ends, 4096, 0); }
+#else
 /// Holds its lock until `is_released`.
 struct locking_sink final : spdlog::sinks::base_sink<std::mutex> {
   void sink_it_(const spdlog::details::log_msg& message) override {
@@ -57,15 +73,6 @@ pt::subscription log_to_locking_sink() {
   pt::log_options options;
   options.logger = std::make_shared<spdlog::logger>("own", std::make_shared<locking_sink>());
   return pt::log_calls(options);
-}
-
-void log_from_detached_thread() {
-  std::thread{[] {
-    for (;; has_logged = true)
-      say("thread");
-  }}.detach();
-  while (!has_logged)
-    std::this_thread::yield();
 }
 
 bool child_can_log() {
@@ -94,6 +101,7 @@ int fork_while_logging(int children) {
   other.join();
   return children;
 }
+#endif
 
 int log_to_closed_pipe() {
   int ends[2];
@@ -106,13 +114,11 @@ int log_to_closed_pipe() {
 
 /// The plugin is the first to use the tracer, so the tracer's state is the plugin's.
 int trace_through_plugin(const char* path) {
-  void* plugin = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  if (plugin == nullptr)
-    return 1;
-  reinterpret_cast<void (*)()>(dlsym(plugin, "configure"))();
+  const test::plugin loaded{path};
+  loaded.call("configure");
   const pt::subscription log = pt::log_calls();
-  pt::traced("host", [plugin] { reinterpret_cast<void (*)(int)>(dlsym(plugin, "in_plugin"))(12345); })();
-  dlclose(plugin);
+  pt::traced("host", [&loaded] { loaded.call("in_plugin", 12345); })();
+  loaded.unload();
   say("after");
   return 0;
 }
@@ -121,10 +127,12 @@ int trace_through_plugin(const char* path) {
 
 int main(int /*argc*/, char** argv) {
   const std::string_view hazard = argv[1];
+#ifndef _WIN32
   if (hazard == "fork")
     return fork_while_logging(20);
   if (hazard == "stuck")
     return is_released = false, fork_while_logging(1);
+#endif
   if (hazard == "pipe")
     return log_to_closed_pipe();
   if (hazard == "plugin")

@@ -1,7 +1,8 @@
 // The manual's recipe for the bytes that each pass allocates. It is killed in its last pass.
+#include "host.hpp"
+
 #include <phasetrace/phase.hpp>
 
-#include <csignal>
 #include <cstdlib>
 #include <new>
 
@@ -22,6 +23,6 @@ int main() {
     for (int i = 0; i < 1000; ++i)
       operator delete(operator new(size));
     if (size == 7)
-      std::raise(SIGKILL);
+      kill_this_process();
   }
 }

@@ -1,5 +1,5 @@
 // Opens 100,000 phases inside each other, and sleeps 20 ms in the innermost.
-#include "peak_memory.hpp"
+#include "host.hpp"
 
 #include <phasetrace/phase.hpp>
 

@@ -1,8 +1,10 @@
 // A plugin that only emits.
+#include "support/plugin.hpp"
+
 #include <phasetrace/events.hpp>
 #include <phasetrace/phase.hpp>
 
-extern "C" __attribute__((visibility("default"))) void plugin_main(void (*inside)()) {
+PLUGIN_FUNCTION void plugin_main(void (*inside)()) {
   PHASETRACE_PHASE("emitting plugin");
   phasetrace::record_event("from plugin");
   inside();

@@ -1,4 +1,6 @@
 // ending HOW: finishes three phases, and then ends or hangs inside two more.
+#include "host.hpp"
+
 #include <phasetrace/phase.hpp>
 
 #include <csignal>
@@ -6,13 +8,18 @@
 #include <cstdlib>
 #include <pthread.h>
 #include <string_view>
-#include <sys/resource.h>
 #include <unistd.h>
+
+#ifndef _WIN32
+#include <sys/resource.h>
+#endif
 
 int main(int /*argc*/, char** argv) {
   const std::string_view how = argv[1];
+#ifndef _WIN32
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
+#endif
   PHASETRACE_PHASE("compile", "a.cpp");
   for (int i = 0; i < 3; ++i) {
     PHASETRACE_PHASE("parse");
@@ -37,6 +44,14 @@ int main(int /*argc*/, char** argv) {
   }
   if (how == "late")
     usleep(600'000);
+#ifdef _WIN32
+  if (volatile int* volatile nowhere = nullptr; how == "access-violation")
+    *nowhere = 1;
+  if (how == "ExitProcess")
+    ExitProcess(1);
+#endif
+  if (how == "SIGSEGV" || how == "SIGINT")
+    std::raise(how == "SIGSEGV" ? SIGSEGV : SIGINT);
   if (how != "return")
-    std::raise(how == "SIGSEGV" ? SIGSEGV : how == "SIGINT" ? SIGINT : SIGKILL);
+    kill_this_process();
 }

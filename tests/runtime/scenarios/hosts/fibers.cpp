@@ -1,6 +1,6 @@
 // fibers tasks|plain FOLDER: two jobs take turns on one thread. By the fake clock, small.js works 20 ms and
 // big.js 200. fibers many FOLDER: 100,000 tasks are suspended, and it prints its peak memory in KB.
-#include "peak_memory.hpp"
+#include "host.hpp"
 #include "support/fake_clock.hpp"
 
 #include <phasetrace/phase.hpp>
@@ -10,26 +10,61 @@
 #include <cstdlib>
 #include <optional>
 #include <string>
-#include <ucontext.h>
 #include <vector>
+
+#ifndef _WIN32
+#include <ucontext.h>
+#endif
 
 namespace pt = phasetrace;
 
 namespace {
 
-struct fiber {
-  ucontext_t state;
+#ifdef _WIN32
+class fiber {
+public:
+  void start(void (*body)()) {
+    static void* const first = ConvertThreadToFiber(nullptr);
+    scheduler_ = first;
+    body_ = body;
+    own_ = CreateFiber(
+        0, [](void* self) { static_cast<fiber*>(self)->body_(), static_cast<fiber*>(self)->yield(); }, this);
+  }
+  void resume() { SwitchToFiber(own_); }
+  void yield() { SwitchToFiber(scheduler_); }
+
+private:
+  void (*body_)();
+  void *own_, *scheduler_;
+};
+#else
+class fiber {
+public:
+  void start(void (*body)()) {
+    getcontext(&own_);
+    own_.uc_stack = {stack_, 0, sizeof stack_};
+    own_.uc_link = &scheduler_;
+    makecontext(&own_, body, 0);
+  }
+  void resume() { swapcontext(&scheduler_, &own_); }
+  void yield() { swapcontext(&own_, &scheduler_); }
+
+private:
+  ucontext_t own_, scheduler_;
+  char stack_[1U << 18U];
+};
+#endif
+
+struct compile_job : fiber {
   pt::task task;
-  char stack[1U << 18U];
-} small, big;
-ucontext_t scheduler;
+} brief, big;
 
 void work(std::uint64_t ms) { test::fake_clock::pass(ms * 1'000'000); }
 
 void compile_small() {
   PHASETRACE_PHASE("baseline", "small.js");
   work(10);
-  swapcontext(&small.state, &scheduler);
+  brief.yield();
   work(10);
 }
 
@@ -37,7 +72,7 @@ void compile_big() {
   PHASETRACE_NAMED_PHASE(guard, "optimise", "big.js");
   guard.add("spills", 3);
   work(10);
-  swapcontext(&big.state, &scheduler);
+  big.yield();
   work(80);
   {
     PHASETRACE_PHASE("regalloc");
@@ -48,21 +83,17 @@ void compile_big() {
 }
 
 void take_turns(bool has_tasks) {
-  for (const auto& [own, body] : {std::pair{&small, &compile_small}, std::pair{&big, &compile_big}}) {
-    getcontext(&own->state);
-    own->state.uc_stack = {own->stack, 0, sizeof own->stack};
-    own->state.uc_link = &scheduler;
-    makecontext(&own->state, body, 0);
-  }
+  brief.start(compile_small);
+  big.start(compile_big);
   work(1);
   PHASETRACE_PHASE("event loop");
-  for (fiber* own : {&small, &big, &small, &big}) {
+  for (compile_job* own : {&brief, &big, &brief, &big}) {
     work(1);
     std::optional<pt::running_task> here;
     if (has_tasks)
       here.emplace(own->task);
     test::fake_clock::pass(100);
-    swapcontext(&scheduler, &own->state);
+    own->resume();
     test::fake_clock::pass(100);
   }
   work(1);

@@ -1,17 +1,16 @@
 // kill_anywhere FILE [tasks]: records without pause, and keeps in FILE how many steps it has finished.
+#include "host.hpp"
+
 #include <phasetrace/phase.hpp>
 #include <phasetrace/span.hpp>
 #include <phasetrace/task.hpp>
 
 #include <cstdio>
-#include <fcntl.h>
 #include <string>
-#include <sys/mman.h>
 #include <unistd.h>
 
 int main(int argc, char** argv) {
-  auto* finished = static_cast<volatile std::uint64_t*>(
-      mmap(nullptr, 8, PROT_WRITE, MAP_SHARED, open(argv[1], O_RDWR), 0));
+  volatile std::uint64_t* const finished = map_counter(argv[1]);
   PHASETRACE_PHASE("compile", "a.cpp");
   std::puts("started");
   std::fflush(stdout);
@@ -35,5 +34,5 @@ int main(int argc, char** argv) {
     guard.set("padding", padding);
     PHASETRACE_PHASE("inner");
   }
-  pause();
+  sleep(300);
 }

@@ -1,13 +1,15 @@
 // own_sessions CASE [PATH]: a program that has sessions of its own beside the one from the environment.
+#include "host.hpp"
+#include "support/plugin.hpp"
+
 #include <phasetrace/phase.hpp>
 #include <phasetrace/session.hpp>
 
 #include <cstdio>
-#include <cstring>
-#include <dlfcn.h>
-#include <sys/mman.h>
+
+#ifndef _WIN32
 #include <sys/wait.h>
-#include <unistd.h>
+#endif
 
 namespace pt = phasetrace;
 
@@ -27,20 +29,13 @@ void pause_and_finalize(const char* folder) {
 /// The plugin has a session too, and each side switches the other's.
 void share_with_plugin(const char* path) {
   static const pt::session own;
-  void* plugin = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  reinterpret_cast<void (*)(void (*)())>(dlsym(plugin, "plugin_main"))([] {
-    std::printf("host:%d ", static_cast<int>(own.is_active()));
-    pt::activate_sessions();
-    { PHASETRACE_PHASE("resumed"); }
-    pt::finalize_sessions();
-  });
-}
-
-void touch_megabytes(std::size_t count, bool keep) {
-  void* pages = mmap(nullptr, count << 20U, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  std::memset(pages, 1, count << 20U);
-  if (!keep)
-    munmap(pages, count << 20U);
+  test::plugin{path}.call(
+      "plugin_main", +[] {
+        std::printf("host:%d ", static_cast<int>(own.is_active()));
+        pt::activate_sessions();
+        { PHASETRACE_PHASE("resumed"); }
+        pt::finalize_sessions();
+      });
 }
 
 void use_memory() {
@@ -58,6 +53,7 @@ void record_many_subjects() {
     const pt::phase guard{"frugal", std::to_string(i)};
 }
 
+#ifndef _WIN32
 /// Prints how many phases a forked child has gained since its parent's snapshot.
 void snapshot_in_child() {
   const pt::session own;
@@ -71,6 +67,7 @@ void snapshot_in_child() {
   wait(&status);
   std::printf("%d", WEXITSTATUS(status));
 }
+#endif
 
 } // namespace
 
@@ -80,14 +77,16 @@ int main(int /*argc*/, char** argv) {
     pause_and_finalize(argv[2]);
   } else if (wanted == "plugin") {
     share_with_plugin(argv[2]);
-  } else if (wanted == "fork") {
-    snapshot_in_child();
   } else if (wanted == "subjects") {
     record_many_subjects();
   } else if (wanted == "memory") {
     use_memory();
+#ifndef _WIN32
+  } else if (wanted == "fork") {
+    snapshot_in_child();
   } else {
     touch_megabytes(128, true);
     execl(argv[0], argv[0], "memory", nullptr);
+#endif
   }
 }

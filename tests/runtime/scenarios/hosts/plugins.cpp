@@ -1,18 +1,18 @@
 // plugins OUTER INNER: calls into one plugin, from there into the other, unloads both, and goes on.
+#include "support/plugin.hpp"
+
 #include <phasetrace/phase.hpp>
 
 #include <cstdio>
-#include <dlfcn.h>
 
 namespace {
 
 char** paths = nullptr;
 
 void call_and_unload(const char* path, void (*inside)()) {
-  void* plugin = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  reinterpret_cast<void (*)(void (*)())>(dlsym(plugin, "plugin_main"))(inside);
-  dlclose(plugin);
-  std::printf("%s ", dlopen(path, RTLD_NOW | RTLD_NOLOAD) != nullptr ? "pinned" : "unloaded");
+  const test::plugin loaded{path};
+  loaded.call("plugin_main", inside);
+  std::printf("%s ", loaded.unload() ? "unloaded" : "pinned");
 }
 
 } // namespace

@@ -1,9 +1,11 @@
 // A plugin that has a session, and pauses every session before it calls its host.
+#include "support/plugin.hpp"
+
 #include <phasetrace/session.hpp>
 
 #include <cstdio>
 
-extern "C" __attribute__((visibility("default"))) void plugin_main(void (*inside)()) {
+PLUGIN_FUNCTION void plugin_main(void (*inside)()) {
   const phasetrace::session own;
   phasetrace::deactivate_sessions();
   inside();

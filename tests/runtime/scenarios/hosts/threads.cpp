@@ -1,5 +1,5 @@
 // threads together|brief: one name on eight threads at once, or on 10,000 in turn.
-#include "peak_memory.hpp"
+#include "host.hpp"
 
 #include <phasetrace/phase.hpp>
 
