@@ -43,9 +43,11 @@ std::string exported(const pt::profile& all, std::string_view format, const std:
 }
 
 bool is_installed(const std::string& path) {
-  if (!std::filesystem::exists(path))
+  // Wine shows Linux's files, but those programs do not understand its paths.
+  const bool is_there = !test::is_windows && std::filesystem::exists(path);
+  if (!is_there)
     test::note_skipped(path + " is not installed; .ci/run installs it");
-  return std::filesystem::exists(path);
+  return is_there;
 }
 
 /// What a program that must not complain prints, with each run of spaces as one.

@@ -37,7 +37,7 @@ function library_of(header) {
     return "CLI11"
   if (header ~ /^nvtx3\//)
     return "NVTX"
-  return header ~ /[.\/]/ && header !~ /^(cxxabi|stddef|stdint)\.h$/ ? "SYSTEM" : ""
+  return header ~ /[.\/]/ && header !~ /^(cxxabi|stddef|stdint|string)\.h$/ ? "SYSTEM" : ""
 }
 
 function exists(path,    line, found) {
@@ -66,7 +66,11 @@ function read_include(    header, is_ours, needed) {
   is_ours = substr($0, RSTART, 1) == "\"" || header ~ /^phasetrace\//
   if (is_ours)
     header = header ~ /^phasetrace\// ? short_path(header) : quoted_path(header)
-  includes[file] = includes[file] " " (is_ours ? header : "<" header ">")
+  # Only a compiler without g++'s builtins needs <atomic>.
+  if (file != "platform/compilers/standard.hpp" || header != "atomic")
+    includes[file] = includes[file] " " (is_ours ? header : "<" header ">")
+  if (FILENAME ~ /^include\// && tolower(header) == "windows.h")
+    complain(FILENAME ":" FNR ": the macros of windows.h break users' code")
   needed = is_ours ? layer_of(header) : library_of(header)
   if (needed == "system" && file ~ /^platform\//)
     return
@@ -114,9 +118,12 @@ FNR == 1 {
 
 /^[ \t]*#[ \t]*include[ \t]*[<"]/ && own_layer != "" { read_include() }
 
-FILENAME ~ /^include\// && file !~ /^platform\// && /__(builtin|atomic|sync)_|__(attribute|asm|PRETTY_FUNCTION|COUNTER)__|__int128/ && !/^ *\/\// {
+FILENAME ~ /^include\// && file !~ /^platform\// && /__(builtin|atomic|sync)_|__(attribute|asm|typeof|extension|PRETTY_FUNCTION|FUNCSIG|COUNTER)__|__(int128|declspec|pragma)|_Pragma|\[\[(gnu|clang|msvc)::/ && !/^ *\/\// {
   complain(FILENAME ":" FNR ": builtins and attributes belong in platform/")
 }
+
+# MSVC reads a file in the machine's code page, in which such a byte can swallow the end of its line.
+FILENAME ~ /^include\// && /[^ -~]/ { complain(FILENAME ":" FNR ": the headers keep to ASCII") }
 
 END {
   libraries = "^<(fmt|spdlog)/"

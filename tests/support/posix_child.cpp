@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <csignal>
 #include <fcntl.h>
+#include <fstream>
 #include <spawn.h>
 #include <stdexcept>
 #include <sys/wait.h>
@@ -23,6 +24,12 @@ bool has_program(const std::string& name) { return run({"sh", "-c", "command -v 
 
 void set_variable(const std::string& name, const std::string& value) {
   value.empty() ? unsetenv(name.c_str()) : setenv(name.c_str(), value.c_str(), 1);
+}
+
+long resident_pages() {
+  long size = 0, resident = 0;
+  std::ifstream{"/proc/self/statm"} >> size >> resident;
+  return resident;
 }
 
 void child::start(std::vector<std::string> words, std::vector<std::string> variables,

@@ -37,6 +37,9 @@ bool has_program(const std::string& name);
 /// An empty value unsets it.
 void set_variable(const std::string& name, const std::string& value);
 
+/// Of this process.
+long resident_pages();
+
 constexpr int killed = 128 + 9;
 
 struct outcome {

@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <windows.h>
 
+#include <psapi.h>
+
 namespace test {
 namespace {
 
@@ -34,6 +36,12 @@ bool has_program(const std::string& /*name*/) { return false; }
 
 void set_variable(const std::string& name, const std::string& value) {
   _wputenv_s(wide(name).c_str(), wide(value).c_str());
+}
+
+long resident_pages() {
+  PROCESS_MEMORY_COUNTERS used{};
+  GetProcessMemoryInfo(GetCurrentProcess(), &used, sizeof used);
+  return static_cast<long>(used.WorkingSetSize / 4096);
 }
 
 void child::start(std::vector<std::string> words, std::vector<std::string> variables,

@@ -1,14 +1,15 @@
 #!/usr/bin/env bash
 # run.sh [CONFIGURATION...]
 # Builds tour.cpp with each toolchain, runs it, and checks its recording with the command in build/, or in BUILD_DIR.
-# The last two configurations build this project and run its suites. What it fetches goes into build/toolchains.
+# Some configurations build this project and run its suites instead. What it fetches goes into build/toolchains.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source tests/support/cases.sh
+source tests/toolchains/windows.sh
 
 declare -ra all_cases=(gcc_17 gcc_20 clang14_17 clang14_20 clang19_17 clang19_20 libcxx gcc_bare clang_bare gcc_lto
   clang_lto static aarch64 portable strict_gcc strict_newest_gcc strict_clang14 strict_clang22 mixed_libraries idle_library release_1_0
-  other_systems newer_libraries newer_suites llvm19)
+  other_systems newer_libraries newer_suites llvm19 "${windows_cases[@]}")
 choose_cases "$@"
 declare -r kept=$build/toolchains
 declare -r newer=$kept/newer libcxx=$kept/libcxx/usr/lib/llvm-19
@@ -29,8 +30,11 @@ install_what_is_needed() {
   ! is_chosen llvm19 || tools/scripts/install-packages.sh llvm-19-dev catch2
   ! is_chosen strict_clang22 || tools/scripts/install-packages.sh clang-22
   ! is_chosen strict_newest_gcc || from_conda_forge "$kept/newest-gcc" gxx_impl_linux-64=16 sysroot_linux-64=2.34
-  ! is_chosen other_systems || from_conda_forge "$kept/zig" zig=0.15
-  if is_chosen newer_libraries || is_chosen newer_suites || is_chosen other_systems; then
+  [[ ${cases[*]} != *windows_* ]] || set_up_windows
+  if is_chosen other_systems || is_chosen windows_ucrt; then
+    from_conda_forge "$kept/zig" zig=0.15
+  fi
+  if is_chosen newer_libraries || is_chosen newer_suites || is_chosen other_systems || is_chosen windows_ucrt; then
     from_conda_forge "$newer" fmt=12 spdlog=1.17 catch2=3
   fi
   # Unpacked, because installing it would remove libunwind-dev.
@@ -74,13 +78,7 @@ check_death() {
   holds where.json '[.processes[] | .state, .open[].phases[].subject] == ["died", "fatal.c"]'
 }
 
-# tour COMPILER FLAG...
-tour() {
-  "$@" "${strict[@]}" "$checkout/tests/toolchains/tour.cpp" "${libraries[@]}" -o tour
-  ((${#plugin[@]} == 0)) ||
-    "$@" "${strict[@]}" -shared -fPIC -fvisibility=hidden "$checkout/tests/toolchains/plugin.cpp" -o plugin.so
-  check_death
-  "$command" run -o prof -- "${emulator[@]}" ./tour "$PWD" "${plugin[@]}" >log.txt
+check_tour() {
   diff - log.txt <<'END'
 >> add(a=1, b="2")
 >>  fold(terms=[7, 8], scale=0.5)
@@ -90,6 +88,16 @@ tour() {
 END
   check_recording
   holds export.chrome '[.traceEvents[] | select(.name == "inline" and .ph == "X").tid] | length == 2000 and (unique | length) == 2'
+}
+
+# tour COMPILER FLAG...
+tour() {
+  "$@" "${strict[@]}" "$checkout/tests/toolchains/tour.cpp" "${libraries[@]}" -o tour
+  ((${#plugin[@]} == 0)) ||
+    "$@" "${strict[@]}" -shared -fPIC -fvisibility=hidden "$checkout/tests/toolchains/plugin.cpp" -o plugin.so
+  check_death
+  "$command" run -o prof -- "${emulator[@]}" ./tour "$PWD" "${plugin[@]}" >log.txt
+  check_tour
 }
 
 case_gcc_17() { tour g++-12 -std=c++17; }
@@ -114,12 +122,15 @@ case_libcxx() {
   ! grep -F libstdc++ needed.txt || fail "libstdc++ was linked"
 }
 
-# compile_strictly COMPILER FLAG...: with the warnings that compilers' own builds turn on.
+# Those that compilers' own builds turn on.
+declare -ra warnings=(-Wsign-conversion -Wold-style-cast -Wcast-qual -Wcast-align -Wundef -Wdouble-promotion -Wformat=2
+  -Wzero-as-null-pointer-constant -Wnon-virtual-dtor -Woverloaded-virtual -Wsuggest-override -Wmissing-declarations
+  -Wextra-semi -Wimplicit-fallthrough -Wredundant-decls -Wctad-maybe-unsupported)
+
+# compile_strictly COMPILER FLAG...
 compile_strictly() {
   use_header_only_libraries
-  local -ra flags=("${strict[@]}" "${libraries[@]}" -Wsign-conversion -Wold-style-cast -Wcast-qual -Wcast-align -Wundef
-    -Wdouble-promotion -Wformat=2 -Wzero-as-null-pointer-constant -Wnon-virtual-dtor -Woverloaded-virtual -Wsuggest-override
-    -Wmissing-declarations -Wextra-semi -Wimplicit-fallthrough -Wredundant-decls -Wctad-maybe-unsupported)
+  local -ra flags=("${strict[@]}" "${libraries[@]}" "${warnings[@]}")
   "$@" "${flags[@]}" -fsyntax-only "$checkout"/tests/toolchains/{neighbours,tour}.cpp
   # Some warnings come only from the optimiser.
   "$@" "${flags[@]}" -O2 -c "$checkout/tools/packaging/autostart.cpp"

@@ -1,6 +1,6 @@
 // The one bus of a process, as any module calls it. messages.h has the rules for these structures.
 //
-//   module_link ──► phasetrace_abi_state ──► phasetrace_abi_bus ──► the dispatcher, in the module that
+//   module_link --> phasetrace_abi_state --> phasetrace_abi_bus --> the dispatcher, in the module that
 //   one per module  one per process                                 subscribed first
 #pragma once
 

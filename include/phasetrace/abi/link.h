@@ -21,14 +21,14 @@ static inline const phasetrace_abi_bus* phasetrace_detail_started_bus(void) { re
 
 /// The autostart headers define this. It returns the state, after making a bus if asked to.
 #ifdef PHASETRACE_DETAIL_WINDOWS // No function may be missing there, so they set a pointer when they load.
-extern phasetrace_abi_state* (*phasetrace_abi_host_v1)(int makes_bus);
 PHASETRACE_DETAIL_WEAK phasetrace_abi_state* (*phasetrace_abi_host_v1)(int makes_bus) = 0;
 #else
 PHASETRACE_DETAIL_WEAK phasetrace_abi_state* phasetrace_abi_host_v1(int makes_bus);
+// Not on Windows, where gcc ignores `selectany` on a variable that was declared before.
+extern PHASETRACE_DETAIL_PER_MODULE phasetrace_abi_state phasetrace_detail_unlinked, *phasetrace_detail_state;
 #endif
 
 /// Stands in until a module's first use. It claims every listener, so one test covers "off" and "not linked".
-extern PHASETRACE_DETAIL_PER_MODULE phasetrace_abi_state phasetrace_detail_unlinked, *phasetrace_detail_state;
 PHASETRACE_DETAIL_WEAK phasetrace_abi_state phasetrace_detail_unlinked = {0, 0, UINT32_MAX, 0, 0, 0, 0, {0}};
 PHASETRACE_DETAIL_WEAK phasetrace_abi_state* phasetrace_detail_state = &phasetrace_detail_unlinked;
 

@@ -3,7 +3,7 @@
 //
 // A kernel is a time span whose name says where it belongs, so a recording has exact totals for each place:
 //
-//   phasetrace/kernel ␟ DEVICE ␟ KERNEL ␟ SUBJECT ␟ PHASE ␟ PHASE ...     outermost first; ␟ is the byte 0x1F
+//   phasetrace/kernel | DEVICE | KERNEL | SUBJECT | PHASE | PHASE ...   outermost first; | is the byte 0x1F
 //
 // A fact about a device is the scalar phasetrace/device/DEVICE/FACT.
 #pragma once

@@ -1,8 +1,6 @@
 // The bytes of a recording. docs/recording-format.md is the full description.
 //
-//   ┌────────┬─────────┬───────────────┬───────────────┬───────────────┬─────────────────┬─ ─ ─
-//   │ header │ process │ table, lane 0 │ window, lane 0│ table, lane 1 │ timeline, lane 0│
-//   └────────┴─────────┴───────────────┴───────────────┴───────────────┴─────────────────┴─ ─ ─
+//   | header | process | table, lane 0 | window, lane 0 | table, lane 1 | timeline, lane 0 | ...
 //    512 bytes, then chunks, each at a multiple of 512
 //
 // A lane is written by one thread at a time. Its tables hold a call tree whose counters are updated in place,

@@ -15,8 +15,10 @@
 #define PHASETRACE_DETAIL_GNU
 #elif defined(PHASETRACE_DETAIL_WINDOWS)
 #define PHASETRACE_DETAIL_MSVC
-#if !defined(_M_X64) && !defined(__x86_64__)
-#error "with MSVC, phasetrace needs an x64 target"
+#if (!defined(_M_X64) && !defined(__x86_64__)) || defined(_M_ARM64EC) || defined(_ISO_VOLATILE)
+#error "with MSVC, phasetrace needs an x64 target and /volatile:ms, which is its default"
+#elif !defined(__cplusplus) && !defined(__clang__) && _MSC_VER < 1939
+#error "in C, phasetrace needs the __typeof__ of Visual Studio 17.9"
 #endif
 // Of <intrin.h>, which is too heavy for every file.
 #ifdef __cplusplus
@@ -86,8 +88,14 @@ void* _InterlockedCompareExchangePointer(void* volatile* word, void* value, void
 #define PHASETRACE_DETAIL_END_IGNORE _Pragma("GCC diagnostic pop")
 #else
 // On x64, MSVC gives volatile accesses that ordering.
-#define PHASETRACE_DETAIL_LOAD(word) (*(__typeof__(word) const volatile*)&(word))
-#define PHASETRACE_DETAIL_STORE(word, value) (void)(*(__typeof__(word) volatile*)&(word) = (value))
+#ifdef __cplusplus
+extern "C++" template <class Word> volatile Word* phasetrace_detail_volatile(Word* word) { return word; }
+#define PHASETRACE_DETAIL_VOLATILE(word) (*phasetrace_detail_volatile(&(word)))
+#else
+#define PHASETRACE_DETAIL_VOLATILE(word) (*(__typeof__(word) volatile*)&(word))
+#endif
+#define PHASETRACE_DETAIL_LOAD(word) PHASETRACE_DETAIL_VOLATILE(word)
+#define PHASETRACE_DETAIL_STORE(word, value) do { PHASETRACE_DETAIL_VOLATILE(word) = (value); } while (0)
 #define PHASETRACE_DETAIL_FILL(word, pointer) _InterlockedCompareExchangePointer(&(word), pointer, 0)
 #define PHASETRACE_DETAIL_IGNORE(option, numbers) __pragma(warning(push)) __pragma(warning(disable : numbers))
 #define PHASETRACE_DETAIL_END_IGNORE __pragma(warning(pop))

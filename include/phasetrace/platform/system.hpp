@@ -38,7 +38,7 @@ void sleep_for(std::int64_t ns) noexcept;
 
 // Memory.
 
-/// Straight from the kernel: zeroed, paid for only where touched, and unseen by the host's allocator. Null
+/// Straight from the kernel: zeroed, resident only where touched, and unseen by the host's allocator. Null
 /// when there is none. Signal-safe.
 void* allocate_pages(std::size_t size) noexcept;
 /// Also for a file's mapping. Does nothing for null.
@@ -70,7 +70,8 @@ struct address_range {
 
   bool holds(std::uintptr_t address) const noexcept { return address >= start && address < end; }
 };
-/// The stack that the thread was started with. Empty if it is unknown. It may call `malloc`.
+/// The stack that the thread was started with, or on Windows that of the running fiber. Empty if it is
+/// unknown. It may call `malloc`.
 address_range stack_of_this_thread() noexcept;
 
 /// Gives way to other threads; more patiently once `attempt` has grown. False if waiting is in vain: at exit,

@@ -190,6 +190,7 @@ TEST_CASE("an exception is shown, and passes on as the same object") {
   CHECK(shown_for(std::make_exception_ptr(tracked{})) == "sample::tracked");
 }
 
+#ifndef _WIN32 // There, a thread exits without unwinding.
 TEST_CASE("a thread may exit inside a traced call") {
   test::heard_calls heard;
   pthread_t thread{};
@@ -200,6 +201,7 @@ TEST_CASE("a thread may exit inside a traced call") {
   pthread_join(thread, nullptr);
   CHECK(heard.take() == lines{">> quit()", "<< quit => exception thrown"});
 }
+#endif
 
 TEST_CASE("PHASETRACE_TRACE takes its names from the source") {
   test::heard_calls heard;

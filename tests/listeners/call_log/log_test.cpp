@@ -198,8 +198,11 @@ TEST_CASE("with PHASETRACE_DISABLE the work is done, and the object code has no 
   CHECK(hazard("disabled").err.empty());
   const std::string object = test::read_file(DISABLED_OBJECT);
   CHECK(test::contains(object, "sum_without_tracing"));
-  for (const char* trace : {"phasetrace", "fmt", "spdlog", "marker"})
+  for (const char* trace : {"phasetrace", "spdlog", "marker"})
     CHECK_FALSE(test::contains(object, trace));
+#ifndef FMT_HEADER_ONLY // That form of fmt puts its exception into every object file.
+  CHECK_FALSE(test::contains(object, "fmt"));
+#endif
 }
 
 #ifdef LLVM_VALUES

@@ -125,8 +125,9 @@ TEST_CASE("a double is written as fmt writes it") {
   for (int exponent = -20; exponent <= 20; ++exponent)
     for (const double digits : {1.0, 1.5, 1 / 3.0, 9.007199254740993})
       numbers.push_back(digits * std::pow(10.0, exponent));
-  for (const double near : numbers)
-    for (const double number : {near, -near, std::nextafter(near, 0.0), std::nextafter(near, limits::max())})
+  for (const double centre : numbers)
+    for (const double number :
+         {centre, -centre, std::nextafter(centre, 0.0), std::nextafter(centre, limits::max())})
       CHECK(shown(number) == fmt::format("{}", number));
 }
 

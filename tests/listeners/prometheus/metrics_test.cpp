@@ -188,8 +188,13 @@ TEST_CASE("threads lose no count, and a reader of the file never sees a part of 
     --running;
   };
   std::thread threads[] = {std::thread{work}, std::thread{work}, std::thread{work}};
-  while (running != 0)
-    failures += pt::detail::ends_with(test::read_file(path), "_count{name=\"last\"} 1\n") ? 0 : 1;
+  while (running != 0) {
+    const std::string read = test::read_file(path);
+    // Windows cannot replace a file that is open, nor open one that is being renamed.
+    const bool was_refused = test::is_windows && read.empty();
+    failures += was_refused || pt::detail::ends_with(read, "_count{name=\"last\"} 1\n") ? 0 : 1;
+    std::this_thread::sleep_for(std::chrono::milliseconds{test::is_windows ? 1 : 0});
+  }
   for (std::thread& each : threads)
     each.join();
   CHECK(failures == 0);

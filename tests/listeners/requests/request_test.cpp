@@ -6,7 +6,6 @@
 #include <phasetrace/span.hpp>
 #include <phasetrace/task.hpp>
 
-#include <fstream>
 #include <optional>
 #include <random>
 #include <thread>
@@ -47,12 +46,6 @@ void random_work(std::mt19937& random, int depth) {
     }
   }
   fake_clock::pass(10);
-}
-
-long resident_pages() {
-  long size = 0, resident = 0;
-  std::ifstream{"/proc/self/statm"} >> size >> resident;
-  return resident;
 }
 
 } // namespace
@@ -232,9 +225,9 @@ TEST_CASE("requests with ever new subjects leave no memory behind") {
     }
   };
   serve(0, 1000);
-  const long before = resident_pages();
+  const long before = test::resident_pages();
   serve(1000, 100'000);
-  CHECK(resident_pages() - before < 64);
+  CHECK(test::resident_pages() - before < 64);
   pt::request_profile last;
   timed("request", 0, "the last");
   CHECK(last.finish().subjects.at(0).subject == "the last");
@@ -329,7 +322,7 @@ TEST_CASE("each saved request is a run, and does not count again beside a sessio
 }
 
 TEST_CASE("a burst of requests gives its memory back") {
-  const long before = resident_pages();
+  const long before = test::resident_pages();
   std::vector<std::unique_ptr<pt::request_profile>> open(2000);
   const std::string subject(4000, 'x');
   for (auto& each : open) {
@@ -339,7 +332,7 @@ TEST_CASE("a burst of requests gives its memory back") {
     for (int at = 0; at < 8; ++at)
       timed("pass", 0, subject);
   }
-  const long at_peak = resident_pages();
+  const long at_peak = test::resident_pages();
   open.clear();
-  CHECK(resident_pages() - before < (at_peak - before) / 2);
+  CHECK(test::resident_pages() - before < (at_peak - before) / 2);
 }

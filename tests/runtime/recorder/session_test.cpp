@@ -18,13 +18,17 @@ TEST_CASE("a recording says which process made it, and only its owner can read i
   const pt::process_info& process = all.processes.at(0);
   CHECK(process.pid == static_cast<std::uint32_t>(getpid()));
   CHECK_CONTAINS(process.command.at(0), "test-recording");
-  CHECK(process.host + '\n' == test::run({"uname", "-n"}).out);
   CHECK(process.run_id == "run-7");
   CHECK(process.start_ns >= before_ns);
   CHECK(process.start_ns <= pt::detail::os::wall_ns());
   CHECK(process.state == pt::process_state::finished);
   CHECK(test::files_in(options.directory) == std::vector{process.path});
+#ifdef _WIN32
+  CHECK(process.host == std::getenv("COMPUTERNAME"));
+#else
+  CHECK(process.host + '\n' == test::run({"uname", "-n"}).out);
   CHECK(std::filesystem::status(process.path).permissions() == std::filesystem::perms{0600});
+#endif
   CHECK(std::filesystem::file_size(process.path) <= 32 * std::size_t{1024});
 }
 
@@ -223,6 +227,7 @@ TEST_CASE("the real clock's durations lie between the steady clock's readings in
   CHECK(session.snapshot().thread_ns <= outer + outer / 1000);
 }
 
+#ifndef _WIN32 // Wine makes no symbolic links, and keeps the name of a file that is mapped.
 TEST_CASE("a recording that is swapped for a link is not written through it") {
   const test::temporary_folder folder;
   const pt::session session{test::recording_to(folder)};
@@ -251,3 +256,4 @@ TEST_CASE("a recording is never created through a planted link") {
   pt::detail::destroy_in_pages(store);
   CHECK(test::read_file(folder / "victim") == "precious");
 }
+#endif

@@ -5,6 +5,7 @@
 
 #include <phasetrace/profiler.hpp>
 
+#include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/ostream_sink.h>
 
 #include <csetjmp>
@@ -55,7 +56,8 @@ struct profiling {
     options.logger =
         std::make_shared<spdlog::logger>("test", std::make_shared<spdlog::sinks::ostream_sink_mt>(log));
     options.logger->set_level(spdlog::level::debug);
-    options.logger->set_pattern("%l: %v");
+    options.logger->set_formatter(
+        std::make_unique<spdlog::pattern_formatter>("%l: %v", spdlog::pattern_time_type::local, "\n"));
   }
   ~profiling() { pt::reset_profiler(); }
   profiling(const profiling&) = delete;
@@ -297,6 +299,7 @@ TEST_CASE_METHOD(profiling, "a thread that enables it at the same time as anothe
   CHECK(pt::profiler_stats().succeeded == 2);
 }
 
+#ifndef _WIN32 // It has no sampler.
 TEST_CASE_METHOD(profiling, "disabled from a listener, the built-in sampler closes its recording at once") {
   const test::temporary_folder folder;
   options.backend = nullptr;
@@ -330,6 +333,7 @@ TEST_CASE("the built-in sampler says once that it has nowhere to record") {
   CHECK(pt::profiler_stats().failed == 1);
   test::stderr_of(pt::reset_profiler);
 }
+#endif
 
 TEST_CASE("profile_phase passes arguments and results through") {
   struct unit {

@@ -4,10 +4,14 @@
 
 #include <phasetrace/export.hpp>
 #include <phasetrace/metrics.hpp>
+#include <phasetrace/open_phases.hpp>
 #include <phasetrace/phase.hpp>
 #include <phasetrace/session.hpp>
 
 #include <algorithm>
+#include <fcntl.h>
+#include <io.h>
+#include <thread>
 #include <windows.h>
 
 #include <psapi.h>
@@ -65,7 +69,6 @@ TEST_CASE("our structures and constants are those of the system's headers") {
   SAME(file_share_all, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE);
   SAME(create_new, CREATE_NEW);
   SAME(open_existing, OPEN_EXISTING);
-  SAME(file_end, FILE_END);
   SAME(file_flag_backup_semantics, FILE_FLAG_BACKUP_SEMANTICS);
   SAME(file_flag_open_reparse_point, FILE_FLAG_OPEN_REPARSE_POINT);
   SAME(file_attribute_directory, FILE_ATTRIBUTE_DIRECTORY);
@@ -80,6 +83,7 @@ TEST_CASE("our structures and constants are those of the system's headers") {
   SAME(dll_thread_detach, DLL_THREAD_DETACH);
   SAME(wait_timeout, WAIT_TIMEOUT);
   SAME(error_access_denied, ERROR_ACCESS_DENIED);
+  SAME(error_sharing_violation, ERROR_SHARING_VIOLATION);
   SAME(error_lock_violation, ERROR_LOCK_VIOLATION);
   SAME(error_no_more_files, ERROR_NO_MORE_FILES);
 }
@@ -137,6 +141,30 @@ TEST_CASE("files are written under such paths too, and a path that is not UTF-8 
   CHECK_CONTAINS(test::read_file(folder / "日本/ö.txt"), "parse ");
   CHECK(pt::export_profile_to_file(session.snapshot(), "folded", "NUL"));
   CHECK_CONTAINS(metrics.write_file(folder / "gr\xF6sse").error(), "The path is not UTF-8");
+}
+
+TEST_CASE("a file that the host opened to append keeps what it held, and a closed one does no harm") {
+  const test::temporary_folder folder;
+  const pt::session session;
+  PHASETRACE_PHASE("parse");
+  test::write_file(folder / "log", "the host's\n");
+  const int log = _open((folder / "log").c_str(), _O_WRONLY | _O_APPEND);
+  pt::print_open_phases(log);
+  _write(log, "again", 5);
+  _close(log);
+  pt::print_open_phases(log);
+  const std::string written = test::read_file(folder / "log");
+  CHECK(pt::detail::starts_with(written, "the host's\n"));
+  CHECK(test::occurrences(written, "parse") == 1);
+  CHECK(pt::detail::ends_with(written, "\nagain"));
+}
+
+TEST_CASE("a slot that is set again at a thread's exit has another turn") {
+  static pt::detail::os::thread_slot first;
+  static int turns = 0;
+  REQUIRE(first.create([](void* value) { first.set(++turns == 1 ? value : nullptr); }));
+  std::thread{[] { first.set(&turns); }}.join();
+  CHECK(turns == 2);
 }
 
 TEST_CASE_METHOD(test::scenario, "CPU time comes with a note on the clock's steps") {

@@ -70,7 +70,6 @@ __declspec(dllimport) int QueryPerformanceCounter(_LARGE_INTEGER* count);
 __declspec(dllimport) int QueryPerformanceFrequency(_LARGE_INTEGER* per_second);
 __declspec(dllimport) int ReadFile(handle file, void* into, dword size, dword* read, _OVERLAPPED* place);
 __declspec(dllimport) handle ReOpenFile(handle file, dword access, dword sharing, dword flags);
-__declspec(dllimport) dword SetFilePointer(handle file, long distance_low, long* distance_high, dword from);
 __declspec(dllimport) void Sleep(dword milliseconds);
 __declspec(dllimport) int SwitchToThread();
 __declspec(dllimport) int UnlockFileEx(handle file, dword reserved, dword size_low, dword size_high, _OVERLAPPED* place);
@@ -87,7 +86,7 @@ inline constexpr dword mb_err_invalid_chars = 8;
 inline constexpr dword generic_read = 0x80000000, generic_write = 0x40000000, synchronize = 0x100000;
 /// Reading, writing and deleting.
 inline constexpr dword file_share_all = 7;
-inline constexpr dword create_new = 1, open_existing = 3, file_end = 2;
+inline constexpr dword create_new = 1, open_existing = 3;
 inline constexpr dword file_flag_backup_semantics = 0x2000000, file_flag_open_reparse_point = 0x200000;
 inline constexpr dword file_attribute_directory = 0x10, file_attribute_reparse_point = 0x400;
 inline constexpr dword file_type_disk = 1;
@@ -97,7 +96,8 @@ inline constexpr dword std_output_handle = static_cast<dword>(-11);
 inline constexpr dword enable_virtual_terminal_processing = 4;
 inline constexpr dword get_module_handle_ex_flag_pin = 1, get_module_handle_ex_flag_from_address = 4;
 inline constexpr dword dll_thread_detach = 3, wait_timeout = 258;
-inline constexpr dword error_access_denied = 5, error_lock_violation = 33, error_no_more_files = 18;
+inline constexpr dword error_access_denied = 5, error_sharing_violation = 32, error_lock_violation = 33,
+                       error_no_more_files = 18;
 
 /// Gives a structure of ours to a call that takes the system's, which has the same layout.
 template <class Theirs>

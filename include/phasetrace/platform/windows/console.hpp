@@ -4,6 +4,7 @@
 #include <phasetrace/platform/windows/text.hpp>
 
 #include <cstdint>
+#include <cstdlib>
 #include <io.h>
 #include <string_view>
 
@@ -18,14 +19,28 @@ inline int descriptor_of(win::handle own) noexcept {
   return is_valid(own) ? -static_cast<int>(reinterpret_cast<std::intptr_t>(own)) : -1;
 }
 
-/// Null for -1. The C library ends the process if it is asked for a closed descriptor, so the standard
-/// streams come from the system, which the C library keeps up to date.
+/// Not valid if the descriptor is closed. By default, the UCRT would end the process instead.
+inline std::intptr_t ask_c_library(int descriptor) noexcept {
+#ifdef _UCRT
+  const auto hosts = _set_thread_local_invalid_parameter_handler(
+      [](const wchar_t*, const wchar_t*, const wchar_t*, unsigned, std::uintptr_t) {});
+  const std::intptr_t found = _get_osfhandle(descriptor);
+  _set_thread_local_invalid_parameter_handler(hosts);
+  return found;
+#else
+  return _get_osfhandle(descriptor);
+#endif
+}
+
+/// Null if there is none. The standard streams come from the system, since a DLL may have a C library of its
+/// own. In a console program, the C library keeps the system's up to date.
 inline win::handle handle_of(int descriptor) noexcept {
   if (descriptor == standard_output || descriptor == standard_error)
     return win::GetStdHandle(win::std_output_handle - static_cast<win::dword>(descriptor - standard_output));
-  return reinterpret_cast<win::handle>(descriptor >= 0    ? _get_osfhandle(descriptor)
-                                       : descriptor != -1 ? std::intptr_t{-descriptor}
-                                                          : 0);
+  const std::intptr_t found = descriptor >= 0    ? ask_c_library(descriptor)
+                              : descriptor != -1 ? -descriptor
+                                                 : 0;
+  return reinterpret_cast<win::handle>(found > 0 ? found : 0);
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
@@ -68,7 +83,7 @@ inline bool standard_error_is_intact() noexcept {
   const stream_mark now = stream_mark::of(standard_error);
   if (now.type != win::file_type_disk || now == original_standard_error())
     return true;
-  // A new descriptor is the lowest that is free, so those below it are safe to ask about.
+  // A new descriptor is the lowest that is free. A debug C library asserts when it is asked for a closed one.
   const win::handle nothing = win::CreateFileW(L"NUL", win::generic_read, win::file_share_all, nullptr,
                                                win::open_existing, 0, nullptr);
   int descriptor = is_valid(nothing) ? _open_osfhandle(reinterpret_cast<std::intptr_t>(nothing), 0) : -1;
@@ -99,14 +114,20 @@ inline win::dword piece_of(std::size_t size) noexcept {
   return static_cast<win::dword>(size < (1U << 30U) ? size : 1U << 30U);
 }
 
+inline win::overlapped at_offset(std::uint64_t offset) noexcept { return {{}, {}, offset, nullptr}; }
+
+/// Append mode is the C library's doing, and the handle does not show it. So a file is written at its end.
 inline int write_all(int descriptor, std::string_view bytes) noexcept {
   const win::handle target = handle_of(descriptor);
   win::dword mode = 0;
   const bool is_console = descriptor >= 0 && win::GetConsoleMode(target, &mode) != 0;
+  const bool is_file = win::GetFileType(target) == win::file_type_disk;
   for (win::dword written = 0; !bytes.empty(); bytes.remove_prefix(written)) {
+    win::overlapped end = at_offset(~std::uint64_t{0});
     if (is_console)
       written = write_to_console(target, bytes);
-    else if (win::WriteFile(target, bytes.data(), piece_of(bytes.size()), &written, nullptr) == 0)
+    else if (win::WriteFile(target, bytes.data(), piece_of(bytes.size()), &written,
+                            is_file ? static_cast<_OVERLAPPED*>(end) : nullptr) == 0)
       written = 0;
     if (written == 0)
       return last_error();

@@ -16,7 +16,7 @@ inline file file::holding(int descriptor) noexcept {
   return made;
 }
 
-/// As on POSIX, others may read, write, rename and delete the file meanwhile. No child inherits it.
+/// Others may read, write, rename and delete the file meanwhile. No child inherits it.
 inline file open_file(const wide_path& path, win::dword access, win::dword disposition,
                       win::dword flags) noexcept {
   win::handle opened = nullptr;
@@ -36,10 +36,7 @@ inline file file::open_to_update(path_view path) noexcept {
                    win::file_flag_open_reparse_point);
 }
 inline file file::open_to_append(path_view path) noexcept {
-  file opened = open_file(wide_path{path.text}, win::generic_write, win::open_existing, 0);
-  if (long high = 0; opened.facts().kind == file_kind::regular)
-    win::SetFilePointer(handle_of(opened.descriptor_), 0, &high, win::file_end);
-  return opened;
+  return open_file(wide_path{path.text}, win::generic_write, win::open_existing, 0);
 }
 /// The file inherits its folder's permissions.
 inline file file::create(path_view path, unsigned /*permissions*/) noexcept {
@@ -100,8 +97,6 @@ inline bool resolve_path(path_view path, path_text& resolved) noexcept {
   to_plain_path({room.data(), size < wide_buffer::capacity ? size : 0}, resolved);
   return !resolved.empty();
 }
-
-inline win::overlapped at_offset(std::uint64_t offset) noexcept { return {{}, {}, offset, nullptr}; }
 
 inline std::size_t file::read_at(std::uint64_t offset, void* into, std::size_t size) const noexcept {
   std::size_t done = 0;

@@ -100,10 +100,18 @@ inline void make_file_name_valid(char* name, std::size_t size) noexcept {
 
 inline void remove_file(path_view path) noexcept { wide_path{path.text}.pass_to(win::DeleteFileW); }
 
+/// It fails while a reader has the target open, or a virus scanner the source. So it tries for a moment.
 inline int move_file(path_view from, path_view to, win::dword flags) noexcept {
+  constexpr unsigned attempts = 40;
   const wide_path source{from.text}, target{to.text};
   return source.error() != 0 ? source.error() : target.pass_to([&](const wchar_t* text) {
-    return win::MoveFileExW(source.c_str(), text, flags);
+    for (unsigned attempt = 1; win::MoveFileExW(source.c_str(), text, flags) == 0; ++attempt) {
+      const win::dword cause = win::GetLastError();
+      if (attempt == attempts || (cause != win::error_access_denied && cause != win::error_sharing_violation))
+        return false;
+      back_off(attempt);
+    }
+    return true;
   });
 }
 inline int rename_over(path_view from, path_view to) noexcept {

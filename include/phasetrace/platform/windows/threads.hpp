@@ -46,14 +46,19 @@ inline void ask_processor(int (&answer)[4], unsigned leaf) noexcept {
 }
 #endif
 
-/// Whether the processor says that its counter has a constant rate. Windows brings the cores into step then.
+/// Whether the processor says that its counter has a constant rate, and Windows agrees. Where the cores are
+/// not in step, Windows reads a timer of the board instead, which its rate gives away.
 inline bool counter_is_trusted() noexcept {
+  constexpr std::int64_t acpi_timer = 3'579'545, event_timer = 14'318'180;
+  win::large_integer rate{};
+  win::QueryPerformanceFrequency(rate);
   constexpr unsigned highest_leaf = 0x80000000, power_leaf = 0x80000007, invariant_counter = 1U << 8U;
   int highest[4], power[4];
   ask_processor(highest, highest_leaf);
   ask_processor(power, power_leaf);
   return static_cast<unsigned>(highest[0]) >= power_leaf &&
-         (static_cast<unsigned>(power[3]) & invariant_counter) != 0;
+         (static_cast<unsigned>(power[3]) & invariant_counter) != 0 && rate.value != acpi_timer &&
+         rate.value != event_timer;
 }
 #else
 inline std::uint64_t read_counter() noexcept { return static_cast<std::uint64_t>(steady_ns()); }
@@ -134,9 +139,11 @@ struct thread_slots {
   static inline void (*at_thread_exit[capacity])(void*) = {};
   PHASETRACE_DETAIL_THREAD_VARIABLE(slots) static inline void* values[capacity] = {};
 
-  /// The loader calls this, under its lock.
+  /// The loader calls this, under its lock. As on POSIX there are four rounds, since one slot's function may
+  /// set another slot.
   static void notice(void* /*module*/, win::dword reason, void* /*reserved*/) noexcept {
-    for (std::size_t at = 0; at < capacity && reason == win::dll_thread_detach; ++at) {
+    for (std::size_t turn = 0; turn < 4 * capacity && reason == win::dll_thread_detach; ++turn) {
+      const std::size_t at = turn % capacity;
       if (void* const value = of_this_thread(values)[at]) {
         of_this_thread(values)[at] = nullptr;
         at_thread_exit[at](value);

@@ -141,7 +141,7 @@ private:
   /// Looks at eight bytes at once. Each term sets a top bit if any byte is, in turn: a control, past '~', a
   /// quote, a backslash.
   static bool is_plain(std::uint64_t word) noexcept {
-    constexpr std::uint64_t ones = 0x0101010101010101U;
+    static constexpr std::uint64_t ones = 0x0101010101010101U;
     const auto below = [](std::uint64_t bytes, std::uint64_t limit) {
       return (bytes - limit * ones) & ~bytes;
     };
