@@ -7,7 +7,7 @@ target_link_libraries(phasetrace-bench-host PRIVATE phasetrace-core)
 
 # Not compiled together: what g++ inlines depends on the size of the unit, and would differ from a user's program.
 file(GLOB sources CONFIGURE_DEPENDS *_bench.cpp)
-add_executable(phasetrace-bench main.cpp tables.cpp ../support/system.cpp ${sources})
+add_executable(phasetrace-bench main.cpp tables.cpp ../support/posix_child.cpp ../support/system.cpp ${sources})
 target_link_libraries(phasetrace-bench PRIVATE phasetrace::phasetrace benchmark::benchmark Boost::headers)
 target_include_directories(phasetrace-bench PRIVATE ..)
 target_compile_definitions(phasetrace-bench PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}"
@@ -38,7 +38,7 @@ add_executable(phasetrace-bench-requests requests.cpp)
 target_link_libraries(phasetrace-bench-requests PRIVATE phasetrace::core)
 
 # For clang-tidy, which knows only the files that CMake compiles.
-add_library(phasetrace-bench-input OBJECT EXCLUDE_FROM_ALL containers.cpp instructions.cpp)
+add_library(phasetrace-bench-input OBJECT EXCLUDE_FROM_ALL containers.cpp instructions.cpp windows.cpp)
 target_link_libraries(phasetrace-bench-input PRIVATE phasetrace::phasetrace)
 
 find_package(simdjson REQUIRED)

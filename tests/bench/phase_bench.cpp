@@ -15,19 +15,8 @@ namespace pt = phasetrace;
 
 namespace {
 
+using bench::floor_cost;
 using bench::threads;
-
-/// Two raw clock reads and four stores.
-void floor_cost() {
-  static thread_local volatile std::uint64_t records[1024][4];
-  for (std::size_t next = 0; next < bench::batch_size; ++next) {
-    volatile std::uint64_t* record = records[next % 1024];
-    record[0] = 1;
-    record[1] = pt::detail::os::read_counter();
-    record[2] = 2;
-    record[3] = pt::detail::os::read_counter();
-  }
-}
 
 bool is_switched_on = false;
 

@@ -7,6 +7,18 @@
 
 #include <psapi.h>
 
+#if defined(__clang__) && defined(__GLIBCXX__)
+// Debian's libstdc++ for MinGW has these with g++'s emulated thread-local storage, which clang does not use.
+// The tests' futures need them.
+// NOLINTBEGIN
+namespace std {
+__thread void* __once_callable;
+__thread void (*__once_call)();
+extern "C" void __once_proxy() { __once_call(); }
+} // namespace std
+// NOLINTEND
+#endif
+
 namespace test {
 namespace {
 

@@ -1,6 +1,7 @@
 #include "fixture.hpp"
 #include "support/devtools.hpp"
 #include "support/json.hpp"
+#include "support/symbol.hpp"
 
 #include <phasetrace/analysis/report/text/terminal_text.hpp>
 
@@ -14,8 +15,8 @@ TEST_CASE("the report gives the tree, the subjects and the events") {
     fake_clock::pass(1);
     PHASETRACE_PHASE("compile", "a.c");
     timed("parse", 2'000'000);
-    timed("inline", 3'000'000, "_Z3foov");
-    timed("inline", 4'000'000, "_Z3barv");
+    timed("inline", 3'000'000, test::symbol("_Z3foov", "foo()"));
+    timed("inline", 4'000'000, test::symbol("_Z3barv", "bar()"));
     pt::record_event("cache/miss");
     fake_clock::pass(999'997);
   });

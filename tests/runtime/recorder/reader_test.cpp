@@ -129,6 +129,7 @@ TEST_CASE("a chunk of a later release is skipped and counted") {
   CHECK(all->warnings.empty());
 }
 
+#ifndef PHASETRACE_DETAIL_MSVC
 TEST_CASE("a symbol that would demangle to terabytes is left as it is") {
   // f(P<int, int>, P<P<int, int>, P<int, int>>, ...): each parameter doubles the one before.
   const auto doubling = [](int parameters) {
@@ -147,3 +148,4 @@ TEST_CASE("a symbol that would demangle to terabytes is left as it is") {
       "_Z1fIJ" + std::string(40, 'i') + "EEvDp1PIT_Dp1PIT_Dp1PIT_Dp1PIT_Dp1PIT_EEEEE";
   CHECK(pt::detail::demangled(nested_packs) == nested_packs);
 }
+#endif

@@ -1,4 +1,5 @@
 #include "fixture.hpp"
+#include "support/symbol.hpp"
 
 #include <chrono>
 #include <cmath>
@@ -96,8 +97,8 @@ TEST_CASE("totals are exact in both data modes, and only the timeline is thinned
   options.data = GENERATE(pt::data_mode::timeline, pt::data_mode::tree);
   options.granularity = std::chrono::nanoseconds{100};
   const pt::profile all = test::record(options, [] {
-    timed("pass", 99, {"_Z3fooi", 10});
-    timed("pass", 100, {"_Z3fooi", 30});
+    timed("pass", 99, {test::symbol("_Z3fooi", "foo(int)"), 10});
+    timed("pass", 100, {test::symbol("_Z3fooi", "foo(int)"), 30});
     pt::record_event("hit");
     pt::record_event("hit", {{"key", "k"}});
     pt::record_duration("link", 0.25);

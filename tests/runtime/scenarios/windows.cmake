@@ -6,7 +6,7 @@ scenario(profiled)
 
 add_library(linked-dll SHARED hosts/linked_dll.cpp)
 target_link_libraries(linked-dll PRIVATE test-autostart)
-target_link_options(linked-dll PRIVATE LINKER:--exclude-libs,ALL)
+target_link_options(linked-dll PRIVATE $<$<CXX_COMPILER_ID:GNU>:LINKER:--exclude-libs,ALL>)
 
 add_executable(scenario-with_dll hosts/with_dll.cpp)
 target_include_directories(scenario-with_dll PRIVATE ${PROJECT_SOURCE_DIR}/tests)

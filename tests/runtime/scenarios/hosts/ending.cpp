@@ -1,5 +1,6 @@
 // ending HOW: finishes three phases, and then ends or hangs inside two more.
 #include "host.hpp"
+#include "support/symbol.hpp"
 
 #include <phasetrace/phase.hpp>
 
@@ -24,7 +25,7 @@ int main(int /*argc*/, char** argv) {
   for (int i = 0; i < 3; ++i) {
     PHASETRACE_PHASE("parse");
   }
-  PHASETRACE_PHASE("GVN", "_Z3foov");
+  PHASETRACE_PHASE("GVN", test::symbol("_Z3foov", "foo()"));
   if (how == "exit")
     std::exit(1);
   if (how == "_exit")

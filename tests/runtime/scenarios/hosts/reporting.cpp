@@ -1,5 +1,7 @@
 // Recursion, subjects, adopted work, a task, a span, a note, a loss and a phase that is open at exit: all
 // that the report shows.
+#include "support/symbol.hpp"
+
 #include <phasetrace/events.hpp>
 #include <phasetrace/phase.hpp>
 #include <phasetrace/span.hpp>
@@ -16,7 +18,7 @@ namespace {
 void wait_for(int milliseconds) { std::this_thread::sleep_for(std::chrono::milliseconds{milliseconds}); }
 
 void fold(int depth) {
-  PHASETRACE_PHASE("fold", depth % 2 == 0 ? "_Z3foov" : "bar\x1b[31m");
+  PHASETRACE_PHASE("fold", depth % 2 == 0 ? test::symbol("_Z3foov", "foo()") : "bar\x1b[31m");
   wait_for(2 + depth);
   if (depth != 0)
     fold(depth - 1);
