@@ -182,12 +182,17 @@ TEST_CASE("an exception is shown, and passes on as the same object") {
     REQUIRE(seen.size() == 2);
     return seen[1].substr(sizeof "<< raise => exception thrown:");
   };
+#ifdef PHASETRACE_DETAIL_MSVC // Its C++ library does not tell what type was thrown.
+  const std::string overflow = "std::exception", logic = overflow, own = "an unknown type";
+#else
+  const std::string overflow = "std::overflow_error", logic = "std::logic_error", own = "sample::tracked";
+#endif
   CHECK(shown_for(std::make_exception_ptr(std::overflow_error{"too\nwide"})) ==
-        R"(std::overflow_error("too\nwide"))");
+        overflow + R"(("too\nwide"))");
   CHECK(shown_for(std::make_exception_ptr(std::logic_error{std::string(999, 'x')})) ==
-        "std::logic_error(\"" + std::string(319, 'x') + "...\")");
+        logic + "(\"" + std::string(319, 'x') + "...\")");
   CHECK(shown_for(std::make_exception_ptr("text")) == R"(const char*("text"))");
-  CHECK(shown_for(std::make_exception_ptr(tracked{})) == "sample::tracked");
+  CHECK(shown_for(std::make_exception_ptr(tracked{})) == own);
 }
 
 #ifndef _WIN32 // There, a thread exits without unwinding.

@@ -12,3 +12,7 @@ add_executable(scenario-with_dll hosts/with_dll.cpp)
 target_include_directories(scenario-with_dll PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(scenario-with_dll PRIVATE linked-dll phasetrace::runtime)
 add_dependencies(test-scenarios scenario-with_dll)
+
+# For clang-tidy, which knows only the files that CMake compiles.
+add_library(neighbour-sources OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/toolchains/windows_neighbours.cpp)
+target_link_libraries(neighbour-sources PRIVATE phasetrace::phasetrace)
