@@ -8,6 +8,11 @@
 #include <io.h>
 #include <string_view>
 
+#if defined(_UCRT) && defined(__MINGW32__) // MinGW-w64 can link it, but does not declare it.
+extern "C" _CRTIMP
+    _invalid_parameter_handler _set_thread_local_invalid_parameter_handler(_invalid_parameter_handler);
+#endif
+
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 inline bool is_valid(win::handle given) noexcept { return reinterpret_cast<std::intptr_t>(given) != -1; }
