@@ -13,7 +13,11 @@ namespace pt = phasetrace;
 
 namespace {
 
-void one_name() { BENCH_ONE_NAME(PHASETRACE_PHASE) }
+/// As many as the pipeline has.
+void one_name() {
+  for (std::size_t batch = 0; batch < bench::pipeline_size / bench::batch_size; ++batch)
+    BENCH_ONE_NAME(PHASETRACE_PHASE)
+}
 
 double ns_for_each(void (*work)(), std::size_t count) {
   const auto start = std::chrono::steady_clock::now();
@@ -21,7 +25,8 @@ double ns_for_each(void (*work)(), std::size_t count) {
   return std::chrono::duration<double, std::nano>{std::chrono::steady_clock::now() - start}.count() / count;
 }
 
-double recorded(void (*work)(), std::size_t count, const char* folder) {
+double recorded(void (*work)(), const char* folder) {
+  std::size_t count = bench::pipeline_size;
   pt::session_options options;
   options.directory = folder;
   const pt::session session{options};
@@ -41,9 +46,9 @@ int main(int /*argc*/, char** argv) {
   std::vector<double> times[4];
   while (times[0].size() < 20) {
     times[0].push_back(ns_for_each(bench::floor_cost, bench::batch_size));
-    times[1].push_back(ns_for_each(one_name, bench::batch_size));
-    times[2].push_back(recorded(one_name, bench::batch_size, argv[1]));
-    times[3].push_back(recorded(bench::pipeline<pt::phase>, bench::pipeline_size, argv[1]));
+    times[1].push_back(ns_for_each(one_name, bench::pipeline_size));
+    times[2].push_back(recorded(one_name, argv[1]));
+    times[3].push_back(recorded(bench::pipeline<pt::phase>, argv[1]));
   }
   for (std::vector<double>& row : times) {
     std::sort(row.begin(), row.end());

@@ -22,4 +22,5 @@ echo '|---|---|---|---|---|'
 row 'Linux, g++' env g++-12
 row 'Wine, g++' wine "$mingw-g++-posix" -static
 row 'Wine, clang' wine mingw_clang "${mingw_clang_linking[@]}"
-row "Wine, clang with MSVC's forms" wine mingw_clang "${mingw_clang_linking[@]}" -fms-extensions -DPHASETRACE_DETAIL_WITHOUT_GNU
+row "Wine, clang with MSVC's forms" wine mingw_clang "${mingw_clang_linking[@]}" -fms-extensions "-Wno-#warnings" \
+  -DPHASETRACE_DETAIL_WITHOUT_GNU
