@@ -9,7 +9,7 @@ bool has_mlir() {
 #ifdef HAS_EXAMPLE_MLIR_PASSES
   return true;
 #else
-  test::note_skipped("MLIR's passes: its headers were not found (on Debian: libmlir-19-dev)");
+  test::note_skipped("MLIR's passes: its headers were not found (on Debian: libmlir-19-dev, llvm-19-dev)");
   return false;
 #endif
 }
