@@ -1,6 +1,7 @@
 // What a phase costs, beside the least that any tracer could.
 #include "batches.hpp"
 #include "completeness.hpp"
+#include "floor.hpp"
 
 #include <phasetrace/phase.hpp>
 #include <phasetrace/phasetrace.h>

@@ -2,7 +2,7 @@
 // Linux.
 //
 // Debian has no Google Benchmark for Windows. The workloads take turns, and each figure is a lower quartile.
-#include "workloads.hpp"
+#include "floor.hpp"
 
 #include <phasetrace/phase.hpp>
 #include <phasetrace/session.hpp>

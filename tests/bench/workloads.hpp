@@ -1,11 +1,8 @@
 // The shapes of work that each tracer is measured on. A `Guard` is made from a name, and perhaps a subject.
 #pragma once
 
-#include <phasetrace/platform/system.hpp>
-
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <random>
 #include <string>
 #include <vector>
@@ -17,18 +14,6 @@ constexpr std::size_t batch_size = 30'000;
 
 /// Stands for the user's work: the optimiser must assume that it reads and changes everything.
 inline void opaque_work() { __asm__ volatile("" ::: "memory"); }
-
-/// Two raw clock reads and four stores.
-inline void floor_cost() {
-  static thread_local volatile std::uint64_t records[1024][4];
-  for (std::size_t next = 0; next < batch_size; ++next) {
-    volatile std::uint64_t* record = records[next % 1024];
-    record[0] = 1;
-    record[1] = phasetrace::detail::os::read_counter();
-    record[2] = 2;
-    record[3] = phasetrace::detail::os::read_counter();
-  }
-}
 
 inline std::vector<std::string> numbered(const std::string& start, std::size_t count, std::size_t first) {
   std::vector<std::string> texts(count);

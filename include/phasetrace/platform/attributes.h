@@ -25,6 +25,7 @@
 extern "C" {
 #endif
 void* _AddressOfReturnAddress(void);
+// NOLINTNEXTLINE(readability-redundant-declaration)
 void* _InterlockedCompareExchangePointer(void* volatile* word, void* value, void* expected);
 #ifdef __cplusplus
 }

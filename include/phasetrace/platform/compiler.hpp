@@ -36,12 +36,14 @@
   __pragma(comment(linker, "/include:" PHASETRACE_DETAIL_TEXT_OF(name))) \
   extern "C" __declspec(allocate(place)) __declspec(selectany) type const name
 // The linker sorts these sections by name, and static constructors are in .CRT$XCU.
+// NOLINTBEGIN(misc-definitions-in-headers): the linker keeps one
 #define PHASETRACE_DETAIL_AT_LOAD(step, name) \
   inline void name() noexcept; \
   using name##_pointer = void (*)(); \
   PHASETRACE_DETAIL_IN_SECTION(".CRT$XCT" #step, name##_pointer, \
                                PHASETRACE_DETAIL_JOIN(phasetrace_##name##_, PHASETRACE_DETAIL_RELEASE)) = name; \
   inline void name() noexcept
+// NOLINTEND(misc-definitions-in-headers)
 
 #endif
 

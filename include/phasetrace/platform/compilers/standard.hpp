@@ -17,7 +17,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 /// As C++20's std::atomic_ref.
 template <class Word>
 std::atomic<Word>& as_atomic(const Word& word) noexcept {
-  static_assert(sizeof(std::atomic<Word>) == sizeof word && std::atomic<Word>::is_always_lock_free);
+  static_assert(sizeof(std::atomic<Word>) == sizeof(Word) && std::atomic<Word>::is_always_lock_free);
   return *static_cast<std::atomic<Word>*>(static_cast<void*>(const_cast<Word*>(&word)));
 }
 

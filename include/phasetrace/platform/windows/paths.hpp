@@ -155,7 +155,7 @@ inline int visit_folder(path_view path, void (*visit)(void*, std::string_view, b
       }))
     return error;
   do {
-    fixed_text<3 * 260> name;
+    fixed_text<3 * sizeof entry.name / sizeof(wchar_t)> name;
     to_utf8(entry.name, name);
     const bool is_link = (entry.attributes & win::file_attribute_reparse_point) != 0 &&
                          (entry.reparse_tag & tag_of_a_link) != 0;

@@ -157,6 +157,7 @@ struct thread_slots {
 using loader_callback = void (*)(void*, win::dword, void*);
 #ifdef PHASETRACE_DETAIL_MSVC
 PHASETRACE_DETAIL_IN_SECTION(".CRT$XLY", loader_callback,
+                             // NOLINTNEXTLINE(misc-definitions-in-headers): the linker keeps one
                              PHASETRACE_DETAIL_JOIN(phasetrace_notice_,
                                                     PHASETRACE_DETAIL_RELEASE)) = thread_slots::notice;
 #else
