@@ -156,10 +156,11 @@ struct thread_slots {
 #ifndef PHASETRACE_DISABLE
 using loader_callback = void (*)(void*, win::dword, void*);
 #ifdef PHASETRACE_DETAIL_MSVC
+// NOLINTBEGIN(misc-definitions-in-headers): the linker keeps one
 PHASETRACE_DETAIL_IN_SECTION(".CRT$XLY", loader_callback,
-                             // NOLINTNEXTLINE(misc-definitions-in-headers): the linker keeps one
                              PHASETRACE_DETAIL_JOIN(phasetrace_notice_,
                                                     PHASETRACE_DETAIL_RELEASE)) = thread_slots::notice;
+// NOLINTEND(misc-definitions-in-headers)
 #else
 __attribute__((section(".CRT$XLY"), used)) static const loader_callback notice_threads = thread_slots::notice;
 #endif
