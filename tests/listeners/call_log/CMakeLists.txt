@@ -1,4 +1,4 @@
-phasetrace_suite(tracing calls_test.cpp log_test.cpp values_test.cpp)
+phasetrace_suite(tracing calls_test.cpp log_test.cpp signature_test.cpp values_test.cpp)
 
 # Each way of building that must work, in one program: hazards.cpp has exceptions, bare.cpp has neither them nor
 # RTTI, disabled.cpp has tracing compiled out, and the plugin hides its symbols.
