@@ -7,14 +7,16 @@ source tests/toolchains/windows.sh
 
 declare -r kept=$build/toolchains
 set_up_windows
-declare -ra mingw_clang_linking=(-static -fuse-ld=lld -L"$(dirname "$("$mingw-g++-posix" -print-libgcc-file-name)")")
+declare -ra mingw_clang_linking=(-static -fuse-ld=lld -L"$(mingw_gcc_folder)")
 declare -ra flags=(-std=c++17 -O2 -I"$checkout/include" -isystem "$kept/windows-libraries" -DFMT_HEADER_ONLY -pthread
   "$checkout/tests/bench/windows.cpp" -o "$scratch/bench.exe")
 
 # row TITLE LAUNCHER COMPILER...
 row() {
   "${@:3}" "${flags[@]}"
-  printf '| %s |%s\n' "$1" "$(cd "$scratch" && "$2" ./bench.exe prof && rm -r prof)"
+  local figures
+  figures=$(cd "$scratch" && "$2" ./bench.exe prof && rm -r prof)
+  printf '| %s |%s\n' "$1" "$figures"
 }
 
 echo '| Build | The floor | Nobody listening | A literal name | A pass on a new function |'

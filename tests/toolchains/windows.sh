@@ -12,8 +12,10 @@ set_up_windows() {
 }
 
 # Clang does not find Debian's libstdc++ for MinGW by itself.
+mingw_gcc_folder() { dirname "$("$mingw-g++-posix" -print-libgcc-file-name)"; }
+
 mingw_clang() {
-  local -r gcc_folder=$(dirname "$("$mingw-g++-posix" -print-libgcc-file-name)")
+  local -r gcc_folder=$(mingw_gcc_folder)
   clang++-19 --target=$mingw -nostdinc++ -isystem "$gcc_folder/include/c++" -isystem "$gcc_folder/include/c++/$mingw" "$@"
 }
 
