@@ -6,6 +6,7 @@
 #include <phasetrace/analysis/model/model.hpp>
 #include <phasetrace/analysis/read/inputs.hpp>
 #include <phasetrace/analysis/read/recording_import.hpp>
+#include <phasetrace/analysis/read/recording_timeline.hpp>
 #include <phasetrace/analysis/read/sample_import.hpp>
 #include <phasetrace/analysis/symbols/symbolizer.hpp>
 #include <phasetrace/support/result.hpp>
@@ -36,12 +37,18 @@ struct read_options {
   /// Called with the profile of each process alone, without samples, as its file is read. It has totals even
   /// without `with_totals`.
   std::function<void(const profile&)> on_process;
+  /// Searched, with the folders below them, for the sampled binaries and their debug files.
+  std::vector<std::string> symbol_folders;
 };
 
 namespace detail {
 
-inline status add_file(const std::string& path, const read_options& options, profile_builder& builder) {
-  result<byte_source> source = byte_source::open(path);
+/// Of the warning on a file in a folder that cannot be read.
+inline constexpr std::string_view skipped_ending = "; skipped";
+
+inline status add_file(const input_file& file, const read_options& options, profile_builder& builder) {
+  const std::string& path = file.path;
+  result<byte_source> source = byte_source::open(file.readable_path());
   if (!source)
     return failure{source.error()};
   const result<parsed_recording> recording = parsed_recording::read(*source, path, false);
@@ -50,6 +57,10 @@ inline status add_file(const std::string& path, const read_options& options, pro
   process_info process = describe_process(*recording, path);
   if (!options.run_id.empty() && process.run_id != options.run_id)
     return {};
+  process.read_timeline = [file](timeline_visitor& visitor) {
+    result<byte_source> again = byte_source::open(file.readable_path());
+    return again ? replay_timeline(*again, file.path, visitor) : visitor.on_warning(again.error());
+  };
   if (options.on_process) {
     process_info linked = process;
     builder.jobs().link(linked);
@@ -70,6 +81,7 @@ result<profile> read_inputs(const input_listing& inputs, const read_options& opt
                             profile_builder& builder, AddOther add_other) {
   if (options.samples == sample_detail::lines)
     builder.samples().find_lines = run_symbolizer;
+  builder.samples().symbol_folders = options.symbol_folders;
   for (const std::string& warning : inputs.warnings)
     builder.add_warning(warning);
   std::size_t unreadable = 0;
@@ -78,14 +90,14 @@ result<profile> read_inputs(const input_listing& inputs, const read_options& opt
     if (options.on_progress)
       options.on_progress(static_cast<std::size_t>(&file - inputs.files.data()), inputs.files.size());
     const status added =
-        file.kind == input_kind::recording ? add_file(file.path, options, builder) : add_other(file);
+        file.kind == input_kind::recording ? add_file(file, options, builder) : add_other(file);
     if (added)
       continue;
     if (file.was_named)
       return failure{added.error()};
     ++unreadable;
     last_error = added.error();
-    builder.add_warning(last_error + "; skipped");
+    builder.add_warning(last_error + std::string{skipped_ending});
   }
   if (unreadable != 0 && builder.processes().empty() && builder.jobs().size() <= 1 && options.run_id.empty())
     return failure{last_error};

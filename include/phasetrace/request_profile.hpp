@@ -5,6 +5,7 @@
 
 #include <phasetrace/analysis/model/model.hpp>
 #include <phasetrace/analysis/read/recording_import.hpp>
+#include <phasetrace/analysis/read/recording_timeline.hpp>
 #include <phasetrace/listeners/requests/request_listener.hpp>
 #include <phasetrace/listeners/requests/request_replay.hpp>
 #include <phasetrace/support/result.hpp>

@@ -31,7 +31,7 @@ function layer_of(path,    start, longest) {
 
 # Empty for the C++ standard library.
 function library_of(header) {
-  if (header ~ /^(fmt|spdlog|llvm|mlir|cupti|protozero|simdjson)[\/.]/)
+  if (header ~ /^(fmt|spdlog|llvm|mlir|cupti|protozero|simdjson|zlib)[\/.]/)
     return toupper(substr(header, 1, match(header, /[\/.]/) - 1))
   if (header ~ /^CLI\//)
     return "CLI11"

@@ -1,6 +1,9 @@
 find_package(CLI11 REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_builder.hpp REQUIRED)
 find_package(simdjson REQUIRED)
+find_package(ZLIB REQUIRED)
+
+add_subdirectory(names)
 
 # What the tests call directly, as well as through the command.
 add_library(phasetrace-answers STATIC
@@ -21,20 +24,26 @@ add_library(phasetrace-answers STATIC
   compare/text.cpp
   import/assembler.cpp
   import/build_totals.cpp
-  import/damage.cpp
+  import/builds.cpp
+  import/dialects.cpp
+  import/header_paths.cpp
   import/import.cpp
+  import/input_set.cpp
+  import/json_scanner.cpp
   import/manifest.cpp
   import/nesting.cpp
   import/ninja_log.cpp
   import/parser.cpp
   import/read_ahead.cpp
+  import/trace_import.cpp
+  import/trace_timeline.cpp
   measures/measure.cpp
   scaling/collector.cpp
   scaling/fit.cpp
   scaling/shape.cpp
   scaling/writers.cpp)
 target_include_directories(phasetrace-answers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tools)
-target_link_libraries(phasetrace-answers PUBLIC phasetrace-core PRIVATE simdjson::simdjson)
+target_link_libraries(phasetrace-answers PUBLIC phasetrace-core PRIVATE simdjson::simdjson ZLIB::ZLIB phasetrace-names)
 
 # The drivers of outside profilers, which the tests call directly too.
 add_library(phasetrace-drivers STATIC

@@ -12,7 +12,7 @@ done
 (($# == 0)) || shift
 
 tools/scripts/install-packages.sh c++=g++ cmake=cmake ninja=ninja-build libfmt-dev libspdlog-dev libcli11-dev libprotozero-dev \
-  libsimdjson-dev
+  libsimdjson-dev zlib1g-dev
 [[ -e build/CMakeCache.txt ]] || options+=(-G Ninja)
 cmake -S . -B build "${options[@]}" | { grep -F 'phasetrace:' || true; }
 cmake --build build --parallel "$(getconf _NPROCESSORS_ONLN)" --target "${@:-all}"

@@ -137,6 +137,10 @@ private:
   std::uintptr_t readable_page_ = 0;
 };
 
+/// Whether the instructions at `next`, which a thread is about to run, only jump on through the global offset
+/// table. Signal-safe.
+bool is_in_linker_stub(std::uintptr_t next) noexcept;
+
 struct code_module : phasetrace_abi_module {
   address_range range;
   /// Its .eh_frame_hdr section, or 0.

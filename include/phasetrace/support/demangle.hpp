@@ -55,12 +55,13 @@ PHASETRACE_DETAIL_COLD inline double demangled_size_bound(std::string_view symbo
   return size * repeats;
 }
 
+inline constexpr double largest_demangled_bound = 1e8;
+
 /// Null for anything but a symbol of reasonable size, and when there is no memory. Free the result. `symbol`
 /// has a zero after it.
 inline char* demangle(std::string_view symbol) noexcept {
-  constexpr double largest_bound = 1e8;
   if (!starts_with(symbol, "_Z") || symbol.find('\0') != std::string_view::npos ||
-      demangled_size_bound(symbol) > largest_bound)
+      demangled_size_bound(symbol) > largest_demangled_bound)
     return nullptr;
   return os::demangle(symbol.data());
 }

@@ -1,8 +1,6 @@
 // What the report answers about a build, from clang's own traces.
 #include "traces.hpp"
 
-#include <phasetrace/analysis/symbols/family_name.hpp>
-
 using test::json, test::span;
 
 namespace {
@@ -130,17 +128,4 @@ TEST_CASE("the report adds up files, templates, functions and headers") {
       test::phasetrace({"report", folder.path(), "--view", "headers", "--include", "v.h"}).out;
   CHECK_CONTAINS(headers, "through a.h");
   CHECK_FALSE(test::contains(headers, "w.h"));
-}
-
-TEST_CASE("a family's name has no template arguments, and keeps its operators") {
-  const std::pair<const char*, const char*> cases[] = {
-      {"std::map<int, std::vector<char>>::find<long>", "std::map<$>::find<$>"},
-      {"std::operator<<<char, traits<char>>", "std::operator<<<$>"},
-      {"std::operator<<char>", "std::operator<<$>"},
-      {"ptr<int>::operator->", "ptr<$>::operator->"},
-      {"box<int>::operator<<(box<int>)", "box<$>::operator<<(box<$>)"},
-      {"when<(1 > 2), auto () -> int>::type", "when<$>::type"},
-      {"cut<short<", "cut<$>"}};
-  for (const auto& [name, family] : cases)
-    CHECK(phasetrace::detail::family_name(name) == family);
 }

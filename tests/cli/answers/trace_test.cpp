@@ -6,10 +6,10 @@
 #include <filesystem>
 
 using phasetrace::profile;
-using test::span, test::named, test::outcome;
+using test::span, test::named, test::outcome, test::read_text;
 
 profile test::read_traces(const std::string& path) {
-  const auto listing = phasetrace::detail::find_inputs({path}, true);
+  const auto listing = phasetrace::cli::list_inputs({path});
   const phasetrace::result<profile> all =
       listing ? phasetrace::cli::read_some(*listing, {}) : phasetrace::failure{listing.error()};
   if (!all)
@@ -18,12 +18,6 @@ profile test::read_traces(const std::string& path) {
 }
 
 namespace {
-
-profile read_text(const std::string& text) {
-  const test::temporary_folder folder;
-  test::write_file(folder / "trace.json", text);
-  return test::read_traces(folder / "trace.json");
-}
 
 std::string mark(char type, const std::string& name, long at) {
   return R"({"ph":")" + std::string{type} + R"(","pid":7,"tid":7,"ts":)" + std::to_string(at) +
@@ -63,6 +57,9 @@ TEST_CASE("every form of one trace gives the same profile") {
       '[' + compile + ",\n" + parse + ",\n",
       '[' + compile + ",\n" + parse + ",\n]",
       R"({"traceEvents":[)" + compile + ',' + parse + ']',
+      R"({"traceEvents":[)" + compile + ',' + parse + ",],}",
+      "[" + compile + "\n" + parse.substr(0, parse.size() - 2) + ", },}]",
+      R"({"before":")" + std::string(300'000, 'x') + R"(\\","traceEvents":[)" + compile + ',' + parse + "]}",
       "\xEF\xBB\xBF{\r\n  \"other\": [{}],\r\n  \"traceEvents\": [\r\n" + parse + ",\r\n" + compile +
           "\r\n  ]\r\n}\r\n",
       R"([{"args":{"detail":"a\u002ec"},"name":"parse","dur":3e1,"ts":"10","ph":"X","tid":"main","pid":"cc"},
@@ -122,13 +119,12 @@ TEST_CASE("events that are no phases become messages, or are counted") {
                     R"({"ph":"C","pid":7,"ts":1,"name":"heap","args":{"used":5}})",
                     R"({"ph":"X","pid":7,"ts":1e300,"dur":1,"name":"far"})"}) +
       ']');
-  CHECK(times_of(all) == "outer*1(late*1) outer=50000/40000 late=10000/10000");
+  CHECK(times_of(all) == "late*1 outer*1 outer=50000/50000 late=30000/30000");
   CHECK(named(all.events, "hit").count == 1);
   CHECK(named(all.time_spans, "wait").sum.as_integer() == 20'000);
   CHECK(named(all.scalars, "heap/used").sum.as_integer() == 5);
-  CHECK(all.dropped ==
-        std::map<std::string, std::uint64_t>{
-            {"invalid_events", 3}, {"misplaced_end", 1}, {"overlapping_events", 1}, {"unknown_events", 1}});
+  CHECK(all.dropped == std::map<std::string, std::uint64_t>{
+                           {"invalid_events", 3}, {"misplaced_end", 1}, {"unknown_events", 1}});
 }
 
 TEST_CASE("where shows the phases that a trace left open") {
@@ -188,6 +184,14 @@ TEST_CASE("a trace past a limit, or in another encoding, is refused with the cau
   CHECK_CONTAINS(refusal(), "not UTF-8");
   test::write_file(path, "[\n{\"ph\":\"X\",\"ts\":NaN}]");
   CHECK_CONTAINS(refusal(), "line 2, column 16: unexpected \"NaN\"");
+  test::write_file(path, '[' + span("a", 0, 1) + std::string(200'000, '\n') + "  {\"ph\" 1}]");
+  CHECK_CONTAINS(refusal(), "in the value at line 200001, column 3");
+  test::write_file(path, span("a", 0, 1) + '\n' + span("b", 1, 1) + '\n');
+  CHECK_CONTAINS(refusal(), "it is JSON Lines");
+  test::write_file(path, test::clang_trace({span("a", 0, 1)}) + '\n' + test::clang_trace({span("b", 0, 1)}));
+  CHECK_CONTAINS(refusal(), "line 2, column 1: more text follows the end of the trace");
+  test::write_file(path, test::bare_trace({span("a", 1'766'684'000'000'000'000, 5000)}));
+  CHECK_CONTAINS(refusal(), "its timestamps are out of range");
   test::write_file(path, test::clang_trace({}));
   CHECK_CONTAINS(refusal(), "no event");
 }

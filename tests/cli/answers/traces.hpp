@@ -5,6 +5,7 @@
 #include "support/profiles.hpp"
 
 #include <cmath>
+#include <cstdlib>
 #include <random>
 
 namespace test {
@@ -28,8 +29,22 @@ inline std::string clang_trace(const std::vector<std::string>& events) {
   return R"({"traceEvents":[)" + joined(events) + R"(],"beginningOfTime":1700000000000000})";
 }
 
+inline std::string bare_trace(const std::vector<std::string>& events) { return '[' + joined(events) + ']'; }
+
 /// Throws if it cannot be read.
 phasetrace::profile read_traces(const std::string& path);
+
+inline phasetrace::profile read_text(const std::string& text) {
+  const temporary_folder folder;
+  write_file(folder / "trace.json", text);
+  return read_traces(folder / "trace.json");
+}
+
+/// The script has the command on its PATH.
+inline outcome shell_in(const temporary_folder& folder, const std::string& script) {
+  return run_in(folder.path(), {"sh", "-c", script},
+                {"PATH=" BINARY_DIR "/bin:" + std::string{std::getenv("PATH")}});
+}
 
 /// The same numbers with every standard library.
 class noise {

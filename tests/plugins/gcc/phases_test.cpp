@@ -142,6 +142,16 @@ static_assert(sizeof(twice<14, int>) != 0, "");)");
   CHECK(count_of(all, "Backend") == 0);
 }
 
+TEST_CASE("long names and symbols that differ only at their ends stay apart") {
+  const test::gcc_folder folder;
+  folder.write("a.cpp", "template <int...> struct list { static void run() {} };\n"
+                        "template <int Last> using longer = list<__integer_pack(900)..., Last>;\n"
+                        "void use() { longer<1>::run(); longer<2>::run(); }\n");
+  const phasetrace::profile all = folder.profile_of("$CXX -c a.cpp");
+  CHECK(subjects_of(all, "InstantiateFunction").size() == 2);
+  CHECK(subjects_of(all, "RtlPasses").size() == 3);
+}
+
 TEST_CASE("the passes are those that GCC tells a plugin of, each on its function") {
   const gcc_folder folder;
   // An opt_pass begins with its table of virtual functions and its type. Then comes its name.

@@ -17,7 +17,7 @@ using phasetrace::detail::job_info;
 /// The jobs of each build, as "a.o b.o | a.o".
 std::string builds_in(const test::temporary_folder& folder, const std::string& log) {
   test::write_file(folder / "log", log);
-  const auto read = phasetrace::cli::read_ninja_log(folder / "log");
+  const auto read = phasetrace::cli::read_ninja_log({folder / "log", true});
   REQUIRE(read);
   std::string text;
   for (const phasetrace::detail::run_jobs& run : read->runs) {
@@ -116,7 +116,7 @@ TEST_CASE_METHOD(test::build,
                                ? bytes
                                : whole.substr(0, place) +
                                      whole.substr(std::min(whole.find("\x89JOB", place + 1), whole.size())));
-    const auto read = phasetrace::cli::read_manifest(path);
+    const auto read = phasetrace::cli::read_manifest({path, true});
     REQUIRE(read);
     CAPTURE(trial, place);
     CHECK((trial % 2 != 0 || read->warnings.size() == 1));

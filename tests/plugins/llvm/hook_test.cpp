@@ -92,6 +92,20 @@ TEST_CASE("headers nest in each other under their real paths, and the views of a
   CHECK(build["functions"].with("name", "sum(int)")["machine_code_ns"].integer > 0);
 }
 
+TEST_CASE("long names and symbols that differ only at their ends stay apart, and in their family") {
+  const test::build_folder folder;
+  std::string numbers;
+  for (int number = 1000; number < 1900; ++number)
+    numbers += std::to_string(number) + ',';
+  folder.write("a.cpp", "template <int...> void run() {}\nvoid use() { run<" + numbers + "1>(); run<" +
+                            numbers + "2>(); }\n");
+  REQUIRE(folder.hooked("$CC -c a.cpp").status == 0);
+  const test::json build = folder.report()["build"];
+  CHECK(build["templates"].items.size() == 2);
+  CHECK(build["template_families"].with("name", "run<$>")["count"].integer == 2);
+  CHECK(build["function_families"].with("name", "run<$>")["members"].integer == 2);
+}
+
 TEST_CASE("after a kill, `where` names the instantiation or the constant expression") {
   const int version = EACH_LLVM_VERSION;
   CAPTURE(version);

@@ -35,7 +35,7 @@ TEST_CASE("in a stock clang, stacks reach the root, and the hottest functions ar
                      "-o", folder / "re.bc"})
               .status == 0);
   const std::vector<std::string> perf{
-      "perf", "record", "-q", "-N", "-F", "4000", "-e", "task-clock:u", "-o", folder / "perf.data", "--"};
+      "perf", "record", "-q", "-N", "-F", "8000", "-e", "task-clock:u", "-o", folder / "perf.data", "--"};
   const bool has_perf = test::can_run_perf("comparing the hottest functions with perf's");
   std::vector<std::string> command{test::command,
                                    "run",
@@ -54,7 +54,7 @@ TEST_CASE("in a stock clang, stacks reach the root, and the hottest functions ar
                                    folder / "out.bc"};
   if (has_perf)
     command.insert(command.begin(), perf.begin(), perf.end());
-  const test::outcome ended = test::run(command, {"PHASETRACE_SAMPLE_HZ=4000"});
+  const test::outcome ended = test::run(command, {"PHASETRACE_SAMPLE_HZ=8000"});
   REQUIRE(ended.status == 0);
   CHECK_CONTAINS(ended.err, "hottest functions");
 

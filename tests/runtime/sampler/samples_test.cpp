@@ -203,5 +203,7 @@ TEST_CASE("an ELF file that is damaged anywhere gives a name or none") {
     REQUIRE(file.build_id().size() <= 64);
     REQUIRE(file.function_start(address) <= address);
     REQUIRE(file.symbol_at(address).size() < bytes.size());
+    REQUIRE(file.plt_target_at(0x2000 + address % 0x400).value_or("").size() < bytes.size());
+    REQUIRE(file.link_to_debug_file().name.size() < bytes.size());
   }
 }

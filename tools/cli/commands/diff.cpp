@@ -2,6 +2,7 @@
 #include "command_line.hpp"
 #include "compare/compare.hpp"
 #include "compare/writers.hpp"
+#include "inputs.hpp"
 #include "output/console.hpp"
 #include "page/pages.hpp"
 #include "row_options.hpp"
@@ -12,7 +13,7 @@ namespace {
 class diff_command final : public subcommand {
 public:
   void declare(option_list& options) override {
-    options.paths(paths_);
+    declare_inputs(options, paths_, wanted_.reading);
     options.text("--metric", "MEASURE", wanted_.metric, metric_help);
     options.flag("--all-jobs", wanted_.counts_all_jobs, "Count added and removed jobs too");
     options.number("--fail-above", "PERCENT", total_limit_, 1e6,

@@ -1,4 +1,4 @@
-// The recordings that `report` and `export` are asked about.
+// The recordings that a subcommand is asked about.
 #pragma once
 
 #include "command_line.hpp"
@@ -12,12 +12,19 @@
 
 namespace phasetrace::cli {
 
+/// Declares the paths, and `--latest` and `--subject-key`.
+void declare_inputs(option_list& options, std::vector<std::string>& paths, input_options& chosen);
+
+/// As `list_inputs`, but throws `bad_input`.
+input_set listed(const std::vector<std::string>& paths, const input_options& chosen);
+
+/// For `report` and `export`, which have a measure and samples too.
 class inputs {
 public:
   void declare(option_list& options);
   /// In wall time. Throws `bad_input` if there is no profile.
   profile load(reading what, const process_reader& on_process = {}) const {
-    return read(what, on_process, {});
+    return load_profile(files(), what, on_process);
   }
   /// In the measure of `--metric`; samples go only with wall time. `begin_read(measure)` is called before
   /// each read, and gives its reader of processes. Throws `bad_input` also if no phase has that measure.
@@ -28,11 +35,12 @@ public:
   bool include(const profile& loaded, const std::string& path) const;
 
 private:
-  profile read(reading what, const process_reader& on_process, const measure& by) const;
+  const input_set& files() const { return files_ ? *files_ : files_.emplace(listed(paths_, options_)); }
 
   std::vector<std::string> paths_;
   std::string metric_;
-  bool only_latest_ = false;
+  input_options options_;
+  mutable std::optional<input_set> files_;
 };
 
 /// Makes the streaming of the profile's timelines show in `shown`, which must outlive the profile's use.

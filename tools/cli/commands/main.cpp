@@ -17,6 +17,9 @@ int main(int argc, char** argv) {
           cli::scaling_subcommand, cli::export_subcommand, cli::backends_subcommand})
       subcommands.push_back(make());
     return cli::run_command_line(argc, argv, subcommands);
+  } catch (const std::bad_alloc&) {
+    cli::tell("error: ", "there is not enough memory; read fewer files at a time");
+    return cli::exit_bad_input;
   } catch (const std::exception& error) {
     cli::tell("error: ", error.what());
     return cli::exit_bad_input;

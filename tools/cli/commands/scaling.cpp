@@ -1,5 +1,6 @@
 // phasetrace scaling: which phases grow faster than their input.
 #include "command_line.hpp"
+#include "inputs.hpp"
 #include "output/console.hpp"
 #include "row_options.hpp"
 #include "scaling/collector.hpp"
@@ -13,7 +14,7 @@ namespace {
 class scaling_command final : public subcommand {
 public:
   void declare(option_list& options) override {
-    options.paths(paths_);
+    declare_inputs(options, paths_, chosen_);
     options.text("--metric", "MEASURE", metric_, metric_help);
     options.number("--fail-above", "EXPONENT", limit_, 100, "Exit with 1 if a phase grows faster than this");
     options.flag("--json", json_, "Print everything as JSON, with each point and curve");
@@ -22,7 +23,7 @@ public:
 
   int run() override {
     const detail::name_filter filter = rows_.filter();
-    result<build_growth> found = measure_growth(paths_, metric_);
+    result<build_growth> found = measure_growth(listed(paths_, chosen_), metric_);
     if (!found)
       throw bad_input{found.error()};
     for (const std::string& warning : found->warnings)
@@ -69,6 +70,7 @@ private:
   }
 
   std::vector<std::string> paths_;
+  input_options chosen_;
   std::string metric_;
   std::optional<double> limit_;
   bool json_ = false;

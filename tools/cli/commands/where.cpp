@@ -1,6 +1,6 @@
 // phasetrace where: what each process is doing, or was doing when it died.
 #include "command_line.hpp"
-#include "import/load_profile.hpp"
+#include "inputs.hpp"
 #include "output/console.hpp"
 
 #include <phasetrace/platform/files.hpp>
@@ -26,7 +26,7 @@ std::string as_screen(std::string_view text) {
 class where_command final : public subcommand {
 public:
   void declare(option_list& options) override {
-    options.paths(paths_);
+    declare_inputs(options, paths_, chosen_);
     options.flag("--json", json_, "Print it as JSON");
     options.flag("--watch", watch_, "Refresh until Ctrl-C, or until the named recordings have all ended");
     options.number("--interval", "SECONDS", interval_, 3600, "Time between refreshes (default 1)");
@@ -39,7 +39,7 @@ public:
       throw bad_input{"--interval applies only to --watch"};
     if (watch_)
       return watch();
-    const profile all = load_profile(paths_, reading::open_phases_only);
+    const profile all = load_profile(listed(paths_, chosen_), reading::open_phases_only);
     if (json_) {
       std::string text;
       detail::output out{text};
@@ -61,7 +61,9 @@ private:
     const bool expects_more = std::any_of(paths_.begin(), paths_.end(), is_folder);
     const auto is_running = [](const process_info& each) { return each.state == process_state::running; };
     for (;;) {
-      const result<profile> all = try_load_profile(paths_, reading::open_phases_only);
+      const result<input_set> files = list_inputs(paths_, chosen_);
+      const result<profile> all =
+          files ? try_load_profile(*files, reading::open_phases_only) : failure{files.error()};
       if (!all && !expects_more)
         throw bad_input{all.error()};
       std::string text = all ? format_where(*all, detail::report_options_for(os::standard_output))
@@ -76,6 +78,7 @@ private:
   }
 
   std::vector<std::string> paths_;
+  input_options chosen_;
   bool json_ = false, watch_ = false;
   std::optional<double> interval_;
 };

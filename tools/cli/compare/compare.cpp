@@ -10,27 +10,29 @@
 namespace phasetrace::cli {
 namespace {
 
-result<diff_input> read_processes(const std::string& path, std::vector<std::string>& warnings) {
+result<diff_input> read_processes(const std::string& path, const input_options& chosen,
+                                  std::vector<std::string>& warnings) {
   read_options options;
   options.with_totals = false;
-  const result<detail::input_listing> listing = detail::find_inputs({path}, true);
-  if (!listing)
-    return failure{listing.error()};
-  result<profile> read = read_some(*listing, options);
+  const result<input_set> inputs = list_inputs({path}, chosen);
+  if (!inputs)
+    return failure{inputs.error()};
+  result<profile> read = read_some(*inputs, options);
   if (!read)
     return failure{read.error()};
   warnings.insert(warnings.end(), read->warnings.begin(), read->warnings.end());
-  return diff_input{path, listing->files, std::move(*read)};
+  return diff_input{path, inputs->listing.files, std::move(*read), chosen};
 }
 
-result<profile> read_run(std::vector<detail::input_file> files, const job_plan& plan, const measure& by) {
+result<profile> read_run(std::vector<detail::input_file> files, const input_options& chosen,
+                         const job_plan& plan, const measure& by) {
   std::set<std::string> seen; // Each job brings its run's manifest.
   files.erase(std::remove_if(files.begin(), files.end(),
                              [&seen](const auto& file) { return !seen.insert(file.path).second; }),
               files.end());
   for (detail::input_file& file : files)
     file.was_named = true; // One that has gone since must not make its run look faster.
-  result<profile> run = read_with_traces({std::move(files), {}}, totals_alone(), by);
+  result<profile> run = read_with_traces({{std::move(files), {}}, chosen}, totals_alone(), by);
   if (!run)
     return run;
   // A trace's path differs from run to run.
@@ -52,7 +54,7 @@ result<comparison> compare_runs(const both<diff_input>& inputs, const job_plan& 
   run_contents contents{by};
   for (const std::size_t side : {base_side, new_side}) {
     for (const std::vector<detail::input_file>& files : plan.runs[side]) {
-      result<profile> run = read_run(files, plan, by);
+      result<profile> run = read_run(files, inputs[side].options, plan, by);
       if (!run)
         return failure{run.error()};
       seen.add(*run);
@@ -75,7 +77,7 @@ result<comparison> compare_paths(const both<std::string>& paths, const compare_o
   std::vector<std::string> warnings;
   both<diff_input> inputs;
   for (const std::size_t side : {base_side, new_side}) {
-    result<diff_input> read = read_processes(paths[side], warnings);
+    result<diff_input> read = read_processes(paths[side], options.reading, warnings);
     if (!read)
       return failure{read.error()};
     inputs[side] = std::move(*read);

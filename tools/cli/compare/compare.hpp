@@ -2,6 +2,7 @@
 #pragma once
 
 #include "comparison.hpp"
+#include "import/input_set.hpp"
 
 namespace phasetrace::cli {
 
@@ -10,6 +11,8 @@ struct compare_options {
   std::string metric;
   /// Whether the jobs that only one side has are compared too.
   bool counts_all_jobs = false;
+  /// For each side.
+  input_options reading = {};
 };
 
 /// Fails if either side cannot be read, or if neither has the measure.

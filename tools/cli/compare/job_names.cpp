@@ -1,6 +1,6 @@
 #include "job_names.hpp"
 
-#include "import/run_folders.hpp"
+#include "import/builds.hpp"
 
 #include <phasetrace/analysis/report/command_names.hpp>
 

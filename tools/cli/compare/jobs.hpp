@@ -2,6 +2,7 @@
 #pragma once
 
 #include "comparison.hpp"
+#include "import/input_set.hpp"
 
 #include <phasetrace/analysis/model/model.hpp>
 #include <phasetrace/analysis/read/inputs.hpp>
@@ -16,6 +17,7 @@ struct diff_input {
   std::vector<detail::input_file> files;
   /// Without totals.
   profile read;
+  input_options options;
 };
 
 struct job_plan {

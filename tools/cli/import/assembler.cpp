@@ -1,6 +1,9 @@
 #include "assembler.hpp"
 
+#include "dialects.hpp"
 #include "nesting.hpp"
+
+#include <phasetrace/analysis/model/thread_calls.hpp>
 
 #include <fmt/format.h>
 
@@ -13,37 +16,30 @@ namespace {
 /// With the parser's limit on times, this keeps the sums that exports make from overflowing.
 constexpr std::int64_t ten_years_ns = std::int64_t{315'360'000} * 1'000'000'000;
 
-bool is_valid(const trace_event& event) {
-  const bool has_length = event.duration_ns && *event.duration_ns >= 0 && *event.duration_ns <= ten_years_ns;
-  return event.type != 0 && event.at_ns && *event.at_ns >= -ten_years_ns &&
-         (!event.name.empty() || event.type == 'E') && (event.type != 'X' || has_length) &&
-         (event.type != 'C' || !event.values.empty());
+bool has_length(const trace_event& event) {
+  return event.duration_ns && *event.duration_ns >= 0 && *event.duration_ns <= ten_years_ns;
 }
 
-/// Clang 14 leaves the function's name off the pass manager that runs beside the inliner, which does most of
-/// the optimising. The passes inside it have the name.
-void name_optimised_functions(std::vector<trace_span>& spans, text_id manager) {
-  for (const trace_span& span : spans)
-    if (span.parent != no_parent && spans[span.parent].name == manager && spans[span.parent].subject == 0)
-      spans[span.parent].subject = span.subject;
+bool is_valid(const trace_event& event) {
+  return event.type != 0 && event.at_ns && *event.at_ns >= -ten_years_ns &&
+         (!event.name.empty() || event.type == 'E') && (event.type != 'X' || has_length(event));
 }
 
 } // namespace
 
 void trace_assembler::add(const trace_event& event) {
-  constexpr std::string_view known_types = "XBEbeiInRC";
+  constexpr std::string_view known_types = "XBEbeSFiInRC";
   constexpr std::string_view summary_start = "Total ";
   if (event.type == 'M')
     return add_name(event);
   // Jobs are no phases, and hold the same time again.
   if (built_.kind == trace_kind::own_export && event.category == "job")
     return;
-  if (event.type != 0 && known_types.find(event.type) == std::string_view::npos) {
-    ++built_.dropped["unknown_events"];
-    return;
-  }
-  if (!is_valid(event)) {
-    ++built_.dropped["invalid_events"];
+  const bool is_known = event.type == 0 || known_types.find(event.type) != std::string_view::npos;
+  if (!is_known || !is_valid(event)) {
+    ++built_.dropped[is_known ? "invalid_events" : "unknown_events"];
+    out_of_range_ += event.is_out_of_range ? 1 : 0;
+    detail::add_capped(built_.lost.invalid_ns, has_length(event) ? *event.duration_ns : 0);
     return;
   }
   if (event.type == 'X' && event.summary_count && detail::starts_with(event.name, summary_start)) {
@@ -52,16 +48,29 @@ void trace_assembler::add(const trace_event& event) {
     return;
   }
 
+  built_.has_chosen_subjects |= event.has_chosen_subject;
   select(event);
-  trace_process& process = process_->process;
-  process.start_ns = std::min(process.start_ns, *event.at_ns);
-  process.end_ns = std::max(process.end_ns, *event.at_ns + (event.type == 'X' ? *event.duration_ns : 0));
+  ++thread_->count;
+  thread_->thread.is_main |= event.is_on_main_thread;
+  const std::int64_t end_ns = *event.at_ns + (event.type == 'X' ? *event.duration_ns : 0);
+  // An asynchronous end belongs to the process of its beginning.
+  if (trace_process& process = process_->process; event.type != 'e' && event.type != 'F') {
+    process.start_ns = std::min(process.start_ns, *event.at_ns);
+    process.end_ns = std::max(process.end_ns, end_ns);
+  }
   switch (event.type) {
-  case 'X': thread_->thread.spans.push_back(span_of(event)); break;
+  case 'X':
+    if (event.is_repeat)
+      add_time_span({}, {true, event.pid.value, event.tid.value, span_of(event)});
+    else
+      thread_->thread.spans.push_back(span_of(event));
+    break;
   case 'B':
-  case 'E': thread_->marks.push_back({event.type == 'B', span_of(event)}); break;
+  case 'E': thread_->marks.push_back({event.type == 'B', 0, 0, span_of(event)}); break;
   case 'b':
-  case 'e': add_asynchronous(event); break;
+  case 'e':
+  case 'S':
+  case 'F': add_asynchronous(event); break;
   case 'C':
     for (const auto& [key, value] : event.values)
       add_message(listener_kind::scalar,
@@ -73,31 +82,32 @@ void trace_assembler::add(const trace_event& event) {
 }
 
 void trace_assembler::select(const trace_event& event) {
-  if (process_ != nullptr && process_->process.pid == event.pid && thread_->thread.id == event.tid)
+  if (process_ != nullptr && process_->process.pid == event.pid.value &&
+      thread_->thread.id == event.tid.value)
     return;
-  process_ = &processes_[event.pid];
-  process_->process.pid = event.pid;
-  thread_ = &process_->threads[event.tid];
-  thread_->thread.id = event.tid;
+  process_ = &processes_[event.pid.value];
+  process_->process.pid = event.pid.value;
+  process_->id_form = event.pid.form;
+  thread_ = &process_->threads[event.tid.value];
+  thread_->thread.id = event.tid.value;
+  thread_->id_form = event.tid.form;
 }
 
 text_id trace_assembler::intern(std::string_view text, std::size_t limit) {
-  if (text.size() > limit)
-    ++built_.dropped["text_cut"];
-  return text.empty() ? 0 : built_.texts.intern(detail::utf8_prefix(text, limit));
+  if (text.size() <= limit)
+    return text.empty() ? 0 : built_.texts.intern(text);
+  ++built_.dropped["text_cut"];
+  // A symbol that was cut could no longer be demangled.
+  return built_.texts.intern(detail::shortened_name(detail::readable_name(text), limit));
 }
 
 trace_span trace_assembler::span_of(const trace_event& event) {
-  std::string_view subject = event.detail;
-  // LLVM puts a cycle of the call graph in parentheses. A cycle of one function is that function.
-  if (detail::starts_with(subject, "(_Z") && subject.find_first_of(",)") == subject.size() - 1)
-    subject = subject.substr(1, subject.size() - 2);
-  if (subject != built_.texts[last_subject_])
-    last_subject_ = intern(subject, 2 * limits::subject_size);
-  return {*event.at_ns,    *event.at_ns + (event.type == 'X' ? *event.duration_ns : 0),
-          event.size,      intern(event.name, limits::name_size),
-          last_subject_,   no_parent,
-          event.incomplete};
+  if (event.subject != built_.texts[last_subject_])
+    last_subject_ = intern(event.subject, 2 * limits::subject_size);
+  return {*event.at_ns,     *event.at_ns + (event.type == 'X' ? *event.duration_ns : 0),
+          event.size,       intern(event.name, limits::name_size),
+          last_subject_,    no_parent,
+          event.incomplete, event.is_action};
 }
 
 void trace_assembler::add_name(const trace_event& event) {
@@ -113,7 +123,7 @@ void trace_assembler::add_name(const trace_event& event) {
 void trace_assembler::add_message(listener_kind kind, std::string_view name, const trace_event& event,
                                   number value) {
   process_->process.messages.push_back({kind,
-                                        event.tid,
+                                        event.tid.value,
                                         built_.texts[intern(name, limits::name_size)],
                                         *event.at_ns,
                                         *event.at_ns,
@@ -122,45 +132,115 @@ void trace_assembler::add_message(listener_kind kind, std::string_view name, con
 }
 
 void trace_assembler::add_asynchronous(const trace_event& event) {
-  const mark added{event.type == 'b', span_of(event)};
-  if (event.name == "Source")
+  const mark added{event.type == 'b' || event.type == 'S', event.pid.value, event.tid.value, span_of(event)};
+  if (event.name == "Source") {
+    process_->process.end_ns = std::max(process_->process.end_ns, added.span.end_ns);
     return thread_->source_marks.push_back(added);
-  asynchronous_events& events =
-      process_->asynchronous[{std::string{event.category}, event.id, added.span.name}];
-  events.kind = event.category == "duration" ? listener_kind::duration : listener_kind::time_span;
-  events.thread = event.tid;
-  events.marks.push_back(added);
+  }
+  asynchronous_[{event.category == "duration", added.span.name,
+                 fmt::format("{} {} {}", event.has_local_id ? event.pid.value : 0, event.id, event.category)}]
+      .push_back(added);
 }
 
-/// An end closes the latest beginning that is open. What stays open ends at `last_ns`, as incomplete.
-void trace_assembler::pair_up(std::vector<mark>& marks, std::int64_t last_ns,
-                              std::vector<trace_span>& spans) {
+void trace_assembler::add_time_span(const asynchronous_key& key, const mark& paired) {
+  const auto found = processes_.find(paired.pid);
+  if (found == processes_.end())
+    return;
+  trace_process& process = found->second.process;
+  const trace_span& span = paired.span;
+  process.end_ns = std::max(process.end_ns, span.end_ns);
+  process.messages.push_back({std::get<bool>(key) ? listener_kind::duration : listener_kind::time_span,
+                              paired.tid,
+                              built_.texts[span.name],
+                              span.start_ns,
+                              span.end_ns,
+                              span.length_ns(),
+                              {}});
+}
+
+/// An end closes the latest beginning that is open.
+template <class OnPair>
+void trace_assembler::pair_up(std::vector<mark>& marks, OnPair on_pair) {
   // Clang writes each beginning next to its end, and children first. Sorting would mix up those that touch.
   bool are_adjacent = marks.size() % 2 == 0;
   for (std::size_t at = 0; are_adjacent && at < marks.size(); at += 2)
     are_adjacent =
         marks[at].begins && !marks[at + 1].begins && marks[at].span.start_ns <= marks[at + 1].span.start_ns;
-  if (!are_adjacent)
-    std::stable_sort(marks.begin(), marks.end(),
-                     [](const mark& a, const mark& b) { return a.span.start_ns < b.span.start_ns; });
-  std::vector<trace_span> open;
+  const auto is_earlier = [](const mark& a, const mark& b) { return a.span.start_ns < b.span.start_ns; };
+  if (!are_adjacent && !std::is_sorted(marks.begin(), marks.end(), is_earlier))
+    std::stable_sort(marks.begin(), marks.end(), is_earlier);
+  std::vector<mark> unpaired;
   for (const mark& each : marks) {
-    if (each.begins) {
-      open.push_back(each.span);
-    } else if (open.empty()) {
-      ++built_.dropped["misplaced_end"];
-    } else {
-      trace_span& span = spans.emplace_back(open.back());
-      open.pop_back();
-      span.end_ns = each.span.end_ns;
-      span.subject = each.span.subject != 0 ? each.span.subject : span.subject;
-      span.size = each.span.size >= 0 ? each.span.size : span.size;
+    if (each.begins || unpaired.empty() || !unpaired.back().begins) {
+      unpaired.push_back(each);
+      continue;
     }
+    trace_span& span = unpaired.back().span;
+    span.end_ns = each.span.end_ns;
+    span.subject = each.span.subject != 0 ? each.span.subject : span.subject;
+    span.size = each.span.size >= 0 ? each.span.size : span.size;
+    on_pair(unpaired.back());
+    unpaired.pop_back();
   }
-  for (; !open.empty(); open.pop_back()) {
-    spans.push_back(open.back());
+  marks = std::move(unpaired);
+}
+
+/// What stays open ends at `last_ns`, as incomplete.
+void trace_assembler::pair_into(std::vector<trace_span>& spans, std::vector<mark>& marks,
+                                std::int64_t last_ns) {
+  pair_up(marks, [&spans](const mark& paired) { spans.push_back(paired.span); });
+  for (; !marks.empty() && marks.back().begins; marks.pop_back()) {
+    spans.push_back(marks.back().span);
     spans.back().end_ns = last_ns;
     spans.back().incomplete = true;
+  }
+  built_.dropped["misplaced_end"] += marks.size();
+}
+
+/// An id is meant to be unique in the trace, but many writers count in each process. So marks pair up within
+/// their process first.
+void trace_assembler::pair_asynchronous(const asynchronous_key& key, std::vector<mark>& marks) {
+  const auto on_pair = [&](const mark& paired) { add_time_span(key, paired); };
+  std::map<std::uint32_t, std::vector<mark>> by_process;
+  for (const mark& each : std::exchange(marks, {}))
+    by_process[each.pid].push_back(each);
+  for (auto& [pid, own] : by_process) {
+    pair_up(own, on_pair);
+    marks.insert(marks.end(), own.begin(), own.end());
+  }
+  pair_up(marks, on_pair);
+  for (mark& each : marks) {
+    ++built_.dropped[each.begins ? "lost_end" : "misplaced_end"];
+    if (const auto found = processes_.find(each.pid); each.begins && found != processes_.end()) {
+      each.span.end_ns = found->second.process.end_ns;
+      on_pair(each);
+    }
+  }
+}
+
+void trace_assembler::drop_thread(const thread_events& events) {
+  built_.dropped["invalid_events"] += events.count;
+  for (const trace_span& span : events.thread.spans)
+    detail::add_capped(built_.lost.invalid_ns, span.length_ns());
+}
+
+/// Some writers have names for ids. But among processes that have numbers, one that has neither a number nor
+/// a `process_name` is a mistake; and so is a thread whose id is null, among others.
+void trace_assembler::drop_bad_ids() {
+  using form = trace_id::written_as;
+  const bool has_numbers = std::any_of(processes_.begin(), processes_.end(), [](const auto& each) {
+    return each.second.id_form == form::number && each.second.process.start_ns != INT64_MAX;
+  });
+  for (auto each = processes_.begin(); each != processes_.end();) {
+    auto& [process, id_form, threads] = each->second;
+    const bool is_bad = has_numbers && id_form != form::number && process.name == 0;
+    for (auto thread = threads.begin(); thread != threads.end();) {
+      const bool drops = is_bad || (thread->second.id_form == form::other && threads.size() > 1);
+      if (drops)
+        drop_thread(thread->second);
+      thread = drops ? threads.erase(thread) : std::next(thread);
+    }
+    each = is_bad ? processes_.erase(each) : std::next(each);
   }
 }
 
@@ -169,7 +249,9 @@ status trace_assembler::add_track(trace_thread track, bool children_come_first, 
   if (found.depth > trace_limits::phase_depth)
     return failure{fmt::format("its events are nested {} deep, and the limit is {}", found.depth,
                                trace_limits::phase_depth)};
-  built_.dropped["overlapping_events"] += found.clipped;
+  built_.lost.rounding_ns += found.cut_ns;
+  track.has_overlaps = found.has_overlaps;
+  complete_subjects(built_, track.spans);
   process.threads.push_back(std::move(track));
   return {};
 }
@@ -183,32 +265,19 @@ status trace_assembler::finish_process(process_events& events) {
         built_.kind != trace_kind::general || !each.marks.empty() ||
         !std::is_sorted(spans.begin(), spans.end(),
                         [](const trace_span& a, const trace_span& b) { return a.start_ns < b.start_ns; });
-    pair_up(each.marks, process.end_ns, spans);
+    each.thread.is_main |= built_.kind == trace_kind::llvm && id == process.pid;
+    pair_into(spans, each.marks, process.end_ns);
     status added = add_track(std::move(each.thread), children_come_first, process);
-    if (added && built_.kind == trace_kind::clang)
-      name_optimised_functions(process.threads.back().spans,
-                               built_.texts.intern("PassManager<llvm::Function>"));
     if (added && !each.source_marks.empty()) {
-      trace_thread overlay{++last_id, built_.texts.intern("headers"), {}, true};
-      pair_up(each.source_marks, process.end_ns, overlay.spans);
+      trace_thread overlay;
+      overlay.id = ++last_id;
+      overlay.name = built_.texts.intern("headers");
+      overlay.is_overlay = true;
+      pair_into(overlay.spans, each.source_marks, process.end_ns);
       added = add_track(std::move(overlay), true, process);
     }
     if (!added)
       return added;
-  }
-  for (auto& [key, each] : events.asynchronous) {
-    std::vector<trace_span> spans;
-    pair_up(each.marks, process.end_ns, spans);
-    for (const trace_span& span : spans) {
-      built_.dropped["lost_end"] += span.incomplete ? 1 : 0;
-      process.messages.push_back({each.kind,
-                                  each.thread,
-                                  built_.texts[span.name],
-                                  span.start_ns,
-                                  span.end_ns,
-                                  span.length_ns(),
-                                  {}});
-    }
   }
   built_.processes.push_back(std::move(process));
   return {};
@@ -216,13 +285,19 @@ status trace_assembler::finish_process(process_events& events) {
 
 status trace_assembler::finish() {
   if (!built_.summaries.empty())
-    built_.kind = trace_kind::clang;
+    built_.kind = trace_kind::llvm;
+  drop_bad_ids();
+  for (; !asynchronous_.empty(); asynchronous_.erase(asynchronous_.begin()))
+    pair_asynchronous(asynchronous_.begin()->first, asynchronous_.begin()->second);
   for (auto& [pid, events] : processes_) {
     if (events.process.start_ns > events.process.end_ns)
-      continue; // It has nothing but a name.
+      continue; // It has nothing but a name, or ends.
     if (status finished = finish_process(events); !finished)
       return finished;
   }
+  if (built_.processes.empty() && out_of_range_ != 0)
+    return failure{"its timestamps are out of range: \"ts\" is in microseconds, and these are more than 95 "
+                   "years. They may be nanoseconds"};
   return {};
 }
 

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 
 namespace phasetrace::cli {
 
@@ -84,6 +83,8 @@ void build_totals::add(const thread_calls& thread, bool is_traced) {
       for (const detail::call_transfer& each : thread.transfers)
         add_capped(built_.files.back().total_ns, each.to == at && by_.is_wall() ? each.total_ns : 0);
     }
+    if (file != none && call.name == names_.link)
+      built_.files.back().is_link = true;
     if (file != none && part == none && (call.name == names_.front_end || call.name == names_.back_end)) {
       part = at;
       add_capped(call.name == names_.front_end ? built_.files.back().front_end_ns
@@ -127,13 +128,8 @@ build_totals::counted<template_row>* build_totals::family_of(const call_node& ca
 }
 
 std::uint32_t build_totals::chain_to(text_id path, std::uint32_t parent) {
-  counted<header_row>*& header = header_of_[path];
-  if (header == nullptr) {
-    // Clang names a header by the way that it was found: "lib/../include/a.h" and "./include/a.h".
-    const text_id name = texts_.intern(std::filesystem::path{texts_[path]}.lexically_normal().string());
-    header = &headers_[name];
-    header->row.name = texts_[name];
-  }
+  counted<header_row>* const header = &headers_[path];
+  header->row.name = texts_[path];
   const std::uint32_t id =
       chain_ids_.find_or_add(detail::hash_pair(parent, reinterpret_cast<std::uintptr_t>(header)),
                              static_cast<std::uint32_t>(chains_.size()), [&](std::uint32_t known) {

@@ -65,9 +65,8 @@ private:
   build_profile built_;
   std::unordered_map<text_id, counted<template_row>> families_;
   std::unordered_map<text_id, counted<header_row>> headers_;
-  /// By the id of an instantiation's name, and of a header's path as the compiler spelled it.
+  /// By the id of an instantiation's name.
   std::unordered_map<text_id, counted<template_row>*> family_of_;
-  std::unordered_map<text_id, counted<header_row>*> header_of_;
   std::vector<chain> chains_{1};
   detail::id_index chain_ids_;
   /// The one that leads to the current call.

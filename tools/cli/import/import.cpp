@@ -1,159 +1,22 @@
 #include "import.hpp"
 
 #include "build_totals.hpp"
+#include "builds.hpp"
+#include "header_paths.hpp"
 #include "job_files.hpp"
-#include "nesting.hpp"
+#include "names/demangler.hpp"
 #include "read_ahead.hpp"
-#include "run_folders.hpp"
+#include "trace_import.hpp"
+#include "trace_timeline.hpp"
+
+#include <phasetrace/support/figures.hpp>
 
 namespace phasetrace::cli {
 namespace {
 
 using detail::profile_builder;
 
-/// Reads a trace again for its timeline. It keeps each until all of its processes have been replayed.
-class timeline_source {
-public:
-  void replay(const std::string& path, std::uint32_t pid, timeline_visitor& visitor) {
-    const std::lock_guard lock{mutex_};
-    const auto [place, is_new] = open_.try_emplace(path);
-    open_trace& kept = place->second;
-    if (is_new)
-      kept.read = parser_.read(path);
-    kept.read ? replay(*kept.read, path, pid, visitor) : visitor.on_warning(kept.read.error());
-    if (!kept.read || ++kept.replayed >= kept.read->processes.size())
-      open_.erase(place);
-  }
-
-private:
-  struct open_trace {
-    result<trace> read = failure{};
-    std::size_t replayed = 0;
-  };
-
-  static void replay(trace& read, const std::string& path, std::uint32_t pid, timeline_visitor& visitor) {
-    const auto process =
-        std::lower_bound(read.processes.begin(), read.processes.end(), pid,
-                         [](const trace_process& each, std::uint32_t wanted) { return each.pid < wanted; });
-    if (process == read.processes.end() || process->pid != pid)
-      return visitor.on_warning(path + ": the file has changed, and its timeline is left out");
-    replay(*process, read.texts, visitor);
-  }
-
-  static void replay(const trace_process& process, detail::text_pool& texts, timeline_visitor& visitor) {
-    for (const trace_thread& thread : process.threads) {
-      visitor.on_thread(thread.id, texts[thread.name]);
-      for (const trace_span& span : thread.spans)
-        visitor.on_phase({thread.id,
-                          texts[span.name],
-                          texts[texts.intern_subject(texts[span.subject])],
-                          span.start_ns - process.start_ns,
-                          span.end_ns - process.start_ns,
-                          span.size,
-                          span.incomplete,
-                          {}});
-    }
-    for (timeline_message message : process.messages) {
-      message.start_ns -= process.start_ns;
-      message.end_ns -= process.start_ns;
-      visitor.on_message(message);
-    }
-  }
-
-  std::mutex mutex_;
-  trace_parser parser_;
-  std::map<std::string, open_trace> open_;
-};
-
-/// Adds one trace's phases and messages to a profile.
-class trace_import {
-public:
-  /// `build` may be null.
-  trace_import(const trace& read, profile_builder& builder, build_totals* build)
-      : trace_{read}, builder_{builder}, build_{build}, names_(read.texts.size()),
-        subjects_(read.texts.size()) {}
-
-  process_info describe(const trace_process& process, const std::string& path) {
-    process_info info;
-    info.path = path;
-    info.pid = process.pid;
-    info.command = {process.name != 0 ? std::string{trace_.texts[process.name]} : "process", path};
-    info.start_ns = std::max<std::int64_t>(trace_.origin_ns + process.start_ns, 0);
-    info.duration_ns = process.end_ns - process.start_ns;
-    info.has_timeline = true;
-    for (const trace_thread& thread : process.threads) {
-      thread_position position{thread.id, pool()[name(thread.name)], {}};
-      for (auto span = thread.spans.rbegin(); span != thread.spans.rend(); ++span) {
-        detail::add_capped(info.in_phases_ns,
-                           span->parent == no_parent && !thread.is_overlay ? span->length_ns() : 0);
-        if (span->incomplete)
-          position.phases.push_back(
-              {pool()[name(span->name)], pool()[subject(span->subject)], span->length_ns(), span->size});
-      }
-      if (!position.phases.empty())
-        info.open.push_back(std::move(position));
-    }
-    info.state = trace_.is_cut || !info.open.empty() ? process_state::died : process_state::finished;
-    return info;
-  }
-
-  void add_totals(const trace_process& process) {
-    for (const trace_thread& thread : process.threads) {
-      detail::thread_calls calls = calls_of(thread, process);
-      if (build_ != nullptr)
-        build_->add_traced(calls);
-      thread.is_overlay ? add_overlay(calls.nodes) : builder_.add_thread(std::move(calls));
-    }
-    for (const timeline_message& each : process.messages) {
-      const std::uint64_t values = each.kind == listener_kind::event ? 0 : 1;
-      builder_.add_series(each.kind, {each.name, 1, values, each.value, each.value, each.value});
-    }
-  }
-
-private:
-  detail::text_pool& pool() noexcept { return builder_.texts(); }
-
-  text_id name(text_id id) {
-    return names_[id] != 0 ? names_[id] : names_[id] = pool().intern(trace_.texts[id]);
-  }
-
-  text_id subject(text_id id) {
-    return id == 0 || subjects_[id] != 0 ? subjects_[id]
-                                         : subjects_[id] = pool().intern_subject(trace_.texts[id]);
-  }
-
-  /// The last span becomes the first node, so that parents come before their children.
-  detail::thread_calls calls_of(const trace_thread& thread, const trace_process& process) {
-    const auto count = static_cast<std::uint32_t>(thread.spans.size());
-    detail::thread_calls calls;
-    calls.is_main_thread = thread.id == process.pid;
-    calls.nodes.reserve(count + std::size_t{1});
-    // Only LLVM's threads are known to be helpers of the main one.
-    const bool may_wait = trace_.kind == trace_kind::clang && process.threads.size() > 1;
-    for (auto span = thread.spans.rbegin(); span != thread.spans.rend(); ++span)
-      calls.nodes.push_back({span->parent == no_parent ? 0 : count - span->parent, name(span->name),
-                             subject(span->subject), detail::call_kind::phase, span->incomplete, 1,
-                             span->length_ns(), span->size, 0,
-                             may_wait ? span->end_ns - process.start_ns : -1});
-    return calls;
-  }
-
-  void add_overlay(const std::vector<detail::call_node>& nodes) {
-    std::unordered_map<text_id, std::uint32_t> enclosing;
-    const auto enter = [&](std::uint32_t at) {
-      builder_.add_overlaid_call(nodes[at], nodes[at].parent == 0, enclosing[nodes[at].subject]++ == 0);
-    };
-    detail::walk_calls(nodes, enter, [&](std::uint32_t at) { --enclosing[nodes[at].subject]; });
-  }
-
-  const trace& trace_;
-  profile_builder& builder_;
-  build_totals* build_;
-  /// The profile's ids by the trace's; 0 until first needed.
-  std::vector<text_id> names_, subjects_;
-};
-
-/// Whether clang counted more calls of some phase than it wrote events.
+/// Whether LLVM counted more calls of some phase than it wrote events.
 bool is_thinned(const trace& read) {
   std::vector<std::uint64_t> written(read.texts.size());
   for (const trace_process& process : read.processes)
@@ -164,10 +27,25 @@ bool is_thinned(const trace& read) {
                      [&](const trace_summary& each) { return each.count > written[each.name]; });
 }
 
+std::vector<detail::input_file> traces_among(const detail::input_listing& inputs) {
+  std::vector<detail::input_file> traces;
+  std::copy_if(inputs.files.begin(), inputs.files.end(), std::back_inserter(traces),
+               [](const detail::input_file& file) { return file.kind == detail::input_kind::json; });
+  return traces;
+}
+
 class trace_reader {
 public:
-  trace_reader(const std::vector<std::string>& paths, const read_options& options, build_totals& build)
-      : ahead_{paths}, run_folders_{find_run_folders(paths)}, options_{options}, build_{build} {}
+  trace_reader(const input_set& inputs, const read_options& options, build_totals& build)
+      : inputs_{inputs}, options_{options}, build_{build} {
+    std::vector<std::string> paths;
+    paths.reserve(files_.size());
+    for (const detail::input_file& file : files_)
+      paths.push_back(file.path);
+    run_folders_ = find_run_folders(paths);
+    for (const std::string& path : paths)
+      headers_[run_folder_of(path)].expect(path);
+  }
 
   status add_next(const detail::input_file& file, profile_builder& builder) {
     result<trace> read = ahead_.next();
@@ -183,23 +61,86 @@ public:
       builder.add_dropped(read->kind == trace_kind::other_json ? "other_json_files" : "exported_files", 1);
       return {};
     }
-    for (const auto& [reason, count] : read->dropped)
-      builder.add_dropped(reason, count);
     if (read->processes.empty())
       return failure{file.path + ": the trace has no event that phasetrace can use"};
+    if (is_copy(*read, file.path, builder))
+      return {};
     if (const process_info* recorded = recording_of(*read, builder)) {
       leave_out(file.path, *recorded, builder);
       return {};
     }
     if (read->is_cut)
       builder.add_warning(file.path + ": the trace is cut short; only its whole events are used");
-    add(*read, file.path, builder);
+    count_losses(*read, builder);
+    add(*read, file, builder);
     return {};
   }
 
-  bool has_added_clang() const { return has_added_clang_; }
+  /// What only all of the traces together show.
+  void finish(profile& all) const {
+    all.notes.insert(all.notes.end(), inputs_.notes.begin(), inputs_.notes.end());
+    if (!inputs_.only_run && run_folders_.empty())
+      split_into_builds(all, dated_);
+    for (const auto& [folder, headers] : headers_) {
+      if (const std::string doubt = headers.doubt(); !doubt.empty()) {
+        all.warnings.push_back(doubt);
+        break;
+      }
+    }
+    const auto is_recorded = [](const process_info& each) { return detail::is_recording_name(each.path); };
+    if (has_added_llvm_ && std::any_of(all.processes.begin(), all.processes.end(), is_recorded))
+      all.warnings.emplace_back(
+          "recordings and clang's traces are added up; if they are of the same files, name only one kind");
+    if (!inputs_.options.subject_keys.empty() && !has_chosen_subjects_)
+      all.warnings.push_back(
+          fmt::format("no trace event has \"{}\" among its args, so --subject-key changes nothing",
+                      fmt::join(inputs_.options.subject_keys, "\" or \"")));
+    const auto note = [&all](std::int64_t ns, std::string_view before, std::string_view after) {
+      if (ns != 0)
+        all.notes.push_back(fmt::format("{}{}{}", before, detail::time_text(ns).view(), after));
+    };
+    note(lost_.invalid_ns, "the trace events that were dropped hold ", "");
+    note(lost_.rounding_ns, "",
+         " were cut from events that outlast their parent by up to 1 us, as a rounding error");
+    note(overlap_ns_, "events on one thread overlap in part for ", ", which counts toward each of them");
+  }
 
 private:
+  std::string run_folder_of(const std::string& path) const {
+    const auto found = run_folders_.find(path);
+    return found != run_folders_.end() ? found->second : "";
+  }
+
+  void count_losses(const trace& read, profile_builder& builder) {
+    for (const auto& [reason, count] : read.dropped)
+      builder.add_dropped(reason, count);
+    detail::add_capped(lost_.invalid_ns, read.lost.invalid_ns);
+    detail::add_capped(lost_.rounding_ns, read.lost.rounding_ns);
+    detail::add_capped(overlap_ns_, overlap_ns_of(read));
+    has_chosen_subjects_ |= read.has_chosen_subjects;
+  }
+
+  /// LLVM's own traces have a pid and a date. Any other is taken for a copy only of its compressed twin.
+  bool is_copy(const trace& read, const std::string& path, profile_builder& builder) {
+    const trace_process& process = read.processes[0];
+    const std::string_view twin =
+        std::string_view{path}.substr(0, path.size() - (detail::ends_with(path, ".gz") ? 3 : 0));
+    const bool has_identity = !read.summaries.empty() && process.name != 0;
+    const auto [first, is_new] = first_paths_.try_emplace(
+        fmt::format("{} {} {} {} {}", process.pid, process.start_ns, process.end_ns, read.texts.size(),
+                    has_identity ? std::to_string(read.origin_ns) : std::string{twin}),
+        path);
+    if (is_new)
+      return false;
+    const bool is_of_other_run = run_folder_of(path) != run_folder_of(first->second);
+    if (!std::exchange(has_met_copy_, true))
+      builder.add_warning(path + " is a copy of " + first->second +
+                          (is_of_other_run ? ", so those runs hide the noise; clean between builds"
+                                           : ", and like any other copy is left out"));
+    builder.add_dropped("copied_files", is_of_other_run ? 0 : 1);
+    return !is_of_other_run;
+  }
+
   /// A process that uses LLVM's profiler and phases writes both kinds of file. Null if it wrote only this
   /// one.
   const process_info* recording_of(const trace& read, const profile_builder& builder) {
@@ -207,7 +148,7 @@ private:
     for (; indexed_ < known.size(); ++indexed_)
       if (paths_added_.count(known[indexed_].path) == 0)
         recordings_by_pid_.emplace(known[indexed_].pid, indexed_);
-    if (read.kind != trace_kind::clang)
+    if (read.kind != trace_kind::llvm)
       return nullptr;
     const trace_process& traced = read.processes[0];
     for (auto [each, end] = recordings_by_pid_.equal_range(traced.pid); each != end; ++each) {
@@ -226,21 +167,23 @@ private:
                           recorded.path + ", its time would count twice. To read the trace, name it alone");
   }
 
-  void add(trace& read, const std::string& path, profile_builder& builder) {
+  void add(trace& read, const detail::input_file& file, profile_builder& builder) {
+    const std::string& path = file.path;
     paths_added_.insert(path);
-    const auto folder = run_folders_.find(path);
-    const bool adds_to_build = read.kind == trace_kind::clang && options_.with_totals;
+    const bool is_llvms = read.kind == trace_kind::llvm, adds_to_build = is_llvms && options_.with_totals;
+    if (is_llvms)
+      dated_[path] = read.file.created_ns;
+    if (is_llvms && (options_.with_totals || options_.on_process))
+      headers_[run_folder_of(path)].rename(read, path);
     if (adds_to_build)
       begin_file(read, path, builder);
     trace_import import{read, builder, adds_to_build ? &build_ : nullptr};
     for (const trace_process& process : read.processes) {
       process_info info = import.describe(process, path);
-      // Only clang's traces say when they were taken, so any other is a run by itself.
-      info.run_id = read.kind != trace_kind::clang ? path
-                    : folder != run_folders_.end() ? folder->second
-                                                   : "";
-      info.read_timeline = [source = timelines_, path, pid = process.pid](timeline_visitor& visitor) {
-        source->replay(path, pid, visitor);
+      // Only LLVM's traces say when they were taken, so any other is a run by itself.
+      info.run_id = is_llvms ? inputs_.only_run.value_or(run_folder_of(path)) : path;
+      info.read_timeline = [source = timelines_, file, pid = process.pid](timeline_visitor& visitor) {
+        source->replay(file, pid, visitor);
       };
       if (options_.on_process) {
         profile_builder own;
@@ -268,36 +211,39 @@ private:
     for (const trace_summary& each : read.summaries)
       if (!has_overlay || read.texts[each.name] != detail::compile_names::header)
         build_.add_count_by_clang(read.texts[each.name], each.count);
-    has_added_clang_ = true;
+    has_added_llvm_ = true;
     if (!has_noted_thinning_ && is_thinned(read)) {
       has_noted_thinning_ = true;
       builder.add_note(thinning_note);
     }
   }
 
-  read_ahead ahead_;
-  std::map<std::string, std::string> run_folders_;
+  const input_set& inputs_;
   const read_options& options_;
   build_totals& build_;
+  const std::vector<detail::input_file> files_ = traces_among(inputs_.listing);
+  read_ahead ahead_{files_, inputs_.options.subject_keys};
+  std::map<std::string, std::string> run_folders_;
+  /// By run folder.
+  std::map<std::string, header_paths> headers_;
+  creation_times dated_;
   std::set<std::string> paths_added_;
+  /// By what a copy would share with it.
+  std::map<std::string, std::string> first_paths_;
   /// Places among the builder's processes, of which the first `indexed_` have been looked at.
   std::multimap<std::uint32_t, std::size_t> recordings_by_pid_;
   std::size_t indexed_ = 0;
-  bool has_added_clang_ = false, has_noted_thinning_ = false, has_left_out_ = false;
-  std::shared_ptr<timeline_source> timelines_ = std::make_shared<timeline_source>();
+  lost_time lost_;
+  std::int64_t overlap_ns_ = 0;
+  bool has_added_llvm_ = false, has_noted_thinning_ = false, has_left_out_ = false, has_met_copy_ = false,
+       has_chosen_subjects_ = false;
+  std::shared_ptr<trace_timelines> timelines_ =
+      std::make_shared<trace_timelines>(inputs_.options.subject_keys);
 };
-
-/// They may be of two builds of the same files.
-void warn_of_mixed_kinds(profile& all) {
-  const auto is_recorded = [](const process_info& each) { return detail::is_recording_name(each.path); };
-  if (std::any_of(all.processes.begin(), all.processes.end(), is_recorded))
-    all.warnings.emplace_back(
-        "recordings and clang's traces are added up; if they are of the same files, name only one kind");
-}
 
 status add_jobs(const detail::input_file& file, const std::string& run_id, profile_builder& builder) {
   result<job_file> read =
-      file.kind == detail::input_kind::manifest ? read_manifest(file.path) : read_ninja_log(file.path);
+      file.kind == detail::input_kind::manifest ? read_manifest(file) : read_ninja_log(file);
   if (!read)
     return failure{read.error()};
   for (detail::run_jobs& each : read->runs)
@@ -328,39 +274,37 @@ detail::input_listing in_reading_order(detail::input_listing inputs) {
 
 } // namespace
 
-result<profile> read_with_traces(const detail::input_listing& inputs, const read_options& options,
-                                 const measure& by) {
-  std::vector<std::string> paths;
-  for (const detail::input_file& file : inputs.files)
-    if (file.kind == detail::input_kind::json)
-      paths.push_back(file.path);
+result<profile> read_with_traces(const input_set& inputs, read_options options, const measure& by) {
+  options.run_id = inputs.only_run.value_or("");
+  options.symbol_folders = inputs.options.symbol_folders;
+  use_all_demanglers();
   profile_builder builder;
   build_totals build{builder.texts(), by};
   builder.on_recorded_thread = [&build](const detail::thread_calls& calls) { build.add_recorded(calls); };
-  trace_reader traces{paths, options, build};
-  result<profile> all =
-      detail::read_inputs(in_reading_order(inputs), options, builder, [&](const detail::input_file& file) {
+  trace_reader traces{inputs, options, build};
+  result<profile> all = detail::read_inputs(
+      in_reading_order(inputs.listing), options, builder, [&](const detail::input_file& file) {
         return file.holds_jobs() ? add_jobs(file, options.run_id, builder) : traces.add_next(file, builder);
       });
   if (all) {
     all->build = build.finish();
-    if (traces.has_added_clang())
-      warn_of_mixed_kinds(*all);
+    traces.finish(*all);
+    if (std::string warning = take_demangling_warning(); !warning.empty())
+      all->warnings.push_back(std::move(warning));
   }
   return all;
 }
 
-result<profile> read_some(const detail::input_listing& inputs, const read_options& options,
-                          const measure& by) {
+result<profile> read_some(const input_set& inputs, const read_options& options, const measure& by) {
   result<profile> all = read_with_traces(inputs, options, by);
-  if (!all || !all->processes.empty() || !all->runs.empty() || !options.run_id.empty() ||
-      inputs.files.empty())
+  const std::vector<detail::input_file>& files = inputs.listing.files;
+  if (!all || !all->processes.empty() || !all->runs.empty() || inputs.only_run || files.empty())
     return all;
   return failure{"there is no recording or trace, only " +
                  std::string{all->dropped.count("exported_files") != 0
                                  ? "exports, which are read if you name them,"
                                  : "other JSON,"} +
-                 " such as " + inputs.files[0].path + "; clang writes traces with -ftime-trace"};
+                 " such as " + files[0].path + "; clang writes traces with -ftime-trace"};
 }
 
 } // namespace phasetrace::cli

@@ -1,6 +1,7 @@
 // Reading recordings and traces together into one profile.
 #pragma once
 
+#include "input_set.hpp"
 #include "measures/measure.hpp"
 
 #include <phasetrace/profile.hpp>
@@ -16,11 +17,9 @@ inline read_options totals_alone() {
 
 /// As `read_profile`; and it reads jobs, and the files that are JSON as traces. The profile has no process if
 /// all of those were something else. The costs in its `build` are in `by`, and all else is wall time.
-result<profile> read_with_traces(const detail::input_listing& inputs, const read_options& options,
-                                 const measure& by = {});
+result<profile> read_with_traces(const input_set& inputs, read_options options, const measure& by = {});
 
-/// The same, but it fails if there is no process and no run, unless a run id was asked for.
-result<profile> read_some(const detail::input_listing& inputs, const read_options& options,
-                          const measure& by = {});
+/// The same, but it fails if there is no process and no run, unless one run was asked for.
+result<profile> read_some(const input_set& inputs, const read_options& options, const measure& by = {});
 
 } // namespace phasetrace::cli

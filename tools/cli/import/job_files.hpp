@@ -2,6 +2,7 @@
 #pragma once
 
 #include <phasetrace/analysis/model/job_table.hpp>
+#include <phasetrace/analysis/read/inputs.hpp>
 #include <phasetrace/support/result.hpp>
 
 namespace phasetrace::cli {
@@ -12,9 +13,9 @@ struct job_file {
 };
 
 /// It holds one run, which may still go on.
-result<job_file> read_manifest(const std::string& path);
+result<job_file> read_manifest(const detail::input_file& input);
 
 /// Each build in the log is a run.
-result<job_file> read_ninja_log(const std::string& path);
+result<job_file> read_ninja_log(const detail::input_file& input);
 
 } // namespace phasetrace::cli

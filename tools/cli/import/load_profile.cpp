@@ -11,11 +11,9 @@
 
 namespace phasetrace::cli {
 
-result<profile> try_load_profile(const std::vector<std::string>& paths, reading what,
-                                 const std::string& run_id, const process_reader& on_process,
+result<profile> try_load_profile(const input_set& inputs, reading what, const process_reader& on_process,
                                  const measure& by) {
   read_options options;
-  options.run_id = run_id;
   options.with_totals = what != reading::open_phases_only;
   options.samples = what == reading::samples_with_lines ? sample_detail::lines
                     : what == reading::samples          ? sample_detail::names
@@ -23,15 +21,12 @@ result<profile> try_load_profile(const std::vector<std::string>& paths, reading 
   options.on_process = on_process;
   progress shown;
   options.on_progress = [&shown](std::size_t done, std::size_t all) { shown.reading(done, all); };
-  const result<detail::input_listing> inputs = detail::find_inputs(paths, true);
-  if (!inputs)
-    return failure{inputs.error()};
-  return read_some(*inputs, options, by);
+  return read_some(inputs, options, by);
 }
 
-profile load_profile(const std::vector<std::string>& paths, reading what, const process_reader& on_process,
+profile load_profile(const input_set& inputs, reading what, const process_reader& on_process,
                      const measure& by) {
-  result<profile> loaded = try_load_profile(paths, what, {}, on_process, by);
+  result<profile> loaded = try_load_profile(inputs, what, on_process, by);
   if (!loaded)
     throw bad_input{loaded.error()};
   for (const std::string& warning : loaded->warnings)

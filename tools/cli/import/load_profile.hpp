@@ -1,6 +1,7 @@
 // Reading the user's paths. The reader is compiled here, once for all subcommands.
 #pragma once
 
+#include "input_set.hpp"
 #include "measures/measure.hpp"
 
 #include <phasetrace/analysis/model/model.hpp>
@@ -18,12 +19,11 @@ enum class reading { open_phases_only, totals, samples, samples_with_lines };
 using process_reader = std::function<void(const profile&)>;
 
 /// `by` is as for `read_with_traces`.
-result<profile> try_load_profile(const std::vector<std::string>& paths, reading what,
-                                 const std::string& run_id = {}, const process_reader& on_process = {},
+result<profile> try_load_profile(const input_set& inputs, reading what, const process_reader& on_process = {},
                                  const measure& by = {});
 
 /// Prints the profile's warnings. Throws `bad_input` if there is no profile.
-profile load_profile(const std::vector<std::string>& paths, reading what,
-                     const process_reader& on_process = {}, const measure& by = {});
+profile load_profile(const input_set& inputs, reading what, const process_reader& on_process = {},
+                     const measure& by = {});
 
 } // namespace phasetrace::cli

@@ -276,8 +276,9 @@ void tidy(std::vector<manifest_entry>& entries) {
 
 } // namespace
 
-result<job_file> read_manifest(const std::string& path) {
-  const detail::os::file file = detail::os::file::open_to_read(path);
+result<job_file> read_manifest(const detail::input_file& input) {
+  const std::string& path = input.path;
+  const detail::os::file file = detail::os::file::open_to_read(input.readable_path());
   if (file.error() != 0)
     return failure{path + ": " + std::string{detail::os::describe_error(file.error())}};
   const bool goes_on = file.is_locked();

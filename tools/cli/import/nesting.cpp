@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 namespace phasetrace::cli {
 namespace {
@@ -25,27 +26,47 @@ std::optional<std::size_t> link_in_end_order(std::vector<trace_span>& spans) {
   return deepest;
 }
 
-/// Returns the number of spans that had to be cut.
-std::uint64_t put_in_end_order(std::vector<trace_span>& spans) {
-  std::stable_sort(spans.begin(), spans.end(), [](const trace_span& a, const trace_span& b) {
+nesting link_in_any_order(std::vector<trace_span>& spans) {
+  const auto starts_first = [](const trace_span& a, const trace_span& b) {
     return a.start_ns != b.start_ns ? a.start_ns < b.start_ns : a.end_ns > b.end_ns;
-  });
+  };
+  if (!std::is_sorted(spans.begin(), spans.end(), starts_first))
+    std::stable_sort(spans.begin(), spans.end(), starts_first);
+  struct open_span {
+    trace_span span;
+    /// Where its children begin among `orphans`.
+    std::size_t first_child;
+  };
+  std::vector<open_span> open;
+  std::vector<std::uint32_t> orphans;
+  // A span that has ended is written over one that was read before.
+  std::uint32_t ended = 0;
+  const auto close = [&] {
+    for (; orphans.size() > open.back().first_child; orphans.pop_back())
+      spans[orphans.back()].parent = ended;
+    orphans.push_back(ended);
+    spans[ended++] = open.back().span;
+    open.pop_back();
+  };
+  // Many writers round a start and a length separately, each to a microsecond.
   constexpr std::int64_t rounding_ns = 1000;
-  std::uint64_t clipped = 0;
-  std::vector<trace_span> open, ended;
-  ended.reserve(spans.size());
+  nesting found;
   for (trace_span span : spans) {
-    for (; !open.empty() && open.back().end_ns <= span.start_ns; open.pop_back())
-      ended.push_back(open.back());
-    if (!open.empty() && span.end_ns > open.back().end_ns) {
-      clipped += span.end_ns - open.back().end_ns > rounding_ns ? 1U : 0U;
-      span.end_ns = open.back().end_ns;
+    for (; !open.empty(); close()) {
+      const std::int64_t end_ns = open.back().span.end_ns;
+      if (end_ns > span.start_ns && span.end_ns - end_ns <= rounding_ns)
+        break;
+      found.has_overlaps |= end_ns > span.start_ns;
     }
-    open.push_back(span);
+    if (!open.empty() && span.end_ns > open.back().span.end_ns)
+      found.cut_ns += std::exchange(span.end_ns, open.back().span.end_ns) - open.back().span.end_ns;
+    span.parent = no_parent;
+    open.push_back({span, orphans.size()});
+    found.depth = std::max(found.depth, open.size());
   }
-  ended.insert(ended.end(), open.rbegin(), open.rend());
-  spans = std::move(ended);
-  return clipped;
+  while (!open.empty())
+    close();
+  return found;
 }
 
 } // namespace
@@ -53,11 +74,10 @@ std::uint64_t put_in_end_order(std::vector<trace_span>& spans) {
 nesting nest(std::vector<trace_span>& spans, bool children_come_first) {
   if (children_come_first) {
     if (const std::optional<std::size_t> depth = link_in_end_order(spans))
-      return {*depth, 0};
+      return {*depth};
     std::reverse(spans.begin(), spans.end());
   }
-  const std::uint64_t clipped = put_in_end_order(spans);
-  return {link_in_end_order(spans).value(), clipped};
+  return link_in_any_order(spans);
 }
 
 } // namespace phasetrace::cli

@@ -7,12 +7,13 @@ namespace phasetrace::cli {
 
 struct nesting {
   std::size_t depth = 0;
-  /// Spans that outlasted the one in which they began, and were cut to its end.
-  std::uint64_t clipped = 0;
+  /// What was taken from spans that outlasted their parent by a rounding error.
+  std::int64_t cut_ns = 0;
+  bool has_overlaps = false;
 };
 
-/// Puts spans into the order that they ended, and sets their parents. Of two with the same times, the later
-/// in the list is the outer one if `children_come_first`.
+/// Puts spans into the order of `trace_thread::spans`, and sets their parents. Two that overlap in part are
+/// siblings. Of two with the same times, the later in the list is the outer one if `children_come_first`.
 nesting nest(std::vector<trace_span>& spans, bool children_come_first);
 
 } // namespace phasetrace::cli

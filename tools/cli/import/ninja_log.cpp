@@ -136,14 +136,15 @@ detail::run_jobs run_of(logged_build& build, std::string id, const std::string& 
 
 } // namespace
 
-result<job_file> read_ninja_log(const std::string& path) {
+result<job_file> read_ninja_log(const detail::input_file& input) {
+  const std::string& path = input.path;
   constexpr std::size_t largest = std::size_t{1} << 30U;
-  const detail::os::file_facts facts = detail::os::facts_about(path);
+  const detail::os::file_facts facts = detail::os::facts_about(input.readable_path());
   if (facts.error != 0 || facts.size > largest)
     return failure{path + ": " +
                    std::string{facts.error != 0 ? detail::os::describe_error(facts.error)
                                                 : "the log is larger than 1 GiB"}};
-  const std::string text = detail::read_whole_file(path, largest);
+  const std::string text = detail::read_whole_file(input.readable_path(), largest);
   std::string_view rest = text;
   if (detail::take_item(rest, '\n').find("# ninja log v") == std::string_view::npos)
     return failure{path + ": not a log of Ninja's; its first line should be \"# ninja log v5\" or the like"};

@@ -1,7 +1,8 @@
 #include "parser.hpp"
 
 #include "assembler.hpp"
-#include "damage.hpp"
+#include "dialects.hpp"
+#include "json_scanner.hpp"
 
 #include <phasetrace/platform/files.hpp>
 #include <phasetrace/support/strings.hpp>
@@ -17,8 +18,7 @@ namespace {
 namespace dom = simdjson::dom;
 using namespace std::string_view_literals;
 
-/// Room after the text, for the parser's wide loads and for brackets that are missing.
-constexpr std::size_t padding = simdjson::SIMDJSON_PADDING + 8;
+static_assert(json_scanner::padding >= simdjson::SIMDJSON_PADDING);
 
 std::string_view text_of(dom::element value) {
   std::string_view text;
@@ -49,211 +49,276 @@ std::optional<std::int64_t> nanoseconds_of(dom::element value) {
   return static_cast<std::int64_t>(whole) * 1000 + std::llround((given->as_double() - whole) * 1000);
 }
 
-/// What says that a trace is clang's, and when it began, comes last. One that is cut is known by its names,
-/// and ended about when its file was written.
-void place_if_from_clang(trace& read, std::int64_t written_at_s) {
-  const auto is_clangs = [&read](const trace_span& span) {
-    const std::string_view name = read.texts[span.name];
-    return name == "Source" || name == "Frontend" || name == "ParseClass" || name == "InstantiateClass" ||
-           name == "InstantiateFunction" || name == "OptFunction";
-  };
-  if (read.processes.size() != 1 || written_at_s <= 0 || written_at_s > 3'000'000'000)
-    return;
-  for (const trace_thread& thread : read.processes[0].threads)
-    if (std::any_of(thread.spans.begin(), thread.spans.end(), is_clangs))
-      read.kind = trace_kind::clang;
-  if (read.kind == trace_kind::clang)
-    read.origin_ns = std::max<std::int64_t>(written_at_s * 1'000'000'000 - read.processes[0].end_ns, 0);
-}
-
 /// -1 for what is no count.
 std::int64_t count_of(dom::element value) {
   const double given = number_of(value).value_or(-1).as_double();
   return given >= 0 && given < 1e18 ? std::llround(given) : -1;
 }
 
-/// An id that is text, or too large, stands for a number that no real process or thread has.
-std::uint32_t id_of(dom::element value) {
+trace_id id_of(dom::element value) {
   if (std::uint64_t id = 0; value.get(id) == simdjson::SUCCESS && id <= INT32_MAX)
-    return static_cast<std::uint32_t>(id);
-  if (const std::int64_t id = count_of(value); id >= 0 && id <= INT32_MAX)
-    return static_cast<std::uint32_t>(id);
-  return static_cast<std::uint32_t>(detail::hash_bytes(simdjson::minify(value)) >> 34U) | 1U << 30U;
+    return {static_cast<std::uint32_t>(id)};
+  const std::int64_t id = count_of(value);
+  if (id >= 0 && id <= INT32_MAX)
+    return {static_cast<std::uint32_t>(id)};
+  using form = trace_id::written_as;
+  return {static_cast<std::uint32_t>(detail::hash_bytes(simdjson::minify(value)) >> 34U) | 1U << 30U,
+          id > 0 || value.is_uint64()              ? form::number
+          : value.is_number() || value.is_string() ? form::text
+                                                   : form::other};
 }
 
-void read_arguments(dom::object arguments, trace_event& event) {
-  std::int64_t count = -1;
-  bool has_average = false;
-  for (const auto [key, value] : arguments) {
-    if (event.type == 'C') {
-      if (const std::optional<number> given = number_of(value))
-        event.values.emplace_back(key, *given);
-    } else if (key == "detail"sv) {
-      event.detail = text_of(value);
-    } else if (key == "size"sv) {
-      event.size = count_of(value);
-    } else if (key == "name"sv) {
-      event.given_name = text_of(value);
-    } else if (key == "incomplete"sv) {
-      event.incomplete = value.is_bool() && value.get_bool().value_unsafe();
-    } else if (key == "count"sv) {
-      count = count_of(value);
-    } else if (key == "avg ms"sv) {
-      has_average = true;
+class event_parser {
+public:
+  explicit event_parser(const std::vector<std::string>& subject_keys) : subject_keys_{subject_keys} {}
+
+  /// The result is valid until the next call.
+  trace_event event_of(dom::element item) {
+    trace_event event;
+    dom::object fields, arguments;
+    if (item.get(fields) != simdjson::SUCCESS)
+      return event;
+    bool has_arguments = false;
+    for (const auto [key, value] : fields) {
+      if (key == "ts"sv) {
+        event.at_ns = nanoseconds_of(value);
+        event.is_out_of_range = !event.at_ns && number_of(value);
+      } else if (key == "ph"sv) {
+        event.type = text_of(value).size() == 1 ? text_of(value)[0] : '\0';
+      } else if (key == "pid"sv) {
+        event.pid = id_of(value);
+      } else if (key == "tid"sv) {
+        event.tid = id_of(value);
+      } else if (key == "dur"sv) {
+        event.duration_ns = nanoseconds_of(value);
+      } else if (key == "name"sv) {
+        event.name = text_of(value);
+      } else if (key == "args"sv) {
+        has_arguments = value.get(arguments) == simdjson::SUCCESS;
+      } else if (key == "cat"sv) {
+        event.category = text_of(value);
+      } else if (key == "id"sv) {
+        event.id = simdjson::minify(value);
+      } else if (key == "id2"sv) {
+        event.id = simdjson::minify(value);
+        event.has_local_id = value["local"].error() == simdjson::SUCCESS;
+      }
     }
-  }
-  if (has_average && count >= 0)
-    event.summary_count = static_cast<std::uint64_t>(count);
-}
-
-trace_event event_of(dom::element item) {
-  trace_event event;
-  dom::object fields, arguments;
-  if (item.get(fields) != simdjson::SUCCESS)
+    if (has_arguments) {
+      read_arguments(arguments, event);
+      choose_subject(arguments, event);
+    }
+    normalise(event, subject_);
     return event;
-  bool has_arguments = false;
-  for (const auto [key, value] : fields) {
-    if (key == "ts"sv)
-      event.at_ns = nanoseconds_of(value);
-    else if (key == "ph"sv)
-      event.type = text_of(value).size() == 1 ? text_of(value)[0] : '\0';
-    else if (key == "pid"sv)
-      event.pid = id_of(value);
-    else if (key == "tid"sv)
-      event.tid = id_of(value);
-    else if (key == "dur"sv)
-      event.duration_ns = nanoseconds_of(value);
-    else if (key == "name"sv)
-      event.name = text_of(value);
-    else if (key == "args"sv)
-      has_arguments = value.get(arguments) == simdjson::SUCCESS;
-    else if (key == "cat"sv)
-      event.category = text_of(value);
-    else if (key == "id"sv || key == "id2"sv)
-      event.id = simdjson::minify(value);
   }
-  if (has_arguments)
-    read_arguments(arguments, event);
-  return event;
-}
 
-bool may_be_trace(std::string_view text) {
-  return text.find(R"("ph")") != std::string_view::npos ||
-         text.find(R"("traceEvents")") != std::string_view::npos;
-}
-
-/// Finds the events, and notes what else the document says. Nothing if it is no trace.
-std::optional<dom::array> events_in(dom::element root, trace& read) {
-  dom::array events;
-  read.kind = trace_kind::general;
-  if (root.get(events) == simdjson::SUCCESS) {
-    for (const dom::element item : events)
-      if (item["ph"].is_string() && (item["ts"].error() == simdjson::SUCCESS || item["name"].is_string()))
-        return events;
-  } else if (root["traceEvents"].get(events) == simdjson::SUCCESS) {
-    if (dom::element origin; root["beginningOfTime"].get(origin) == simdjson::SUCCESS) {
-      read.kind = trace_kind::clang;
-      read.origin_ns = std::max<std::int64_t>(nanoseconds_of(origin).value_or(0), 0);
+private:
+  static void read_arguments(dom::object arguments, trace_event& event) {
+    std::int64_t count = -1;
+    bool has_average = false;
+    const std::string_view* subject_key = std::end(usual_subject_keys);
+    for (const auto [key, value] : arguments) {
+      if (event.type == 'C') {
+        if (const std::optional<number> given = number_of(value))
+          event.values.emplace_back(key, *given);
+      } else if (const auto* found = std::find(usual_subject_keys, subject_key, key); found != subject_key) {
+        if (!text_of(value).empty())
+          std::tie(subject_key, event.subject) = std::pair{found, text_of(value)};
+      } else if (key == "size"sv) {
+        event.size = count_of(value);
+      } else if (key == "name"sv) {
+        event.given_name = text_of(value);
+      } else if (key == "functionArgs"sv) {
+        event.function_arguments = text_of(value);
+      } else if (key == "loc"sv) {
+        event.has_source_location = true;
+      } else if (key == "incomplete"sv) {
+        event.incomplete = value.is_bool() && value.get_bool().value_unsafe();
+      } else if (key == "count"sv) {
+        count = count_of(value);
+      } else if (key == "avg ms"sv) {
+        has_average = true;
+      }
     }
-    if (dom::element writer;
-        root["otherData"]["writer"].get(writer) == simdjson::SUCCESS && text_of(writer) == "phasetrace")
-      read.kind = trace_kind::own_export;
-    return events;
+    if (count >= 0 && (has_average || (arguments.size() == 1 && event.at_ns == 0)))
+      event.summary_count = static_cast<std::uint64_t>(count);
   }
-  read.kind = trace_kind::other_json;
-  return std::nullopt;
-}
 
-std::string describe(simdjson::error_code error, std::string_view text) {
-  if (error == simdjson::DEPTH_ERROR)
-    return fmt::format("its JSON is nested deeper than the limit of {}", trace_limits::json_depth);
-  if (error == simdjson::UTF8_ERROR)
-    return "its text is not UTF-8";
-  if (error == simdjson::MEMALLOC)
-    return "there is not enough memory to read it";
-  const std::string mistake = describe_mistake(text);
-  return "it is not valid JSON: " + (mistake.empty() ? simdjson::error_message(error) : mistake);
-}
+  static std::optional<dom::element> member_of(dom::object outer, std::string_view key) {
+    dom::element found;
+    while (outer[key].get(found) != simdjson::SUCCESS)
+      if (outer[detail::take_item(key, '.')].get(outer) != simdjson::SUCCESS || key.empty())
+        return std::nullopt;
+    return found;
+  }
+
+  void choose_subject(dom::object arguments, trace_event& event) {
+    for (const std::string& key : subject_keys_) {
+      if (const std::optional<dom::element> found = member_of(arguments, key); found && !found->is_null()) {
+        event.subject =
+            found->is_string() ? text_of(*found) : std::string_view{subject_ = simdjson::minify(*found)};
+        event.has_chosen_subject = true;
+        return;
+      }
+    }
+  }
+
+  const std::vector<std::string>& subject_keys_;
+  std::string subject_;
+};
+
+/// Walks the outside of a trace, and hands each event to simdjson.
+class document_parser {
+public:
+  document_parser(const std::string& path, const std::vector<std::string>& subject_keys, trace& read)
+      : text_{path}, events_{subject_keys}, read_{read} {
+    if (json_.allocate(4096, trace_limits::json_depth) != simdjson::SUCCESS)
+      throw std::bad_alloc{};
+  }
+
+  void parse(std::uint64_t file_size) {
+    check_start();
+    const bool seems_trace = text_.ahead().find(R"("ph")") != std::string_view::npos ||
+                             text_.ahead().find(R"("traceEvents")") != std::string_view::npos;
+    if (file_size > trace_limits::file_size && seems_trace)
+      throw bad_trace{fmt::format("it has {} MiB, and the limit for a trace is {} MiB; with clang, raise "
+                                  "-ftime-trace-granularity",
+                                  (file_size - 1) / (1U << 20U) + 1, trace_limits::file_size >> 20U)};
+    try {
+      if (seems_trace && text_.take('['))
+        parse_events(true);
+      else if (file_size <= trace_limits::file_size && text_.take('{'))
+        parse_members();
+      else if (seems_trace)
+        fail_at_next("unexpected text before the trace");
+    } catch (const bad_trace&) {
+      // A build folder holds JSON with comments and the like, which is none of our business.
+      if (seems_trace || has_events_)
+        throw;
+    }
+    if (!has_events_)
+      read_.kind = trace_kind::other_json;
+    else if (text_.peek() && !is_unfinished_)
+      fail_at_next("more text follows the end of the trace; put each trace in a file of its own");
+    else if (const status finished = assembler_.finish(); !finished)
+      throw bad_trace{finished.error()};
+  }
+
+private:
+  void check_start() {
+    if (detail::starts_with(text_.ahead(), "\xFF\xFE") || detail::starts_with(text_.ahead(), "\xFE\xFF"))
+      throw bad_trace{"its text is UTF-16; save it as UTF-8"};
+    if (detail::starts_with(text_.ahead(), detail::disk::magic))
+      throw bad_trace{"it is a compressed recording; unpack it with gunzip"};
+    if (!text_.peek())
+      throw bad_trace{text_.is_cut() ? "its gzip data is cut short" : "the file is empty"};
+  }
+
+  [[noreturn]] void fail_at_next(std::string_view what) const {
+    throw bad_trace{
+        fmt::format("it is not valid JSON: {}: {}", text_.position_of(text_.ahead().data()), what)};
+  }
+
+  /// Nothing if the file ends first.
+  std::optional<dom::element> parse_value() {
+    const std::optional<std::string_view> value = text_.take_value();
+    is_unfinished_ = !value;
+    dom::element parsed;
+    const simdjson::error_code error =
+        value ? json_.parse(value->data(), value->size(), false).get(parsed) : simdjson::SUCCESS;
+    if (error == simdjson::SUCCESS)
+      return value ? std::optional{parsed} : std::nullopt;
+    if (error == simdjson::MEMALLOC)
+      throw std::bad_alloc{};
+    if (error == simdjson::DEPTH_ERROR)
+      throw bad_trace{
+          fmt::format("its JSON is nested deeper than the limit of {}", trace_limits::json_depth)};
+    const std::string place = text_.position_of(value->data());
+    if (error == simdjson::UTF8_ERROR)
+      throw bad_trace{"its text is not UTF-8, in the value at " + place};
+    const std::string mistake = text_.describe_mistake(*value);
+    throw bad_trace{
+        "it is not valid JSON: " +
+        (mistake.empty() ? "in the value at " + place + ": " + simdjson::error_message(error) : mistake)};
+  }
+
+  /// The format lets a bare array lack its closing bracket.
+  void parse_events(bool is_bare) {
+    has_events_ |= !is_bare;
+    while (!text_.take(']')) {
+      const std::optional<dom::element> item = parse_value();
+      if (!item) {
+        read_.is_cut = !is_bare || !text_.ahead().empty() || text_.is_cut();
+        if (!has_events_ && read_.is_cut)
+          throw bad_trace{"the trace is cut short inside its first event"};
+        return;
+      }
+      const trace_event event = events_.event_of(*item);
+      has_events_ |= event.type != 0 && (event.at_ns || event.is_out_of_range || !event.name.empty());
+      assembler_.add(event);
+    }
+  }
+
+  void parse_members() {
+    bool is_event = false;
+    while (!is_unfinished_ && !text_.take('}')) {
+      const std::optional<dom::element> name = parse_value();
+      const std::string key{name ? text_of(*name) : ""};
+      if (!name || !text_.peek())
+        return;
+      if (!text_.take(':'))
+        fail_at_next("a colon is missing");
+      is_event |= key == "ph";
+      if (key == "traceEvents" && text_.take('['))
+        parse_events(false);
+      else if (key == "beginningOfTime" || key == "otherData")
+        note_origin(key == "otherData", parse_value());
+      else
+        is_unfinished_ = !text_.take_value();
+    }
+    if (is_event && !has_events_)
+      throw bad_trace{"it is JSON Lines, and a trace is one array of events; jq -s makes that of it"};
+  }
+
+  void note_origin(bool is_other_data, std::optional<dom::element> value) {
+    dom::element writer;
+    if (value && !is_other_data) {
+      read_.kind = trace_kind::llvm;
+      read_.origin_ns = std::max<std::int64_t>(nanoseconds_of(*value).value_or(0), 0);
+    } else if (value && (*value)["writer"].get(writer) == simdjson::SUCCESS &&
+               text_of(writer) == "phasetrace") {
+      read_.kind = trace_kind::own_export;
+    }
+  }
+
+  json_scanner text_;
+  dom::parser json_;
+  event_parser events_;
+  trace& read_;
+  trace_assembler assembler_{read_};
+  bool has_events_ = false;
+  /// The file has ended inside a value.
+  bool is_unfinished_ = false;
+};
 
 } // namespace
 
-struct trace_parser::buffers {
-  std::vector<char> bytes;
-  dom::parser json;
-
-  /// Without a byte order mark or blanks around it. Empty if it is too large, but plainly no trace.
-  result<std::string_view> load(const std::string& path) {
-    const detail::os::file source = detail::os::file::open_to_read(path);
-    if (source.error() != 0)
-      return failure{std::string{detail::os::describe_error(source.error())}};
-    const detail::os::file_facts facts = source.facts();
-    if (facts.kind != detail::os::file_kind::regular)
-      return failure{"not a regular file"};
-    if (facts.size > trace_limits::file_size) {
-      if (!may_be_trace(detail::read_whole_file(path, std::size_t{64} * 1024)))
-        return std::string_view{};
-      return failure{fmt::format("it has {} MiB, and the limit for a trace is {} MiB; with clang, raise "
-                                 "-ftime-trace-granularity",
-                                 (facts.size - 1) / (1U << 20U) + 1, trace_limits::file_size >> 20U)};
-    }
-    bytes.resize(std::max(bytes.size(), facts.size + padding));
-    std::string_view text{bytes.data(), source.read_at(0, bytes.data(), facts.size)};
-    if (detail::starts_with(text, "\xFF\xFE") || detail::starts_with(text, "\xFE\xFF"))
-      return failure{"its text is UTF-16; save it as UTF-8"};
-    text = detail::trimmed(text.substr(detail::starts_with(text, "\xEF\xBB\xBF") ? 3 : 0));
-    if (text.empty())
-      return failure{"the file is empty"};
-    return text;
-  }
-
-  result<trace> read(const std::string& path) {
-    const result<std::string_view> text = load(path);
-    if (!text)
-      return failure{text.error()};
+result<trace> read_trace(const detail::input_file& file, const std::vector<std::string>& subject_keys) {
+  const detail::os::file_facts facts = detail::os::facts_about(file.readable_path());
+  if (facts.kind == detail::os::file_kind::other || facts.kind == detail::os::file_kind::folder)
+    return failure{file.path + ": not a regular file"};
+  try {
     trace read;
-    if (!may_be_trace(*text))
-      return read;
-    dom::element root;
-    simdjson::error_code error = simdjson::SUCCESS;
-    if (json.capacity() < text->size() + padding)
-      error = json.allocate(text->size() + padding, trace_limits::json_depth + 1);
-    if (error == simdjson::SUCCESS)
-      error = json.parse(text->data(), text->size(), false).get(root);
-    if (error != simdjson::SUCCESS && error != simdjson::DEPTH_ERROR && error != simdjson::MEMALLOC) {
-      if (const std::optional<mended_end> mended = mend_end(*text)) {
-        mended->closing.copy(bytes.data() + (text->data() - bytes.data()) + mended->size,
-                             mended->closing.size());
-        error = json.parse(text->data(), mended->size + mended->closing.size(), false).get(root);
-        read.is_cut = mended->loses_events;
-      }
-    }
-    if (error != simdjson::SUCCESS)
-      return failure{describe(error, *text)};
-    const std::optional<dom::array> events = events_in(root, read);
-    if (!events)
-      return read;
-    trace_assembler assembler{read};
-    for (const dom::element item : *events)
-      assembler.add(event_of(item));
-    if (const status finished = assembler.finish(); !finished)
-      return failure{finished.error()};
-    if (read.is_cut && read.origin_ns == 0)
-      place_if_from_clang(read, detail::os::facts_about(path).changed_at);
+    read.file = times_of_file(file.readable_path());
+    document_parser{file.readable_path(), subject_keys, read}.parse(facts.size);
+    if (read.kind != trace_kind::other_json)
+      date_by_file(read);
     return read;
+  } catch (const bad_trace& error) {
+    return failure{file.path + ": " + error.what()};
+  } catch (const std::bad_alloc&) {
+    return failure{file.path + ": there is not enough memory to read it"};
   }
-};
-
-trace_parser::trace_parser() : buffers_{std::make_unique<buffers>()} {}
-trace_parser::~trace_parser() = default;
-
-result<trace> trace_parser::read(const std::string& path) {
-  result<trace> read = buffers_->read(path);
-  // The buffers take several times a file's size, which is too much to keep after a large one.
-  if (buffers_->bytes.size() > std::size_t{16} << 20U)
-    buffers_ = std::make_unique<buffers>();
-  if (!read)
-    return failure{path + ": " + read.error()};
-  return read;
 }
 
 } // namespace phasetrace::cli

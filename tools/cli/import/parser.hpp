@@ -3,27 +3,16 @@
 
 #include "trace.hpp"
 
+#include <phasetrace/analysis/read/inputs.hpp>
 #include <phasetrace/support/result.hpp>
 
-#include <memory>
 #include <string>
+#include <vector>
 
 namespace phasetrace::cli {
 
-/// Keeps its buffers from one file to the next. For one thread at a time.
-class trace_parser {
-public:
-  trace_parser();
-  ~trace_parser();
-  trace_parser(const trace_parser&) = delete;
-  trace_parser& operator=(const trace_parser&) = delete;
-
-  /// JSON that is no trace is not a failure: see `trace::kind`.
-  result<trace> read(const std::string& path);
-
-private:
-  struct buffers;
-  std::unique_ptr<buffers> buffers_;
-};
+/// JSON that is no trace is not a failure: see `trace::kind`. An event's subject is under the first of
+/// `subject_keys` that its `args` have, or else under a usual key. A dot in a key leads into an object.
+result<trace> read_trace(const detail::input_file& file, const std::vector<std::string>& subject_keys);
 
 } // namespace phasetrace::cli

@@ -7,17 +7,20 @@
 
 namespace phasetrace::cli {
 
-read_ahead::read_ahead(const std::vector<std::string>& paths) {
-  for (const std::string& path : paths) {
+read_ahead::read_ahead(const std::vector<detail::input_file>& files,
+                       const std::vector<std::string>& subject_keys) {
+  for (const detail::input_file& file : files) {
     job& added = jobs_.emplace_back();
-    added.size = detail::os::facts_about(path).size;
-    added.task = decltype(added.task){[path](trace_parser& parser) { return parser.read(path); }};
+    added.size = detail::os::facts_about(file.readable_path()).size;
+    // About what gzip saves on a trace.
+    added.size *= detail::ends_with(file.path, ".gz") ? 16U : 1U;
+    added.task = decltype(added.task){[&] { return read_trace(file, subject_keys); }};
     added.outcome = added.task.get_future();
   }
   // With more, the one thread that adds the traces up would fall behind.
   constexpr unsigned most_workers = 4;
   const unsigned wanted =
-      paths.size() > 1 ? std::clamp(std::thread::hardware_concurrency(), 1U, most_workers) : 0;
+      files.size() > 1 ? std::clamp(std::thread::hardware_concurrency(), 1U, most_workers) : 0;
   try {
     while (workers_.size() < wanted)
       workers_.emplace_back([this] { work(); });
@@ -38,10 +41,8 @@ read_ahead::~read_ahead() {
 
 result<trace> read_ahead::next() {
   job& wanted = jobs_.at(taken_);
-  if (workers_.empty()) {
-    trace_parser parser;
-    wanted.task(parser);
-  }
+  if (workers_.empty())
+    wanted.task();
   result<trace> read = wanted.outcome.get();
   {
     const std::lock_guard lock{mutex_};
@@ -60,7 +61,6 @@ bool read_ahead::may_start() const {
 }
 
 void read_ahead::work() {
-  trace_parser parser;
   for (;;) {
     std::unique_lock lock{mutex_};
     changed_.wait(lock, [this] { return is_stopping_ || started_ == jobs_.size() || may_start(); });
@@ -69,7 +69,7 @@ void read_ahead::work() {
     job& mine = jobs_[started_++];
     bytes_ahead_ += mine.size;
     lock.unlock();
-    mine.task(parser);
+    mine.task();
   }
 }
 

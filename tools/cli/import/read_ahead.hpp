@@ -14,7 +14,8 @@ namespace phasetrace::cli {
 /// Hands over the traces in the order of their paths, so that no result depends on the threads' timing.
 class read_ahead {
 public:
-  explicit read_ahead(const std::vector<std::string>& paths);
+  /// The arguments outlive it.
+  read_ahead(const std::vector<detail::input_file>& files, const std::vector<std::string>& subject_keys);
   ~read_ahead();
   read_ahead(const read_ahead&) = delete;
   read_ahead& operator=(const read_ahead&) = delete;
@@ -25,7 +26,7 @@ public:
 private:
   struct job {
     std::uint64_t size = 0;
-    std::packaged_task<result<trace>(trace_parser&)> task;
+    std::packaged_task<result<trace>()> task;
     std::future<result<trace>> outcome;
   };
 

@@ -33,7 +33,11 @@ struct current_run {
     };
     add(manifest.path());
     std::for_each(watcher.new_recordings().begin(), watcher.new_recordings().end(), add);
-    return try_load_profile(paths, what, id);
+    result<input_set> inputs = list_inputs(paths);
+    if (!inputs)
+      return failure{inputs.error()};
+    inputs->only_run = id;
+    return try_load_profile(*inputs, what);
   }
 
   const std::string& folder;

@@ -140,12 +140,12 @@ row_source subject_cost_rows(const profile& all, const std::vector<subject_cost>
 class profile_tables {
 public:
   explicit profile_tables(const profile& all) : costs_{subject_costs(all)}, build_{all}, jobs_{all} {
-    sources_ = {
-        {{"Phases", {"phase"}, {"phases"}, true}, phases_with_metrics(all)},
-        {{"Subjects", {"subject", "in"}, {"subjects"}, !detail::is_of_build(all)},
-         subject_cost_rows(all, costs_)},
-        {{"Subjects", {"subject", "phase"}, {"subjects in each phase"}}, detail::subject_rows(all)},
-        {{"Samples", {"function", "phase"}, {"sampled functions"}, true}, detail::function_rows(all)}};
+    sources_ = {{{"Phases", {"phase"}, {"phases"}, true}, phases_with_metrics(all)},
+                {{"Subjects", {"subject", "in"}, {"subjects"}, !detail::is_of_build(all)},
+                 subject_cost_rows(all, costs_)},
+                {{"Subjects", {"subject", "phase"}, {"subjects in each phase"}}, detail::subject_rows(all)},
+                {{"Samples", {"function", "phase"}, {"sampled functions"}, true},
+                 detail::function_rows(all.samples)}};
     if (!all.build.files.empty())
       add_build();
     if (all.jobs.size() > all.runs.size() || all.processes.empty())
@@ -250,6 +250,8 @@ page_summary summary_of(const profile& all, const text_report& report) {
     summary.figures.emplace_back(samples == 1 ? "sample" : "samples", std::to_string(samples));
     summary.notes.push_back(detail::printable(detail::describe_sampling(all.samples)));
     summary.notes.push_back(detail::describe_unsampled(all));
+    for (const std::string& reason : all.samples.unnamed)
+      summary.notes.push_back(detail::printable(reason));
   }
   add_lines((all.build.files.empty() ? report.accounting() : "") + report.caveats(), summary.notes);
   return summary;

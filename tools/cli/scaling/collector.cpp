@@ -59,10 +59,7 @@ build_growth growth_collector::finish() {
   return found;
 }
 
-result<build_growth> measure_growth(const std::vector<std::string>& paths, std::string_view metric) {
-  const result<detail::input_listing> listing = detail::find_inputs(paths, true);
-  if (!listing)
-    return failure{listing.error()};
+result<build_growth> measure_growth(const input_set& inputs, std::string_view metric) {
   return read_in_measure(metric, [&](const measure& by, measure_list& seen) -> result<build_growth> {
     growth_collector collector{by};
     read_options options;
@@ -71,7 +68,7 @@ result<build_growth> measure_growth(const std::vector<std::string>& paths, std::
       collector.add(one);
       seen.add(one);
     };
-    const result<profile> all = read_some(*listing, options);
+    const result<profile> all = read_some(inputs, options);
     if (!all)
       return failure{all.error()};
     if (all->processes.empty())

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "growth.hpp"
+#include "import/input_set.hpp"
 
 #include <phasetrace/analysis/model/model.hpp>
 #include <phasetrace/analysis/model/text_pool.hpp>
@@ -33,7 +34,7 @@ private:
   std::map<detail::text_id, growth_point> unfinished_;
 };
 
-/// Reads the paths a file at a time. Fails as `read_some` does, or if no phase has the measure.
-result<build_growth> measure_growth(const std::vector<std::string>& paths, std::string_view metric);
+/// Reads a file at a time. Fails as `read_some` does, or if no phase has the measure.
+result<build_growth> measure_growth(const input_set& inputs, std::string_view metric);
 
 } // namespace phasetrace::cli

@@ -11,7 +11,13 @@ std::string_view without_star(std::string_view name) noexcept {
 /// The reader demangles it. A symbol that GCC has not made yet is not asked for, since that would make it.
 std::string_view symbol_of(tree declaration) noexcept {
   tree symbol = DECL_ASSEMBLER_NAME_RAW(declaration);
-  return without_star(text_of(symbol != nullptr ? symbol : DECL_NAME(declaration)));
+  const std::string_view name = without_star(text_of(symbol != nullptr ? symbol : DECL_NAME(declaration)));
+  if (name.size() <= limits::subject_size)
+    return name;
+  // The bus would cut it, and so merge it with others that start alike.
+  static detail::fixed_text<limits::subject_size> shortened;
+  shortened.assign({name.substr(0, limits::subject_size - 12), detail::cut_mark(name)});
+  return shortened.view();
 }
 
 // Sizes leave out what only -g adds.

@@ -5,7 +5,9 @@
 #include "plugins/common/modules.hpp"
 #include "plugins/common/source_files.hpp"
 
+#include <phasetrace/analysis/symbols/short_name.hpp>
 #include <phasetrace/format/compile_names.hpp>
+#include <phasetrace/format/drops.hpp>
 #include <phasetrace/phase.hpp>
 #include <phasetrace/support/fixed_text.hpp>
 
@@ -13,6 +15,7 @@
 #include <deque>
 #include <iterator>
 #include <memory>
+#include <tuple>
 #include <utility>
 #include <vector>
 

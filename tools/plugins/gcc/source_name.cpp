@@ -8,6 +8,21 @@ public:
   void clear() noexcept { size_ = 0; }
   std::string_view text() const noexcept { return {text_, size_}; }
 
+  /// A name that is cut gets a hash of a much longer form, so that it stays apart from others.
+  void write_name(tree node) noexcept {
+    const auto write_up_to = [&](std::size_t length) {
+      std::tie(size_, enough_, is_cut_) = std::tuple{0, length, false};
+      write_any(node);
+    };
+    mark_.assign({"..."});
+    write_up_to(shown_length);
+    if (!is_cut_)
+      return;
+    write_up_to(hashed_length);
+    mark_.assign({detail::cut_mark(text())});
+    write_up_to(shown_length);
+  }
+
   /// A type, a declaration or a value.
   void write_any(tree node) noexcept {
     if (node == nullptr)
@@ -30,9 +45,9 @@ public:
   }
 
 private:
-  /// A name can double in length with each level of templates. Past this length, further arguments are left
-  /// out, but not the brackets and names that follow them, by which the report tells templates apart.
-  static constexpr std::size_t enough = 1000;
+  /// A name can double in length with each level of templates. Past the first length, further arguments are
+  /// left out, but not the brackets and names that follow them, by which the report tells templates apart.
+  static constexpr std::size_t shown_length = 1000, hashed_length = 32'000;
   static constexpr const char* unknown = "?";
 
   void write(std::string_view part) noexcept { size_ += part.copy(text_ + size_, sizeof text_ - size_); }
@@ -41,9 +56,9 @@ private:
   bool has_room_for_item() noexcept {
     if (text_[size_ - 1] != '<' && text_[size_ - 1] != '(' && text_[size_ - 1] != ' ')
       write(", ");
-    if (size_ < enough)
+    if (size_ < enough_)
       return true;
-    write("...");
+    write(std::exchange(is_cut_, true) ? "..." : mark_.view());
     return false;
   }
 
@@ -194,8 +209,10 @@ private:
     }
   }
 
-  char text_[4000] = {};
-  std::size_t size_ = 0;
+  char text_[hashed_length + 3000] = {};
+  std::size_t size_ = 0, enough_ = 0;
+  bool is_cut_ = false;
+  detail::fixed_text<15> mark_;
 };
 
 name_writer names;
@@ -203,8 +220,7 @@ name_writer names;
 } // namespace
 
 std::string_view source_name(tree named) noexcept {
-  names.clear();
-  names.write_any(named);
+  names.write_name(named);
   return names.text();
 }
 

@@ -11,7 +11,9 @@
 #include "plugins/common/modules.hpp"
 #include "plugins/common/source_files.hpp"
 
+#include <phasetrace/analysis/symbols/short_name.hpp>
 #include <phasetrace/format/compile_names.hpp>
+#include <phasetrace/format/drops.hpp>
 #include <phasetrace/integrations/llvm/time_trace.hpp>
 #include <phasetrace/phase.hpp>
 
@@ -60,6 +62,9 @@ public:
   void begin(std::string_view name, std::string_view subject, scope_handle handle, std::uintptr_t frame) {
     if (name == names::header)
       return begin_header(subject, handle);
+    // The bus would cut it, and so merge it with others that start alike.
+    if (subject.size() > limits::subject_size)
+      return begin(name, detail::shortened_name(subject, limits::subject_size), handle, frame);
     const scope_role role = role_of(name);
     if (role == scope_role::compile)
       end_from(0); // The driver goes on after a compile that crashed.

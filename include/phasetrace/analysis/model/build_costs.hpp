@@ -58,7 +58,7 @@ inline void take_off_collections(const profile& all, std::vector<function_cost>&
   std::map<std::string_view, std::int64_t> collections;
   for (const subject_row& row : all.subjects)
     if (row.phase == compile_names::collector)
-      collections[row.subject] = row.total_ns;
+      collections[whole_function(row.subject)] += row.total_ns;
   for (function_cost& each : functions) {
     std::int64_t& part_ns =
         each.optimiser_ns > each.machine_code_ns ? each.optimiser_ns : each.machine_code_ns;
@@ -93,7 +93,7 @@ inline build_costs build_costs_of(const profile& all) {
       add_capped(sums.self_ns, row.self_ns);
     } else if (is_machine_code || row.phase == names::llvm_optimiser || row.phase == names::gcc_optimiser ||
                row.phase == "PassManager<llvm::Function>") {
-      function_cost& sums = functions[row.subject];
+      function_cost& sums = functions[whole_function(row.subject)];
       add_capped(sums.total_ns, row.total_ns);
       add_capped(is_machine_code ? sums.machine_code_ns : sums.optimiser_ns, row.total_ns);
     }

@@ -18,6 +18,7 @@ struct compiled_file {
   std::int64_t total_ns = 0, front_end_ns = 0, back_end_ns = 0;
   /// With its headers. Only the hooks know it.
   std::int64_t source_bytes = 0;
+  bool is_link = false;
 };
 
 /// One instantiation; or a family, whose names differ only in their template arguments.
@@ -59,6 +60,11 @@ struct build_profile {
 };
 
 namespace detail {
+
+/// False for a link, and for a compiler whose trace does not mark its front and back end.
+inline bool has_parts(const compiled_file& file) noexcept {
+  return file.front_end_ns != 0 || file.back_end_ns != 0;
+}
 
 template <class Row>
 void sort_by_total(std::vector<Row>& rows) {

@@ -28,6 +28,24 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
+/// The processes are in the order that they started.
+inline std::int64_t wall_time_of(const profile& all) {
+  std::map<std::string_view, std::pair<std::int64_t, std::int64_t>> runs;
+  for (const run_info& each : all.runs)
+    if (!each.hooks.empty() || all.processes.empty())
+      runs[each.id] = {each.start_ns, each.wall_ns};
+  for (const process_info& each : all.processes) {
+    auto& [start, length] = runs.try_emplace(each.run_id, each.start_ns, 0).first->second;
+    std::int64_t end = each.start_ns - start;
+    add_capped(end, each.duration_ns);
+    length = std::max(length, end);
+  }
+  std::int64_t wall = 0;
+  for (const auto& [id, run] : runs)
+    add_capped(wall, run.second);
+  return wall;
+}
+
 /// Its memory grows with the distinct paths and subjects, not with the number of files.
 class profile_builder {
 public:
@@ -65,7 +83,7 @@ public:
   }
 
   void add_thread(thread_calls calls) {
-    std::vector<call_links> links = link_up(calls.nodes);
+    std::vector<call_links> links = link_up(calls.nodes, calls.overlaps);
     // In a loop of its own, so that many rows are on their way from memory at once.
     for (std::size_t at = 1; at < links.size(); ++at) {
       if (const call_node& call = calls.nodes[at]; has_subject_row(call)) {
@@ -74,6 +92,8 @@ public:
       }
     }
     add_capped(built_.thread_ns, calls.nodes[0].total_ns);
+    for (const call_overlap& each : calls.overlaps)
+      add_capped(built_.thread_ns, each.ns);
     busiest_thread_ns_ = std::max(busiest_thread_ns_, calls.nodes[0].total_ns);
     for (const call_transfer& each : calls.transfers)
       if (calls.nodes[each.from].subject != calls.nodes[each.to].subject)
@@ -158,8 +178,11 @@ private:
     bool is_outermost_of_phase = false, is_outermost_of_subject = false;
   };
 
-  static std::vector<call_links> link_up(std::vector<call_node>& nodes) {
+  static std::vector<call_links> link_up(std::vector<call_node>& nodes,
+                                         const std::vector<call_overlap>& overlaps) {
     std::vector<call_links> links(nodes.size());
+    for (const call_overlap& each : overlaps)
+      add_capped(links[each.parent].children_ns, -each.ns);
     for (auto at = static_cast<std::uint32_t>(nodes.size()); at-- != 0;) {
       call_node& node = nodes[at];
       node.total_ns = std::max(node.kind == call_kind::phase ? node.total_ns : 0, links[at].children_ns);
@@ -330,24 +353,6 @@ private:
           sums.add_to_self(row, added, negated(amount));
         });
     }
-  }
-
-  /// The processes are in the order that they started.
-  static std::int64_t wall_time_of(const profile& all) {
-    std::map<std::string_view, std::pair<std::int64_t, std::int64_t>> runs;
-    for (const run_info& each : all.runs)
-      if (!each.hooks.empty() || all.processes.empty())
-        runs[each.id] = {each.start_ns, each.wall_ns};
-    for (const process_info& each : all.processes) {
-      auto& [start, length] = runs.try_emplace(each.run_id, each.start_ns, 0).first->second;
-      std::int64_t end = each.start_ns - start;
-      add_capped(end, each.duration_ns);
-      length = std::max(length, end);
-    }
-    std::int64_t wall = 0;
-    for (const auto& [id, run] : runs)
-      add_capped(wall, run.second);
-    return wall;
   }
 
   std::shared_ptr<text_pool> texts_ = std::make_shared<text_pool>();

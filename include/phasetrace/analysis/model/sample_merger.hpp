@@ -20,6 +20,19 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
+inline constexpr std::string_view unknown_code = "(unknown code)";
+
+/// "a, b, c and 3 more".
+template <class Texts>
+std::string first_few(const Texts& texts) {
+  constexpr std::size_t most = 3;
+  std::string text;
+  std::size_t listed = 0;
+  for (auto at = texts.begin(); at != texts.end() && listed < most; ++at)
+    text.append(listed++ == 0 ? "" : ", ").append(*at);
+  return texts.size() > most ? text + fmt::format(" and {} more", texts.size() - most) : text;
+}
+
 /// A tree of stacks that grows by `child_of`.
 class stack_tree {
 public:
@@ -44,6 +57,7 @@ public:
 
   /// Empty for names alone.
   line_finder find_lines;
+  std::vector<std::string> symbol_folders;
 
   /// Valid as long as this object.
   module_steps& module_for(module_identity recorded) { return modules_[std::move(recorded)]; }
@@ -81,8 +95,17 @@ public:
 
   /// Call once.
   sample_profile finish(text_pool& texts, std::vector<std::string>& warnings) {
+    const symbol_store store{modules_.empty() ? std::vector<std::string>{} : symbol_folders};
+    naming_problems problems;
     for (const auto& [recorded, steps] : modules_)
-      name_steps(recorded, steps, texts, warnings);
+      name_steps(recorded, steps, module_symbols{recorded, store, problems}, texts);
+    if (std::any_of(built_.frames.begin(), built_.frames.end(),
+                    [](const stack_frame& each) { return each.name == unknown_code; }))
+      problems.unnamed["it is in no file, as a JIT's is, or its module was being unloaded"].emplace(
+          unknown_code);
+    warnings.insert(warnings.end(), problems.warnings.begin(), problems.warnings.end());
+    for (const auto& [reason, modules] : problems.unnamed)
+      built_.unnamed.push_back(fmt::format("unnamed frames in {}: {}", first_few(modules), reason));
     add_rows(texts);
     for (const auto& [key, source] : sources_)
       built_.sources.push_back(source);
@@ -108,21 +131,21 @@ private:
     return found->second;
   }
 
-  void name_steps(const module_identity& recorded, const module_steps& steps, text_pool& texts,
-                  std::vector<std::string>& warnings) {
+  void name_steps(const module_identity& recorded, const module_steps& steps, module_symbols symbols,
+                  text_pool& texts) {
     std::vector<std::uint64_t> addresses;
     addresses.reserve(steps.size());
     for (const auto& [address, step] : steps)
       addresses.push_back(address);
     std::sort(addresses.begin(), addresses.end());
-    const std::vector<inline_chain> chains =
-        module_symbols{recorded, warnings}.resolve(addresses, find_lines);
+    const std::vector<inline_chain> chains = symbols.resolve(addresses, find_lines);
     const std::string_view module = texts[texts.intern(recorded.path)];
     for (std::size_t at = 0; at < addresses.size(); ++at) {
       std::vector<std::uint32_t>& frames = steps_[steps.at(addresses[at])];
       for (const code_place& place : chains[at])
-        frames.push_back(frame_number({texts[texts.intern_subject(place.function)], false, !frames.empty(),
-                                       module, texts[texts.intern(place.file)], place.line}));
+        frames.push_back(
+            frame_number({texts[texts.intern_subject(whole_function(place.function))], false, !frames.empty(),
+                          module, texts[texts.intern(place.file)], place.line}));
     }
   }
 

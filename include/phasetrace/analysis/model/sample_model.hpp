@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -77,6 +78,8 @@ struct sample_profile {
   std::vector<sample_row> rows;
   /// Most self samples first.
   std::vector<function_row> functions;
+  /// Why frames have no names, in a sentence for each reason. A binary that is missing is a warning instead.
+  std::vector<std::string> unnamed;
 
   /// Places in `frames`, outermost first: the open phases, and then the native stack.
   std::vector<std::uint32_t> stack_of(const sample_row& row) const {

@@ -3,9 +3,9 @@
 
 #include <phasetrace/analysis/model/id_index.hpp>
 #include <phasetrace/analysis/symbols/demangle.hpp>
+#include <phasetrace/analysis/symbols/short_name.hpp>
 #include <phasetrace/format/drops.hpp>
 #include <phasetrace/support/hash.hpp>
-#include <phasetrace/support/utf8.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -37,12 +37,12 @@ public:
     return id;
   }
 
-  /// A subject as it is shown: demangled, if it is a C++ symbol.
+  /// A subject as it is shown: demangled, if it is a symbol.
   text_id intern_subject(std::string_view text) {
     const text_id id = intern(text);
     if (id != 0 && shown_as_[id] == 0) {
       const text_id shown =
-          starts_with(text, "_Z") ? intern(utf8_prefix(demangled(text), 2 * limits::subject_size)) : id;
+          may_be_symbol(text) ? intern(shortened_name(readable_name(text), 2 * limits::subject_size)) : id;
       shown_as_[id] = shown;
     }
     return shown_as_[id];

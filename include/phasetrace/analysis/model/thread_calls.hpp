@@ -69,10 +69,17 @@ struct call_transfer {
   std::int64_t inner_usage[2] = {};
 };
 
+/// Time for which two children of a node ran at once, as the events of a trace may. Both keep all of it.
+struct call_overlap {
+  std::uint32_t parent = 0;
+  std::int64_t ns = 0;
+};
+
 struct thread_calls {
   std::vector<call_node> nodes{1};
   std::vector<call_metric> metrics;
   std::vector<call_transfer> transfers;
+  std::vector<call_overlap> overlaps;
   bool is_main_thread = false;
 };
 

@@ -9,9 +9,13 @@
 #include <phasetrace/support/strings.hpp>
 
 #include <algorithm>
+#include <cstddef>
+#include <iterator>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -27,20 +31,30 @@ struct input_file {
   /// False if it was found in a folder.
   bool was_named;
   input_kind kind = input_kind::recording;
+  /// Where what came through a pipe is kept; otherwise empty.
+  std::string copy_path = {};
 
+  const std::string& readable_path() const noexcept { return copy_path.empty() ? path : copy_path; }
   bool holds_jobs() const noexcept { return kind == input_kind::manifest || kind == input_kind::ninja_log; }
 };
 
 struct input_listing {
   std::vector<input_file> files;
-  /// Folders below the named ones that could not be searched.
+  /// On folders that could not be searched, and files that are left out.
   std::vector<std::string> warnings;
 };
+
+/// Clang writes *.json, lld and LDC *.time-trace, and Bazel *.profile.gz.
+inline bool is_trace_name(std::string_view lower) noexcept {
+  const std::string_view unpacked = lower.substr(0, lower.size() - (ends_with(lower, ".gz") ? 3 : 0));
+  return ends_with(unpacked, ".json") || ends_with(unpacked, ".time-trace") ||
+         ends_with(lower, ".profile.gz");
+}
 
 inline std::optional<input_kind> kind_by_name(std::string_view name) {
   const std::string lower = lower_case(name);
   return is_recording_name(name)                ? input_kind::recording
-         : ends_with(lower, ".json")            ? input_kind::json
+         : is_trace_name(lower)                 ? input_kind::json
          : ends_with(lower, manifest_extension) ? input_kind::manifest
          : ends_with(lower, ninja_log_name)     ? input_kind::ninja_log
                                                 : std::optional<input_kind>{};
@@ -54,9 +68,10 @@ inline input_kind kind_by_content(const std::string& path) {
     return input_kind::recording;
   const std::string_view text =
       std::string_view{start}.substr(std::min(start.find_first_not_of("\xEF\xBB\xBF \t\r\n"), start.size()));
-  return starts_with(text, "{") || starts_with(text, "[") ? input_kind::json
-         : starts_with(text, "# ninja log")               ? input_kind::ninja_log
-                                                          : named;
+  constexpr std::string_view gzip = "\x1F\x8B";
+  return starts_with(text, "{") || starts_with(text, "[") || starts_with(text, gzip) ? input_kind::json
+         : starts_with(text, "# ninja log")                                          ? input_kind::ninja_log
+                                                                                     : named;
 }
 
 /// Searches `top` and the folders below it, in order of name. It does not follow links to folders.
@@ -86,6 +101,52 @@ inline status search_folder(const std::string& top, bool of_any_kind, input_list
   return {};
 }
 
+/// False if each recording still has the name that it was given, which ends in ten random characters.
+inline bool may_hold_copies(const input_listing& found) {
+  std::set<std::string_view> ends;
+  return std::any_of(found.files.begin(), found.files.end(), [&ends](const input_file& file) {
+    const std::string_view end = std::string_view{file.path}.substr(file.path.rfind('-') + 1);
+    return file.kind == input_kind::recording &&
+           (end.size() != 10 + disk::extension.size() || !ends.insert(end).second);
+  });
+}
+
+/// Leaves one of each recording's copies: the one that was taken last, if its process still ran.
+inline void leave_out_copies(input_listing& found) {
+  struct candidate {
+    const input_file* file;
+    std::tuple<std::uint64_t, std::uint64_t, std::uint64_t> progress;
+  };
+  // By the part of the header that never changes, which has the pid and the time of the start.
+  std::map<std::string, candidate> kept;
+  std::map<const input_file*, std::string> copies;
+  for (const input_file& file : found.files) {
+    disk::file_header header{};
+    if (file.kind != input_kind::recording || os::facts_about(file.path).kind != os::file_kind::regular ||
+        os::file::open_to_read(file.path).read_at(0, &header, sizeof header) != sizeof header ||
+        header.check != header.expected_check())
+      continue;
+    const os::file_facts facts = os::facts_about(file.path);
+    candidate next{&file, {header.finished_at, facts.size, header.seen_alive_ns}};
+    const std::string key(reinterpret_cast<const char*>(&header), offsetof(disk::file_header, check));
+    if (const auto [known, is_new] = kept.try_emplace(key, next); !is_new) {
+      if (next.progress > known->second.progress)
+        std::swap(next, known->second);
+      copies[next.file] = key;
+    }
+  }
+  if (copies.empty())
+    return;
+  const auto& [example, key] = *copies.begin();
+  found.warnings.push_back(
+      example->path + " is a copy of " + kept.at(key).file->path + ", and is left out" +
+      (copies.size() > 1 ? "; there are " + std::to_string(copies.size()) + " such copies" : ""));
+  std::vector<input_file> rest;
+  std::copy_if(found.files.begin(), found.files.end(), std::back_inserter(rest),
+               [&copies](const input_file& file) { return copies.count(&file) == 0; });
+  found.files = std::move(rest);
+}
+
 /// A file that is reached twice is listed once.
 inline result<input_listing> find_inputs(const std::vector<std::string>& paths, bool of_any_kind = false) {
   input_listing found;
@@ -100,7 +161,7 @@ inline result<input_listing> find_inputs(const std::vector<std::string>& paths, 
       return failure{searched.error()};
     if (found.files.size() == before)
       return failure{path + ": there is no recording (*" + std::string{disk::extension} + ")" +
-                     (of_any_kind ? " or trace (*.json)" : "") + " in this folder"};
+                     (of_any_kind ? " or trace (*.json, *.time-trace)" : "") + " in this folder"};
   }
   std::set<std::pair<std::uint64_t, std::uint64_t>> seen;
   const auto is_repeat = [&seen](const input_file& file) {
@@ -108,6 +169,8 @@ inline result<input_listing> find_inputs(const std::vector<std::string>& paths, 
     return facts.kind != os::file_kind::missing && !seen.insert(facts.identity).second;
   };
   found.files.erase(std::remove_if(found.files.begin(), found.files.end(), is_repeat), found.files.end());
+  if (may_hold_copies(found))
+    leave_out_copies(found);
   return found;
 }
 

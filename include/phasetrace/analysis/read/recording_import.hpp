@@ -5,7 +5,6 @@
 #include <phasetrace/analysis/read/kernel_import.hpp>
 #include <phasetrace/analysis/read/overhead.hpp>
 #include <phasetrace/analysis/read/parsed_recording.hpp>
-#include <phasetrace/analysis/read/recording_timeline.hpp>
 #include <phasetrace/format/compile_names.hpp>
 
 #include <algorithm>
@@ -320,11 +319,6 @@ inline void import_recording(const parsed_recording& recording, process_info pro
   if (damaged != 0)
     builder.add_warning(process.path +
                         ": the recording is cut short or damaged; only what is intact is used");
-  if (!process.path.empty())
-    process.read_timeline = [path = process.path](timeline_visitor& visitor) {
-      result<byte_source> source = byte_source::open(path);
-      return source ? replay_timeline(*source, path, visitor) : visitor.on_warning(source.error());
-    };
   builder.add_process(std::move(process));
 }
 

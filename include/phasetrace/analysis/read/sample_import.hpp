@@ -49,7 +49,7 @@ private:
       return merger_.add_named(parent, text(frame.place), true);
     if (kind == disk::frame_kind::truncated || frame.place == 0)
       return merger_.add_named(
-          parent, pool_[pool_.intern(kind == disk::frame_kind::truncated ? "(truncated)" : "(unknown code)")],
+          parent, pool_[pool_.intern(kind == disk::frame_kind::truncated ? "(truncated)" : unknown_code)],
           false);
     sample_merger::module_steps*& steps = modules_[frame.place];
     if (steps == nullptr) {

@@ -145,6 +145,10 @@ private:
       json_.field("samples", source.samples).field("thread_cpu_ns", source.thread_cpu_ns);
       json_.field("truncated", source.truncated).field("lost", source.lost);
     });
+    json_.key("unnamed_frames").array([&] {
+      for (const std::string& reason : samples.unnamed)
+        json_.value(reason);
+    });
   }
 
   void write_subject(const subject_row& row) {

@@ -1,13 +1,16 @@
 // A user's regular expression.
 #pragma once
 
+#include <phasetrace/analysis/report/pattern_limits.hpp>
 #include <phasetrace/platform/programs.hpp>
 #include <phasetrace/support/result.hpp>
+#include <phasetrace/support/utf8.hpp>
 
 #include <algorithm>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
@@ -15,8 +18,15 @@ class pattern {
 public:
   /// POSIX extended syntax, and `\d`.
   static result<pattern> compile(std::string_view text) {
+    const std::vector<std::string> tokens = tokens_of(text);
+    if (const std::string_view excess = pattern_limits::excess_in(tokens); !excess.empty())
+      return failure{"the regular expression \"" + std::string{utf8_prefix(text, 40)} +
+                     (text.size() > 40 ? "..." : "") + "\" is too complex: " + std::string{excess}};
+    std::string spelled;
+    for (const std::string& token : tokens)
+      spelled += token;
     fixed_text<127> reason;
-    os::regular_expression* compiled = os::compile_expression(with_digits_spelled(text).c_str(), reason);
+    os::regular_expression* compiled = os::compile_expression(spelled.c_str(), reason);
     if (compiled == nullptr)
       return failure{'"' + std::string{text} + "\" is not a regular expression: " + reason.c_str()};
     pattern made;
@@ -31,9 +41,10 @@ public:
 private:
   pattern() = default;
 
-  /// The C library would take `\d` for the letter, and say nothing.
-  static std::string with_digits_spelled(std::string_view text) {
-    std::string spelled;
+  /// A character, an escape, a bracket expression and a bound such as `{2,5}` are one token each. `\d` is
+  /// spelled out: the C library would take it for the letter, and say nothing.
+  static std::vector<std::string> tokens_of(std::string_view text) {
+    std::vector<std::string> tokens;
     // Where a `]` may first close the brackets that are open: straight after `[` or `[^` it is a letter.
     std::size_t closes_from = 0;
     for (std::size_t at = 0; at < text.size();) {
@@ -46,10 +57,15 @@ private:
         closes_from = 0;
       else if (!in_brackets && two[0] == '[')
         closes_from = at + (two == "[^" ? 3 : 2);
-      spelled += two != "\\d" ? text.substr(at, size) : in_brackets ? "0-9" : "[0-9]";
+      else if (!in_brackets && two[0] == '{')
+        size = std::min(text.find_first_not_of("0123456789,", at + 1), text.size()) - at;
+      size += !in_brackets && two[0] == '{' && text.substr(at + size, 1) == "}" ? 1U : 0U;
+      (in_brackets ? tokens.back() : tokens.emplace_back()) += two != "\\d"  ? text.substr(at, size)
+                                                               : in_brackets ? "0-9"
+                                                                             : "[0-9]";
       at += size;
     }
-    return spelled;
+    return tokens;
   }
 
   std::shared_ptr<os::regular_expression> compiled_;

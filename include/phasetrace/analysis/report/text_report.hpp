@@ -34,7 +34,8 @@ inline bool is_of_build(const profile& all) noexcept {
   std::int64_t compiles_ns = 0;
   for (const compiled_file& file : all.build.files)
     add_capped(compiles_ns, file.total_ns);
-  return !all.build.files.empty() && (all.runs.empty() || compiles_ns >= working_ns(all) / 2);
+  return std::any_of(all.build.files.begin(), all.build.files.end(), has_parts) &&
+         (all.runs.empty() || compiles_ns >= working_ns(all) / 2);
 }
 
 class text_report {
@@ -154,10 +155,13 @@ public:
     const sample_profile& samples = all_.samples;
     if (samples.sources.empty() && samples.rows.empty())
       return {};
-    const std::string table = list(function_rows(all_));
+    const std::string table = list(function_rows(all_.samples));
     const std::string tag = samples.sources.size() == 1 ? "; tag " + std::string{samples.sources[0].tag} : "";
-    return (table.empty() ? "\n" : table) + line(describe_sampling(samples) + tag) +
-           line(describe_unsampled(all_));
+    std::string text = (table.empty() ? "\n" : table) + line(describe_sampling(samples) + tag) +
+                       line(describe_unsampled(all_));
+    for (const std::string& reason : samples.unnamed)
+      text += line(reason);
+    return text;
   }
 
   /// The notes, and what was lost.
@@ -309,8 +313,8 @@ private:
         {"exported_files", "exports of phasetrace's own, which are read only if they are named"},
         {"traces_of_recorded_processes", "traces of processes whose recordings were read instead"},
         {"unknown_events", "trace events of a type that phasetrace does not use"},
-        {"invalid_events", "trace events that lack a type, a name or a valid time"},
-        {"overlapping_events", "ends of trace events that outlast their parent"},
+        {"invalid_events", "trace events that lack a type or a name, or have a bad time or id"},
+        {"copied_files", "traces that are copies of others"},
         {"tree_depth_limit", "calls too deep for the tree, where they count toward an ancestor"},
         {"unreadable_files", "files that could not be read"}};
     for (const drop_words& each : words_for_drops)

@@ -6,11 +6,14 @@
 #include <phasetrace/support/elf_notes.hpp>
 #include <phasetrace/support/elf_segment.hpp>
 #include <phasetrace/support/hash.hpp>
+#include <phasetrace/support/parse.hpp>
 #include <phasetrace/support/unwind_index.hpp>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -21,7 +24,12 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 /// A file that cannot be read as 64-bit ELF has no id, no symbols and no lines.
 class elf_file {
 public:
-  explicit elf_file(const std::string& path) {
+  struct debug_link {
+    std::string name;
+    std::uint32_t checksum = 0;
+  };
+
+  explicit elf_file(const std::string& path) : path_{path} {
     if (os::facts_about(path).kind != os::file_kind::regular) // Opening a device may do something.
       return;
     file_ = os::file::open_to_read(path);
@@ -34,7 +42,10 @@ public:
     section_names_ = read_section(header[0].names_section);
   }
 
+  const std::string& path() const noexcept { return path_; }
   const os::file_facts& facts() const noexcept { return facts_; }
+  /// True for a program, a shared library or a debug file, and false for an object file.
+  bool is_linked() const noexcept { return !segments_.empty(); }
 
   std::string build_id() const {
     constexpr std::uint64_t longest_notes = 65536;
@@ -48,13 +59,33 @@ public:
     return {};
   }
 
-  bool has_lines() const noexcept {
-    return std::any_of(sections_.begin(), sections_.end(), [this](const elf::section& each) {
-      return text_at(section_names_, each.name) == ".debug_line";
-    });
+  bool has_lines() const noexcept { return has_bytes_in(".debug_line") || has_bytes_in(".zdebug_line"); }
+  bool has_all_symbols() const noexcept { return has_bytes_in(".symtab"); }
+
+  /// Its name is empty if there is none.
+  debug_link link_to_debug_file() const {
+    const std::string bytes = read_section(section_named(".gnu_debuglink"));
+    if (bytes.size() < 8)
+      return {};
+    return {std::string{text_at(bytes, 0)}, load_bytes<std::uint32_t>(bytes.data() + bytes.size() - 4)};
   }
 
-  /// Reads what the two functions below need.
+  /// The CRC-32 of the whole file, as a debug link has it.
+  std::uint32_t checksum() const {
+    std::uint32_t table[256], sum = UINT32_MAX;
+    for (std::uint32_t byte = 0; byte < 256; ++byte) {
+      table[byte] = byte;
+      for (int bit = 0; bit < 8; ++bit)
+        table[byte] = table[byte] >> 1U ^ (table[byte] % 2 != 0 ? 0xEDB88320U : 0);
+    }
+    constexpr std::uint64_t block = 65536;
+    for (std::uint64_t at = 0; at < facts_.size; at += block)
+      for (const char byte : read(at, std::min(block, facts_.size - at)))
+        sum = sum >> 8U ^ table[(sum ^ static_cast<unsigned char>(byte)) & 0xFFU];
+    return ~sum;
+  }
+
+  /// Reads what the functions below need.
   void load_functions() {
     for (const elf_segment& each : segments_) {
       if (each.type == elf_segment::unwind_index_type && index_.empty()) {
@@ -74,10 +105,36 @@ public:
     if (after == symbols_.begin())
       return {};
     const elf::symbol& found = after[-1];
-    // Hand-written functions often have no size.
-    const bool covers =
-        found.size != 0 ? address - found.address < found.size : function_start(address) <= found.address;
+    // Hand-written functions often have no size. They end with their section, or where another begins.
+    const bool covers = found.size != 0 ? address - found.address < found.size
+                                        : found.section_number < sections_.size() &&
+                                              sections_[found.section_number].holds(address) &&
+                                              function_start(address) <= found.address;
     return covers ? text_at(symbol_names_, found.name) : std::string_view{};
+  }
+
+  /// Nothing unless the address is in the PLT, through which a module calls others. Then it is the symbol
+  /// that is called, or empty if that is unknown.
+  std::optional<std::string> plt_target_at(std::uint64_t address) {
+    const auto table = std::find_if(sections_.begin(), sections_.end(), [&](const elf::section& each) {
+      const std::string_view name = each.holds(address) ? text_at(section_names_, each.name) : "";
+      return name == ".plt" || name == ".iplt" || starts_with(name, ".plt.");
+    });
+    if (table == sections_.end())
+      return std::nullopt;
+    if (slots_.empty())
+      load_slots();
+    // Each entry has an instruction `jmp *SLOT(%rip)`, and the loader fills in that slot.
+    const std::uint64_t size = table->entry_size == 8 ? 8 : 16,
+                        start = (address - table->address) / size * size;
+    const std::string entry =
+        table->type != elf::section::no_bytes_type ? read(table->offset + start, size) : "";
+    const std::size_t jump = entry.find("\xFF\x25");
+    if (jump == std::string::npos || jump + 6 > entry.size())
+      return "";
+    const auto distance = static_cast<std::uint64_t>(load_bytes<std::int32_t>(entry.data() + jump + 2));
+    const auto slot = slots_.find(table->address + start + jump + 6 + distance);
+    return slot != slots_.end() ? slot->second : "";
   }
 
   /// The address itself if that is unknown.
@@ -89,6 +146,18 @@ public:
 private:
   static std::string_view text_at(const std::string& texts, std::size_t offset) noexcept {
     return offset < texts.size() ? texts.c_str() + offset : "";
+  }
+
+  /// The number of sections if there is none.
+  std::size_t section_named(std::string_view name) const noexcept {
+    const auto is_it = [&](const elf::section& each) { return text_at(section_names_, each.name) == name; };
+    return static_cast<std::size_t>(std::find_if(sections_.begin(), sections_.end(), is_it) -
+                                    sections_.begin());
+  }
+
+  bool has_bytes_in(std::string_view name) const noexcept {
+    const std::size_t found = section_named(name);
+    return found < sections_.size() && sections_[found].type != elf::section::no_bytes_type;
   }
 
   /// Empty unless the file has all of it.
@@ -111,13 +180,32 @@ private:
     return number < sections_.size() ? read(sections_[number].offset, sections_[number].size) : std::string{};
   }
 
+  template <class Item>
+  std::vector<Item> read_table(const elf::section& table) const {
+    return read_array<Item>(table.offset, table.size / sizeof(Item));
+  }
+
+  void load_slots() {
+    const std::size_t number = section_named(".dynsym");
+    if (number == sections_.size())
+      return;
+    const std::vector<elf::symbol> symbols = read_table<elf::symbol>(sections_[number]);
+    const std::string names = read_section(sections_[number].link);
+    constexpr std::uint32_t data_slot = 6, jump_slot = 7;
+    for (const elf::section& table : sections_)
+      if (table.type == elf::section::relocations_type && table.link == number)
+        for (const elf::relocation& each : read_table<elf::relocation>(table))
+          if ((each.type == data_slot || each.type == jump_slot) && each.symbol < symbols.size())
+            slots_[each.address] = text_at(names, symbols[each.symbol].name);
+  }
+
   bool load_symbols(std::uint32_t type) {
     const auto table = std::find_if(sections_.begin(), sections_.end(),
                                     [type](const elf::section& each) { return each.type == type; });
     if (table == sections_.end())
       return false;
     symbol_names_ = read_section(table->link);
-    for (const elf::symbol& each : read_array<elf::symbol>(table->offset, table->size / sizeof(elf::symbol)))
+    for (const elf::symbol& each : read_table<elf::symbol>(*table))
       if (each.is_defined_function())
         symbols_.push_back(each);
     // Of several names for one function, the plainest comes last and is found: `malloc`, not `__libc_malloc`.
@@ -131,6 +219,7 @@ private:
     return !symbols_.empty();
   }
 
+  std::string path_;
   os::file file_;
   os::file_facts facts_;
   std::vector<elf_segment> segments_;
@@ -138,6 +227,8 @@ private:
   std::string section_names_, symbol_names_, index_;
   std::uint64_t index_address_ = 0;
   std::vector<elf::symbol> symbols_;
+  /// By address in the global offset table.
+  std::map<std::uint64_t, std::string> slots_;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -21,11 +21,14 @@ struct file_header {
 };
 
 struct section {
-  static constexpr std::uint32_t symbols_type = 2, dynamic_symbols_type = 11;
+  static constexpr std::uint32_t symbols_type = 2, relocations_type = 4, no_bytes_type = 8,
+                                 dynamic_symbols_type = 11;
   std::uint32_t name, type;
   std::uint64_t flags, address, offset, size;
   std::uint32_t link, info;
   std::uint64_t alignment, entry_size;
+
+  bool holds(std::uint64_t wanted) const noexcept { return wanted - address < size; }
 };
 
 struct symbol {
@@ -38,6 +41,13 @@ struct symbol {
   bool is_local() const noexcept { return binding_and_type >> 4U == 0; }
 };
 
+struct relocation {
+  std::uint64_t address;
+  std::uint32_t type, symbol;
+  std::uint64_t addend;
+};
+
+static_assert(sizeof(relocation) == 24);
 static_assert(sizeof(file_header) == 64 && sizeof(section) == 64 && sizeof(symbol) == 24);
 
 }}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::elf

@@ -1,4 +1,4 @@
-// The name that all instantiations of a C++ template share.
+// The name that all instantiations of a template or generic share.
 #pragma once
 
 #include <phasetrace/support/parse.hpp>
@@ -20,7 +20,27 @@ inline std::size_t angled_operator_size(std::string_view rest) noexcept {
   return 0;
 }
 
-/// `std::vector<int>::push_back` becomes `std::vector<$>::push_back`.
+/// The length of the character or string literal at `at`, such as `'>'`; or else 0. A demangler's `'lambda'`
+/// and Rust's `'a` are none.
+inline std::size_t literal_size(std::string_view name, std::size_t at) noexcept {
+  const char quote = name[at];
+  const bool closes_word =
+      ends_with(name.substr(0, at), "'lambda") || ends_with(name.substr(0, at), "'unnamed");
+  if (quote != '"' && (quote != '\'' || closes_word))
+    return 0;
+  std::size_t end = at + 1;
+  while (end < name.size() && name[end] != quote && (quote == '"' || end == at + 1 || name[at + 1] == '\\'))
+    end += name[end] == '\\' ? 2U : 1U;
+  return end < name.size() && name[end] == quote ? end + 1 - at : 0;
+}
+
+/// Rust's `<Vec<T> as Drop>::drop` and `vec::<impl Vec<T>>::len` have brackets that hold no arguments.
+inline bool opens_rust_path(std::string_view name, std::size_t at) noexcept {
+  return name.find_first_not_of('<') > at || starts_with(name.substr(at), "<impl ");
+}
+
+/// `std::vector<int>::push_back` becomes `std::vector<$>::push_back`, and D's `to!(int).to` becomes
+/// `to!($).to`.
 inline std::string family_name(std::string_view name) {
   std::string family;
   std::size_t angles = 0, parentheses = 0;
@@ -30,22 +50,27 @@ inline std::string family_name(std::string_view name) {
     if (const std::size_t sign = may_be_sign && ends_with(name.substr(0, at), "operator")
                                      ? angled_operator_size(name.substr(at))
                                      : 0) {
-      family += name.substr(at, angles == 0 ? sign : 0);
+      family += name.substr(at, angles + parentheses == 0 ? sign : 0);
       at += sign - 1;
-    } else if (angles == 0) {
-      angles += each == '<' ? 1 : 0;
+    } else if (angles == 0 && parentheses == 0) {
+      angles += each == '<' && !opens_rust_path(name, at) ? 1U : 0U;
+      parentheses +=
+          each == '(' && at != 0 && name[at - 1] == '!' && !ends_with(family, "operator!") ? 1U : 0U;
       family += each;
+    } else if (const std::size_t literal = each == '\'' || each == '"' ? literal_size(name, at) : 0) {
+      at += literal - 1;
     } else if (each == '(' || parentheses != 0) {
       // An argument in parentheses may hold comparisons, whose brackets come in no pairs.
       parentheses += each == '(' ? 1 : 0;
       parentheses -= each == ')' ? 1 : 0;
+      family += angles == 0 && parentheses == 0 ? "$)" : "";
     } else if (each == '<') {
       ++angles;
     } else if (each == '>' && name[at - 1] != '-' && --angles == 0) {
       family += "$>";
     }
   }
-  return angles == 0 ? family : family + "$>";
+  return family + (angles != 0 ? "$>" : parentheses != 0 ? "$)" : "");
 }
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

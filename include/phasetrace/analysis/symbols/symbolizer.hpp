@@ -42,30 +42,62 @@ inline std::vector<inline_chain> parse_inline_chains(std::string_view output) {
   return chains;
 }
 
-/// A `line_finder`. PHASETRACE_SYMBOLIZER names the tool, or turns this off.
-inline result<std::vector<inline_chain>> run_symbolizer(const std::string& path,
-                                                        const std::vector<std::uint64_t>& addresses) {
-  constexpr int patience_seconds = 120;
-  const std::string named = with_home_expanded(text_setting("PHASETRACE_SYMBOLIZER"));
-  const std::optional<bool> is_on = named.empty() ? true : parse_switch(named);
-  std::string tool = find_program(is_on ? "llvm-addr2line" : named);
-  if (!is_on && tool.empty())
-    return failure{"PHASETRACE_SYMBOLIZER=\"" + named + "\" is not a program"};
-  tool = tool.empty() ? find_program("addr2line") : tool;
-  if (tool.empty() || !is_on.value_or(true))
-    return std::vector<inline_chain>{};
+struct symbolizer_answer {
+  std::vector<inline_chain> chains;
+  /// The addresses that have a line.
+  std::ptrdiff_t placed = 0;
+  std::string complaint;
+};
 
+inline symbolizer_answer ask_symbolizer(const std::string& tool, const std::string& path,
+                                        const std::vector<std::uint64_t>& addresses) {
+  constexpr int patience_seconds = 120;
   std::string input;
   for (const std::uint64_t address : addresses)
     input += fmt::format("0x{:x}\n", address);
   const result<tool_outcome> ran = run_tool({tool, "-a", "-f", "-i", "-e", path}, input, patience_seconds);
   if (!ran)
-    return failure{ran.error()};
-  std::vector<inline_chain> chains = parse_inline_chains(ran->output);
-  if (!ran->succeeded || chains.size() != addresses.size())
-    return failure{tool +
-                   " did not answer as addr2line does: " + std::string{trimmed(ran->errors).substr(0, 300)}};
-  return chains;
+    return {{}, 0, ran.error()};
+  std::string_view errors = trimmed(ran->errors);
+  const std::string said{take_item(errors, '\n').substr(0, 300)};
+  symbolizer_answer answer{parse_inline_chains(ran->output), 0, said};
+  if (!ran->succeeded || answer.chains.size() != addresses.size())
+    return {{}, 0, tool + " did not answer as addr2line does: " + said};
+  answer.placed = std::count_if(answer.chains.begin(), answer.chains.end(), [](const inline_chain& chain) {
+    return !chain.empty() && chain.back().line != 0;
+  });
+  return answer;
+}
+
+/// A `line_finder`. PHASETRACE_SYMBOLIZER names the tool, or turns this off. Otherwise it tries LLVM's and
+/// then GNU's, since each lacks some forms of debug information: LLVM 14 cannot unpack zstd, for one.
+inline std::vector<inline_chain> run_symbolizer(const std::string& path,
+                                                const std::vector<std::uint64_t>& addresses,
+                                                std::vector<std::string>& warnings) {
+  const std::string named = with_home_expanded(text_setting("PHASETRACE_SYMBOLIZER"));
+  const std::optional<bool> is_on = named.empty() ? true : parse_switch(named);
+  std::vector<std::string> tools;
+  for (const std::string& name :
+       !is_on ? std::vector{named} : std::vector<std::string>{"llvm-addr2line", "addr2line"})
+    if (std::string tool = find_program(name); !tool.empty() && is_on.value_or(true))
+      tools.push_back(std::move(tool));
+  symbolizer_answer first;
+  if (!tools.empty())
+    first = ask_symbolizer(tools[0], path, addresses);
+  else if (!is_on)
+    first.complaint = "PHASETRACE_SYMBOLIZER=\"" + named + "\" is not a program";
+  if (tools.size() > 1 && (first.placed == 0 || !first.complaint.empty())) {
+    symbolizer_answer second = ask_symbolizer(tools[1], path, addresses);
+    if (second.placed > first.placed) {
+      warnings.push_back(fmt::format("{} cannot read the debug sections of {}, so its lines come from {}{}",
+                                     tools[0], path, tools[1],
+                                     first.complaint.empty() ? "" : " (" + first.complaint + ')'));
+      return std::move(second.chains);
+    }
+  }
+  if (first.placed == 0 && !first.complaint.empty())
+    warnings.push_back("no lines for " + path + ": " + first.complaint);
+  return std::move(first.chains);
 }
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -48,6 +48,15 @@ inline registers registers_in(const ucontext_t& /*interrupted*/) noexcept { retu
 inline void call_on_stack(void* argument, void (*run)(void*), std::uintptr_t /*top*/) { run(argument); }
 #endif
 
+/// Each byte that is read belongs to an instruction that the thread will run, and so is mapped.
+inline bool is_in_linker_stub(std::uintptr_t next) noexcept {
+  const auto* code = reinterpret_cast<const unsigned char*>(next); // NOLINT(performance-no-int-to-ptr)
+  code += code[0] == 0xF3 && code[1] == 0x0F && code[2] == 0x1E && code[3] == 0xFA ? 4 : 0; // endbr64
+  code += code[0] == 0x41 && code[1] == 0xBB ? 6 : 0; // mov $INDEX, %r11d
+  code += code[0] == 0xF2 ? 1 : 0;                    // bnd
+  return code[0] == 0xFF && code[1] == 0x25;          // jmp *SLOT(%rip)
+}
+
 /// The words between a function's variables are poisoned under AddressSanitizer.
 __attribute__((no_sanitize("address", "thread"))) inline bool
 stack_reader::read(std::uintptr_t address, std::uintptr_t& word) noexcept {

@@ -36,6 +36,9 @@ public:
       const os::code_module* holder = modules_.find(address, is_certain);
       frames[count++] = {address, holder};
       const frame_rule* rule = holder != nullptr ? &rule_for(address, *holder) : nullptr;
+      if (rule != nullptr && rule->frame_address.kind == form::unknown && was_interrupted && is_certain &&
+          os::is_in_linker_stub(address))
+        rule = &with_no_frame;
       if (rule == nullptr || rule->frame_address.kind == form::unknown) {
         rule = &with_frame_pointer;
         is_certain = false;
@@ -58,6 +61,13 @@ private:
                                                  {form::stored, value_place::frame_address, -16},
                                                  {},
                                                  false};
+
+  /// For the PLT, which lld and mold do not describe.
+  static constexpr frame_rule with_no_frame{{form::computed, os::registers::stack, 8},
+                                            {form::stored, value_place::frame_address, -8},
+                                            {form::unchanged, 0, 0},
+                                            {form::unchanged, 0, 0},
+                                            false};
 
   struct position {
     os::registers at;

@@ -79,7 +79,16 @@ int stacks(double /*unused*/) {
   return 1;
 }
 
+/// Calls `int busy(int)` in $LIBRARY for some milliseconds of CPU time.
+int library(double milliseconds) {
+  auto* const busy = reinterpret_cast<int (*)(int)>(dlsym(dlopen(std::getenv("LIBRARY"), RTLD_NOW), "busy"));
+  const pt::profiled_phase guard{"library"};
+  for (const std::int64_t end = now_ns() + static_cast<std::int64_t>(milliseconds * 1e6); now_ns() < end;)
+    busy(0);
+  return 0;
+}
+
 [[maybe_unused]] void (*const unused_when_sanitized)() = switch_to_fiber;
-const bool added = add_mode("stacks", stacks);
+const bool added = add_mode("stacks", stacks) && add_mode("library", library);
 
 } // namespace

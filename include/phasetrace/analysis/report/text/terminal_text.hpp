@@ -1,6 +1,7 @@
 // Users' text and numbers, made fit for a terminal.
 #pragma once
 
+#include <phasetrace/analysis/symbols/family_name.hpp>
 #include <phasetrace/support/attribute.hpp>
 #include <phasetrace/support/figures.hpp>
 #include <phasetrace/support/utf8.hpp>
@@ -76,11 +77,13 @@ inline std::string with_brackets_folded(std::string_view name, std::size_t depth
     const std::size_t word_end = at == 0 ? 0 : name.find_last_not_of("<>-=", at - 1) + 1;
     const bool is_operator =
         (each == '<' || each == '>') && word_end >= 8 && name.substr(word_end - 8, 8) == "operator";
-    if (!is_operator && (each == '>' || each == ')') && open > 0)
+    // What is in the brackets of Rust's `<Vec<T> as Drop>::drop` is the name itself.
+    const bool is_kept = is_operator || (each == '<' && open == 0 && opens_rust_path(name, at));
+    if (!is_kept && (each == '>' || each == ')') && open > 0)
       --open;
     if (open < depth)
       folded += each;
-    if (!is_operator && (each == '<' || each == '(') && ++open == depth && name.substr(at, 2) != "()")
+    if (!is_kept && (each == '<' || each == '(') && ++open == depth && name.substr(at, 2) != "()")
       folded += "..";
   }
   return folded;

@@ -24,9 +24,10 @@ public:
     source_.describe = [&rows](std::size_t at) { return table_row{std::string{rows[at].name}}; };
   }
 
-  build_rows& cost(const char* name, const char* meaning, std::int64_t Row::*member) {
-    const auto read = [&rows = rows_, &all = all_, member](std::size_t at) {
-      return cell{amount_in(all, rows[at].*member)};
+  build_rows& cost(const char* name, const char* meaning, std::int64_t Row::*member,
+                   bool (*applies)(const Row&) = nullptr) {
+    const auto read = [&rows = rows_, &all = all_, member, applies](std::size_t at) {
+      return applies == nullptr || applies(rows[at]) ? cell{amount_in(all, rows[at].*member)} : cell{};
     };
     return add({name, quantity_of(all_), meaning, read, amount_in(all_, whole_ns_).as_double()});
   }
@@ -77,11 +78,22 @@ class build_lists {
 public:
   explicit build_lists(const profile& all) : all_{all}, build_{all.build}, costs_{build_costs_of(all)} {}
 
+  /// Empty if no file has a front or back end.
   std::string split() const {
-    return fmt::format("front end {} ({}), back end {} ({})", format_amount(all_, costs_.front_end_ns),
-                       format_percent(costs_.front_end_ns, costs_.total_ns),
-                       format_amount(all_, costs_.back_end_ns),
-                       format_percent(costs_.back_end_ns, costs_.total_ns));
+    if (std::none_of(build_.files.begin(), build_.files.end(), has_parts))
+      return {};
+    std::int64_t links_ns = 0, others_ns = 0;
+    for (const compiled_file& file : build_.files)
+      add_capped(file.is_link ? links_ns : others_ns, has_parts(file) ? 0 : file.total_ns);
+    std::string text;
+    for (const auto& [name, ns] : {std::pair{"front end", costs_.front_end_ns},
+                                   {"back end", costs_.back_end_ns},
+                                   {"linking", links_ns},
+                                   {"other compilers", others_ns}})
+      if (ns != 0)
+        text += fmt::format("{}{} {} ({})", text.empty() ? "" : ", ", name, format_amount(all_, ns),
+                            format_percent(ns, costs_.total_ns));
+    return text;
   }
 
   /// They point into this object.
@@ -153,8 +165,8 @@ private:
   row_source files() const {
     return build_rows{"files", build_.files, all_, costs_.total_ns}
         .cost("total", "the whole compile", &compiled_file::total_ns)
-        .cost("front_end", "parsing, templates and making IR", &compiled_file::front_end_ns)
-        .cost("back_end", "optimising and making machine code", &compiled_file::back_end_ns)
+        .cost("front_end", "parsing, templates and making IR", &compiled_file::front_end_ns, has_parts)
+        .cost("back_end", "optimising and making machine code", &compiled_file::back_end_ns, has_parts)
         .source_bytes("the file with its headers")
         .done();
   }
@@ -212,7 +224,7 @@ result<view_content> build_part_view(const profile& all, const view_options& giv
   }
   if (Part == build_part::headers || Part == build_part::all)
     lists.add_chains(content.tables.back(), options.top == std::size_t{0} ? 0 : usual_chains);
-  if (Part == build_part::files || Part == build_part::all)
+  if ((Part == build_part::files || Part == build_part::all) && !lists.split().empty())
     content.remarks.push_back(lists.split());
   return content;
 }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <phasetrace/analysis/model/coverage.hpp>
+#include <phasetrace/analysis/model/function_totals.hpp>
 #include <phasetrace/analysis/model/model.hpp>
+#include <phasetrace/analysis/model/sample_merger.hpp>
 #include <phasetrace/analysis/model/sort.hpp>
 #include <phasetrace/analysis/model/thread_calls.hpp>
 #include <phasetrace/analysis/report/views/selection.hpp>
@@ -29,15 +31,10 @@ inline double achieved_hz(const sampling_info& source) noexcept {
 
 /// "a, b and 3 more", of the different values that the sources have.
 inline std::string list_distinct(const sample_profile& samples, std::string_view sampling_info::*member) {
-  constexpr std::size_t most = 3;
   std::set<std::string_view> values;
   for (const sampling_info& each : samples.sources)
     values.insert(each.*member);
-  std::string text;
-  std::size_t listed = 0;
-  for (auto at = values.begin(); at != values.end() && listed < most; ++at)
-    text.append(listed++ == 0 ? "" : ", ").append(*at);
-  return values.size() > most ? text + fmt::format(" and {} more", values.size() - most) : text;
+  return first_few(values);
 }
 
 /// "1200 samples by task-clock at 998 Hz (1000 requested), 0 lost".
@@ -72,10 +69,10 @@ inline std::string describe_unsampled(const profile& all) {
                      format_percent(unsampled_ns, whole_ns), cpu_ns > 0 ? "CPU time" : "time in phases");
 }
 
-inline row_source function_rows(const profile& all) {
-  const std::vector<function_row>& rows = all.samples.functions;
+inline row_source function_rows(const sample_profile& sampled) {
+  const std::vector<function_row>& rows = sampled.functions;
   double samples = 0;
-  for (const sample_row& row : all.samples.rows)
+  for (const sample_row& row : sampled.rows)
     samples += static_cast<double>(row.samples);
   const cell_reader self = [&rows](std::size_t row) { return cell{rows[row].self_samples}; };
   const cell_reader total = [&rows](std::size_t row) { return cell{rows[row].total_samples}; };
@@ -89,6 +86,24 @@ inline row_source function_rows(const profile& all) {
     return table_row{std::string{rows[row].name}, phase_or_none(rows[row].phase)};
   };
   return source;
+}
+
+/// The families of templates among the sampled functions. `options` are known to be valid.
+inline report_table sampled_families(const profile& all, view_options options) {
+  constexpr std::size_t usual_top = 5;
+  text_pool names;
+  sample_profile renamed = all.samples;
+  for (stack_frame& frame : renamed.frames)
+    frame.name = frame.is_phase ? frame.name : names[names.intern(family_name(frame.name))];
+  std::vector<function_row>& rows = renamed.functions = function_totals::of(renamed);
+  const auto is_plain = [](const function_row& row) {
+    return row.name.find("<$>") == std::string_view::npos && row.name.find("!($)") == std::string_view::npos;
+  };
+  rows.erase(std::remove_if(rows.begin(), rows.end(), is_plain), rows.end());
+  row_source source = function_rows(renamed);
+  source.title = "function families, in samples (and their phases)";
+  options.top = options.top.value_or(usual_top);
+  return *list_of(source, options);
 }
 
 struct sampled_phase {
@@ -160,7 +175,7 @@ inline result<view_content> samples_view(const profile& all, const view_options&
   if (all.samples.sources.empty() && all.samples.rows.empty())
     return view_content{
         {}, {"There are no samples; record with phasetrace run --sample, or PHASETRACE_SAMPLE=1."}};
-  row_source source = function_rows(all);
+  row_source source = function_rows(all.samples);
   source.title = "hottest functions of each phase, in samples";
   const result<selection> chosen = selection::make(source, options);
   if (!chosen)
@@ -182,7 +197,7 @@ inline result<view_content> samples_view(const profile& all, const view_options&
   }
   if (omitted != 0)
     coverage.rows.push_back(omitted_rows(omitted));
-  return view_content{
+  view_content content{
       {std::move(functions), std::move(coverage)},
       {describe_sampling(all.samples),
        "tag " + list_distinct(all.samples, &sampling_info::tag) + "; user " +
@@ -190,8 +205,14 @@ inline result<view_content> samples_view(const profile& all, const view_options&
        describe_unsampled(all),
        "Samples stand for CPU time in user mode. Unexplained self time went to the kernel, to waiting, or to "
        "calls that were not sampled."}};
+  content.remarks.insert(content.remarks.end(), all.samples.unnamed.begin(), all.samples.unnamed.end());
+  if (report_table families = sampled_families(all, options); !families.rows.empty())
+    content.tables.push_back(std::move(families));
+  return content;
 }
 
-inline std::vector<figure> samples_metrics(const profile& all) { return function_rows(all).figures.figures; }
+inline std::vector<figure> samples_metrics(const profile& all) {
+  return function_rows(all.samples).figures.figures;
+}
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -1,0 +1,128 @@
+// Refusing the regular expressions on which the C library would run out of time, memory or stack.
+//
+// It sets no limits of its own. It recurses for each parenthesis, writes out `a{3}` as `aaa` and `a+` as
+// `aa*`, and follows every way through the parts that match no text, of which there may be exponentially
+// many.
+#pragma once
+
+#include <phasetrace/support/parse.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
+
+class pattern_limits {
+public:
+  /// The limit that these tokens pass, or nothing.
+  static std::string_view excess_in(const std::vector<std::string>& tokens) {
+    pattern_limits seen;
+    for (const std::string& token : tokens) {
+      seen.add(token);
+      if (seen.groups_.size() > 1 + 32)
+        return "it has over 32 parentheses inside each other";
+      if (seen.last_.repeat_depth > 3)
+        return "it has over 3 repeats inside each other";
+    }
+    while (!seen.groups_.empty())
+      seen.close_group();
+    const part& all = seen.last_;
+    return all.atoms > 20'000 || all.choices > 500 ? "with its repeats written out, it is too long"
+           : all.anchors > 6     ? "it has over 6 anchors, such as ^ or \\b, in one alternative"
+           : all.empty_loops > 2 ? "it repeats parts that can match nothing, as in (a*)*"
+           : seen.back_references_ > 1 || (seen.back_references_ != 0 && seen.repeats_group_)
+               ? "it has several back-references, or one and a repeated group"
+               : "";
+  }
+
+private:
+  /// Its counts are with its repeats written out.
+  struct part {
+    double atoms = 0, choices = 0, anchors = 0, empty_loops = 0;
+    int repeat_depth = 0;
+    bool may_be_empty = true, is_group = false;
+  };
+
+  struct group {
+    /// Of the alternatives before the last, and of the last so far.
+    part earlier{0, 0, 0, 0, 0, false, true}, current;
+  };
+
+  static void add_counts(part& sum, const part& added) {
+    sum.atoms += added.atoms;
+    sum.choices += added.choices;
+    sum.empty_loops += added.empty_loops;
+    sum.repeat_depth = std::max(sum.repeat_depth, added.repeat_depth);
+  }
+
+  void begin_part(part next) {
+    part& sequence = groups_.back().current;
+    add_counts(sequence, last_);
+    sequence.anchors += last_.anchors;
+    sequence.may_be_empty &= last_.may_be_empty;
+    last_ = next;
+  }
+
+  void end_alternative() {
+    begin_part({});
+    auto& [earlier, current] = groups_.back();
+    add_counts(earlier, current);
+    earlier.anchors = std::max(earlier.anchors, current.anchors);
+    earlier.may_be_empty |= std::exchange(current, {}).may_be_empty;
+  }
+
+  void close_group() {
+    end_alternative();
+    last_ = groups_.back().earlier;
+    groups_.pop_back();
+  }
+
+  void repeat(const std::string& token) {
+    const std::size_t comma = token.find(',');
+    const double least = token[0] == '+' ? 1 : std::strtod(token.c_str() + 1, nullptr);
+    const double most = comma != std::string::npos ? std::strtod(token.c_str() + comma + 1, nullptr)
+                        : token[0] == '{'          ? least
+                                                   : 0;
+    const double copies = most > 0 ? most : least + 1;
+    repeats_group_ |= last_.is_group;
+    last_ = {last_.atoms * copies,
+             last_.choices * copies + std::max(most - least, 1.0),
+             last_.anchors * copies,
+             (last_.empty_loops + (last_.may_be_empty && token[0] != '?' ? 1 : 0)) * copies,
+             last_.repeat_depth + 1,
+             last_.may_be_empty || least == 0,
+             true};
+  }
+
+  void add(const std::string& token) {
+    const char first = token[0], escaped = first == '\\' && token.size() > 1 ? token[1] : ' ';
+    if (first == '*' || first == '?' || first == '+' || first == '{') {
+      repeat(token);
+    } else if (first == '(') {
+      begin_part({});
+      groups_.emplace_back();
+    } else if (first == ')' && groups_.size() > 1) {
+      close_group();
+    } else if (first == '|') {
+      end_alternative();
+      groups_.back().earlier.choices += 0.25; // A list of names costs less than as many repeats.
+    } else {
+      const bool is_anchor =
+          first == '^' || first == '$' || std::string_view{"bB<>`'"}.find(escaped) != std::string_view::npos;
+      back_references_ += is_digit(escaped) ? 1 : 0;
+      begin_part({1, 0, is_anchor ? 1.0 : 0.0, 0, 0, is_anchor, is_digit(escaped)});
+    }
+  }
+
+  std::vector<group> groups_{1};
+  /// The part that a repeat would apply to. It is not yet in its group.
+  part last_;
+  int back_references_ = 0;
+  bool repeats_group_ = false;
+};
+
+}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail
