@@ -113,6 +113,18 @@ void print_rows(const char* command, const fs::path& folder, const char* floor_n
              whole.cpu_s / floor.cpu_s, floor_name);
 }
 
+/// The worst case for memory: one trace, whose events are as short as they can be.
+void print_short_events(const char* command, const fs::path& path) {
+  constexpr std::size_t events = 2'200'000;
+  std::ofstream file{path};
+  for (std::size_t at = 0; at < events; ++at)
+    file << (at == 0 ? '[' : ',') << R"({"ph":"X","name":"a","dur":1,"ts":)" << 2 * at << '}';
+  file << ']' << std::flush;
+  const double peak_bytes = report(command, path).peak_mb * 1e6;
+  fmt::print("\none trace of {} short events: {:.0f} bytes of memory for each, {:.1f}x the file's size\n",
+             events, peak_bytes / events, peak_bytes / static_cast<double>(fs::file_size(path)));
+}
+
 /// Writes the folder's page beside it.
 void print_export(const char* command, const fs::path& folder) {
   const std::string page = folder.string() + ".html";
@@ -155,6 +167,7 @@ int main(int argc, char** argv) {
   print_rows(argv[1], traces, "simdjson alone", floor_of(traces, [&parser](const std::string& path) {
                return parser.load(path).error() == simdjson::SUCCESS;
              }));
+  print_short_events(argv[1], fs::path{argv[2]} / "short.json");
   fmt::print("\nexport --format html, once\n{:<12}{:>8}{:>8}{:>8}{:>9}\n", "input", "page MB", "wall s",
              "CPU s", "peak MB");
   print_export(argv[1], recordings);

@@ -33,6 +33,8 @@ TEST_CASE("a symbol of any current compiler is readable") {
   CHECK(name_of("_ZN60_$LT$alloc..string..String$u20$as$u20$core..fmt..Display$GT$3fmt17h0123456789abcdefE."
                 "llvm.42") == "<alloc::string::String as core::fmt::Display>::fmt");
   CHECK(name_of("_D4unit__T5twiceTiZQjFNaNbNiNfiZi") == "unit.twice!(int).twice(int)");
+  CHECK(name_of("_Z1fIJ" + std::string(100, 'i') + "EEvDpN1aIT_EEDpN1bIT_EEDpN1cIT_EEDpN1dIT_EE")
+            .substr(0, 15) == "void f<int, int");
   CHECK(name_of("loop %for.body in function _Z3fooi") == "foo(int)");
   CHECK(name_of("(_Z3fooi, _Z3barv)") == "(foo(int), bar())");
   for (const char* plain : {"_start", "_Zone", "_RESET", "_Data", "?", "?what"})

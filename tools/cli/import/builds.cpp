@@ -89,9 +89,8 @@ private:
     // The compiler overwrites a trace in place. So if this build had already written the file, the job is
     // part of a rebuild, which began after the longest pause since.
     constexpr std::int64_t clock_tick_ns = 10'000'000;
-    const process_info& first_process = *jobs_[first].process;
     if (next.created_ns >= next.process->start_ns - clock_tick_ns ||
-        !may_be_of_build(next.created_ns, first_process))
+        !is_from_build(next.created_ns, jobs_[first]))
       return first;
     std::size_t longest = at;
     for (std::size_t each = at; each > first && jobs_[each].process->start_ns > next.created_ns; --each)
@@ -99,11 +98,11 @@ private:
     return longest;
   }
 
-  /// Whether a file may have been created by the build that `first` began. If that build created its other
-  /// files too, then the one that was overwritten may have been the very first.
-  bool may_be_of_build(std::int64_t created_ns, const process_info& first) const {
-    return created_ns != 0 && (created_ns >= first.start_ns ||
-                               (&first == jobs_[0].process && jobs_[0].created_ns >= first.start_ns));
+  /// Whether a file was created by the build that `first` began. The file may be that of the job that really
+  /// came first, and so a little older, if that build was the folder's first.
+  static bool is_from_build(std::int64_t created_ns, const job& first) {
+    const std::int64_t start_ns = first.process->start_ns;
+    return created_ns != 0 && created_ns >= start_ns - (first.created_ns >= start_ns ? doubtful_pause_ns : 0);
   }
 
   static std::string date_of(std::int64_t ns) {

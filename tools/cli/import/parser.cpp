@@ -11,14 +11,20 @@
 #include <simdjson.h>
 
 #include <cmath>
+#include <cstring>
 
 namespace phasetrace::cli {
 namespace {
 
 namespace dom = simdjson::dom;
-using namespace std::string_view_literals;
 
 static_assert(json_scanner::padding >= simdjson::SIMDJSON_PADDING);
+
+/// The compiler does not inline `==` in a file of this size, and that cost a sixth of the time.
+template <std::size_t Size>
+bool is(std::string_view key, const char (&wanted)[Size]) {
+  return key.size() == Size - 1 && std::memcmp(key.data(), wanted, Size - 1) == 0;
+}
 
 std::string_view text_of(dom::element value) {
   std::string_view text;
@@ -80,26 +86,26 @@ public:
       return event;
     bool has_arguments = false;
     for (const auto [key, value] : fields) {
-      if (key == "ts"sv) {
+      if (is(key, "ts")) {
         event.at_ns = nanoseconds_of(value);
         event.is_out_of_range = !event.at_ns && number_of(value);
-      } else if (key == "ph"sv) {
+      } else if (is(key, "ph")) {
         event.type = text_of(value).size() == 1 ? text_of(value)[0] : '\0';
-      } else if (key == "pid"sv) {
+      } else if (is(key, "pid")) {
         event.pid = id_of(value);
-      } else if (key == "tid"sv) {
+      } else if (is(key, "tid")) {
         event.tid = id_of(value);
-      } else if (key == "dur"sv) {
+      } else if (is(key, "dur")) {
         event.duration_ns = nanoseconds_of(value);
-      } else if (key == "name"sv) {
+      } else if (is(key, "name")) {
         event.name = text_of(value);
-      } else if (key == "args"sv) {
+      } else if (is(key, "args")) {
         has_arguments = value.get(arguments) == simdjson::SUCCESS;
-      } else if (key == "cat"sv) {
+      } else if (is(key, "cat")) {
         event.category = text_of(value);
-      } else if (key == "id"sv) {
+      } else if (is(key, "id")) {
         event.id = simdjson::minify(value);
-      } else if (key == "id2"sv) {
+      } else if (is(key, "id2")) {
         event.id = simdjson::minify(value);
         event.has_local_id = value["local"].error() == simdjson::SUCCESS;
       }
@@ -124,19 +130,19 @@ private:
       } else if (const auto* found = std::find(usual_subject_keys, subject_key, key); found != subject_key) {
         if (!text_of(value).empty())
           std::tie(subject_key, event.subject) = std::pair{found, text_of(value)};
-      } else if (key == "size"sv) {
+      } else if (is(key, "size")) {
         event.size = count_of(value);
-      } else if (key == "name"sv) {
+      } else if (is(key, "name")) {
         event.given_name = text_of(value);
-      } else if (key == "functionArgs"sv) {
+      } else if (is(key, "functionArgs")) {
         event.function_arguments = text_of(value);
-      } else if (key == "loc"sv) {
+      } else if (is(key, "loc")) {
         event.has_source_location = true;
-      } else if (key == "incomplete"sv) {
+      } else if (is(key, "incomplete")) {
         event.incomplete = value.is_bool() && value.get_bool().value_unsafe();
-      } else if (key == "count"sv) {
+      } else if (is(key, "count")) {
         count = count_of(value);
-      } else if (key == "avg ms"sv) {
+      } else if (is(key, "avg ms")) {
         has_average = true;
       }
     }

@@ -12,6 +12,7 @@
 #include <llvm/Demangle/Demangle.h>
 #endif
 
+#include <map>
 #include <mutex>
 #include <utility>
 
@@ -51,17 +52,15 @@ std::mutex names_mutex;
 std::size_t unread_count = 0;
 std::string unread_example;
 
-/// LLVM knows little of D's symbols, and nothing of the escapes in Rust's older ones.
-std::string by_binutils(const std::string& symbol) {
+/// LLVM knows little of D's symbols, and nothing of the escapes in Rust's older ones. And another process can
+/// be stopped, should a C++ name be as large as it may be.
+std::string by_binutils(const std::string& symbol, const std::string& format) {
   if (symbol.find_first_of("\n \t") != std::string::npos)
     return symbol;
   const std::lock_guard lock{names_mutex};
-  if (starts_with(symbol, "_D")) {
-    static line_filter for_d{{"c++filt", "--format=dlang"}};
-    return for_d.answer(symbol).value_or(symbol);
-  }
-  static line_filter for_rust{{"c++filt", "--format=rust", "--no-verbose"}};
-  return for_rust.answer(symbol).value_or(symbol);
+  static std::map<std::string, line_filter> filters;
+  std::vector<std::string> command{"c++filt", "--no-verbose", "--format=" + format};
+  return filters.try_emplace(format, std::move(command)).first->second.answer(symbol).value_or(symbol);
 }
 
 /// It has the form of a C++ symbol, whose last part is `h` and 16 digits of a hash.
@@ -93,18 +92,18 @@ std::string by_any_demangler(std::string_view text) {
   const bool is_rust = starts_with(symbol, "_R") && symbol.find_first_of("CMXYNI") == 2;
   const bool is_d = starts_with(symbol, "_D") && (detail::is_digit(symbol[2]) || symbol == "_Dmain");
   std::string plain = symbol;
-  const auto attempt = [&](bool applies, auto demangler) {
+  const auto attempt = [&](bool applies, auto demangler, auto... more) {
     if (applies && plain == symbol && symbol.size() <= longest_symbol)
-      plain = demangler(symbol);
+      plain = demangler(symbol, more...);
   };
-  attempt(is_d || is_older_rust(symbol), by_binutils);
+  attempt(is_d, by_binutils, "dlang");
+  attempt(is_older_rust(symbol), by_binutils, "rust");
   // The runtime's comes first, so that the library and the command spell a name alike.
   attempt(is_cpp, detail::demangled);
-  attempt(is_msvc || is_rust || is_d ||
-              (is_cpp && plain == symbol &&
-               detail::demangled_size_bound(symbol) <= detail::largest_demangled_bound),
-          by_llvm);
-  attempt(is_rust, by_binutils);
+  const bool may_be_huge =
+      is_cpp && plain == symbol && detail::demangled_size_bound(symbol) > detail::largest_demangled_bound;
+  attempt(is_msvc || is_rust || is_d || (is_cpp && !may_be_huge), by_llvm);
+  attempt(is_rust || may_be_huge, by_binutils, is_rust ? "rust" : "gnu-v3");
   if (plain != symbol)
     return plain;
   plain = is_cpp ? outline_of(symbol) : plain;

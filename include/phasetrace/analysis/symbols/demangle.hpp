@@ -23,9 +23,9 @@ inline std::string (*symbol_demangler)(std::string_view) = demangled;
 
 /// An optimiser splits and clones a function, into symbols such as `f.isra.0.cold`. This is then `f`.
 inline std::string_view whole_function(std::string_view symbol) noexcept {
-  constexpr std::string_view pieces[] = {"cold",        "part",     "isra",    "constprop",
-                                         "localalias",  "lto_priv", "llvm",    "__uniq",
-                                         "specialized", "argprom",  "argelim", "__part"};
+  constexpr std::string_view pieces[] = {"cold",       "warm",     "part",  "isra",   "constprop",
+                                         "localalias", "lto_priv", "llvm",  "__uniq", "specialized",
+                                         "argprom",    "argelim",  "__part"};
   for (;;) {
     std::string_view rest = symbol;
     if (const std::size_t dot = rest.find_last_not_of("0123456789");

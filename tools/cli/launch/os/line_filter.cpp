@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,7 +15,7 @@ line_filter::line_filter(std::vector<std::string> command) {
     return;
   socket_ = detail::os::file::holding(ends[0]);
   const detail::os::file other_end = detail::os::file::holding(ends[1]);
-  const timeval patience{5, 0};
+  const timeval patience{2, 0};
   setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   std::vector<char*> words(command.size() + 1);
   for (std::size_t at = 0; at < command.size(); ++at)
@@ -27,6 +28,8 @@ line_filter::line_filter(std::vector<std::string> command) {
   if (posix_spawnp(&child_, words[0], &actions, nullptr, words.data(), environ) != 0)
     child_ = 0;
   posix_spawn_file_actions_destroy(&actions);
+  if (const rlimit memory{rlim_t{1} << 28U, rlim_t{1} << 28U}; child_ != 0)
+    prlimit(child_, RLIMIT_AS, &memory, nullptr);
 }
 
 std::optional<std::string> line_filter::answer(const std::string& line) {

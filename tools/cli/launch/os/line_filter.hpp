@@ -19,7 +19,7 @@ public:
   line_filter& operator=(const line_filter&) = delete;
 
   /// `line` has no newline, and fits a socket's buffer. Nothing if the program is missing, or has once failed
-  /// to answer within a few seconds.
+  /// to answer within 2 s and 256 MiB.
   std::optional<std::string> answer(const std::string& line);
 
 private:
