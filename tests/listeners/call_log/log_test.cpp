@@ -221,7 +221,7 @@ TEST_CASE("the example prints the log that the manual shows, from the code that 
                "==   both constant\n"
                "<<  add -> 3\n"
                "<< fold => exception thrown: std::overflow_error(\"too wide\")\n");
-  const std::string manual = test::read_file(SOURCE_DIR "/docs/tracing.md");
+  const std::string manual = test::read_file(SOURCE_DIR "/docs/call-log.md");
   const std::string example = test::read_file(SOURCE_DIR "/examples/tracing.cpp") +
                               test::read_file(SOURCE_DIR "/examples/logging.cpp");
   CHECK(test::contains(manual, log));

@@ -70,6 +70,8 @@ private:
 
   /// Shorter than a person needs to edit a file and build again; and longer than most links.
   static constexpr std::int64_t doubtful_pause_ns = 2'000'000'000, longest_pause_ns = 30'000'000'000;
+  /// A file's times come from a coarse clock.
+  static constexpr std::int64_t clock_tick_ns = 10'000'000;
 
   const detail::run_info* logged_build(const process_info& process) const {
     const std::int64_t middle_ns = process.start_ns + process.duration_ns / 2;
@@ -88,7 +90,6 @@ private:
       return at;
     // The compiler overwrites a trace in place. So if this build had already written the file, the job is
     // part of a rebuild, which began after the longest pause since.
-    constexpr std::int64_t clock_tick_ns = 10'000'000;
     if (next.created_ns >= next.process->start_ns - clock_tick_ns ||
         !is_from_build(next.created_ns, jobs_[first]))
       return first;
@@ -101,7 +102,7 @@ private:
   /// Whether a file was created by the build that `first` began. The file may be that of the job that really
   /// came first, and so a little older, if that build was the folder's first.
   static bool is_from_build(std::int64_t created_ns, const job& first) {
-    const std::int64_t start_ns = first.process->start_ns;
+    const std::int64_t start_ns = first.process->start_ns - clock_tick_ns;
     return created_ns != 0 && created_ns >= start_ns - (first.created_ns >= start_ns ? doubtful_pause_ns : 0);
   }
 
