@@ -12,6 +12,7 @@
 #include <phasetrace/support/result.hpp>
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -51,7 +52,8 @@ inline status add_file(const input_file& file, const read_options& options, prof
   result<byte_source> source = byte_source::open(file.readable_path());
   if (!source)
     return failure{source.error()};
-  const result<parsed_recording> recording = parsed_recording::read(*source, path, false);
+  const result<parsed_recording> recording =
+      parsed_recording::read(*source, path, builder.observer() != nullptr);
   if (!recording)
     return failure{recording.error()};
   process_info process = describe_process(*recording, path);
@@ -69,6 +71,8 @@ inline status add_file(const input_file& file, const read_options& options, prof
     import_recording(*recording, std::move(linked), true, own);
     options.on_process(own.finish());
   }
+  if (const std::optional<std::int64_t> shortest_ns = builder.shortest_phase_wanted(process))
+    replay_parsed(*source, *recording, *builder.observer(), *shortest_ns);
   import_recording(*recording, std::move(process), options.with_totals, builder);
   if (options.with_totals && options.samples != sample_detail::none)
     import_samples(*recording, builder);

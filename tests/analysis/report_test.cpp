@@ -102,14 +102,16 @@ TEST_CASE("a regular expression that would crash or hang the C library is refuse
   for (const std::string& text :
        {repeated("(", 20'000) + 'a' + repeated(")", 20'000), repeated("(", 20'000), 'a' + repeated("+", 40),
         repeated("a?", 5000), repeated("a|", 60'000), repeated("\\b", 100), repeated("(a|)*", 30),
-        std::string{"((a{999}){999}){999}"}, std::string{"(.*{1,30}){1,30}"}, std::string{"(|)(\\1\\1)*"}}) {
+        std::string{"((a{999}){999}){999}"}, std::string{".{0,400}a.{99}x"}, std::string{".*(.*).*.*\\1x"},
+        std::string{"(.*{1,30}){1,30}"}, std::string{"(|)(\\1\\1)*"}}) {
     const auto refused = pt::detail::pattern::compile(text);
     REQUIRE_FALSE(refused);
     CHECK((test::contains(refused.error(), "is too complex: ") && refused.error().size() < 200));
   }
   for (const std::string& text :
        {repeated("^name$|", 500) + "^ab+c$", std::string{"^(a*)*(b{1,20}|[(*{]+)+c"},
-        std::string{"^.{2,200}c"}, std::string{"\\(?a(b|x)?(b)?(x)?(y)?c"}})
+        std::string{"^.{2,200}c"}, std::string{R"(\bx\b|\bstd\b.*\bmap\b.*\bint\b.*\bchar\b|abbc)"},
+        std::string{"\\(?a(b|x)?(b)?(x)?(y)?c"}})
     CHECK(pt::detail::pattern::compile(text)->is_found_in("abbc"));
 }
 

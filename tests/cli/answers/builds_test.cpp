@@ -36,7 +36,9 @@ TEST_CASE("a folder that mixes builds gets a warning, and every subcommand can t
 
   const auto latest = [&folder](const std::string& words) {
     const outcome ended = test::shell_in(folder, "phasetrace " + words + " --latest --json");
-    CHECK(ended.err.empty());
+    CHECK_CONTAINS(ended.out + ended.err,
+                   "--latest leaves out 1 of the 3 traces, which had ended 604791 s before");
+    CHECK_FALSE(test::contains(ended.err, "builds"));
     return test::json::parse(ended.out);
   };
   CHECK(latest("report a")["wall_ns"].integer == 3'000'000'000);
@@ -58,11 +60,16 @@ TEST_CASE("a pause is part of one build if Ninja's log says so, and otherwise is
   test::write_file(folder / ".ninja_log", "# ninja log v5\n0\t1000\t1700000001000000000\ta.o\t1\n"
                                           "11000\t12000\t1700000012000000000\tb.o\t2\n"
                                           "100000\t101000\t1700000101000000000\tc.o\t3\n");
+  // A build inside that one, as CMake's ExternalProject makes.
+  test::write_file(folder / "inner/.ninja_log", "# ninja log v5\n0\t1000\t1700000012000000000\tb.o\t2\n");
   const profile all = test::read_traces(folder.path());
   CHECK((runs_in(all) == 1 && all.warnings.empty() && all.notes.empty()));
   const test::json latest =
       test::json::parse(test::phasetrace({"report", folder.path(), "--latest", "--json"}).out);
   CHECK((latest["processes"].items.size() == 3 && latest["notes"].items.empty()));
+  CHECK(latest["jobs"].items.size() == 4);
+  REQUIRE(test::shell_in(folder, "mkdir copy && cp .ninja_log copy").status == 0);
+  CHECK(test::read_traces(folder.path()).jobs.size() == 4);
 }
 
 TEST_CASE("a rebuild straight after a build is told by the trace that it overwrote") {
@@ -82,6 +89,17 @@ TEST_CASE("a rebuild straight after a build is told by the trace that it overwro
          latest["processes"].at(0)["path"].text == "./" + rebuilt + ".json"));
 }
 
+TEST_CASE("a second quick rebuild is told by the edit before it") {
+  const test::temporary_folder folder;
+  if (test::shell_in(folder, "stat -c %W .").out == "0\n")
+    return test::note_skipped("the file system does not say when a file was created");
+  const test::json latest = test::json::parse(test::shell_in(folder, R"sh(
+    build() { for f; do echo 'int x;' >$f.c; clang-14 -c -ftime-trace -ftime-trace-granularity=0 "$PWD/$f.c"; done; sleep 0.2; }
+    build a b c; build a; build b; phasetrace where . --latest --json)sh")
+                                                  .out);
+  CHECK((latest["processes"].items.size() == 1 && latest["processes"].at(0)["path"].text == "./b.json"));
+}
+
 TEST_CASE("numbered folders are runs, and the folders of targets are not") {
   const auto runs = [](const std::string& first, const std::string& second) {
     const test::temporary_folder folder;
@@ -94,6 +112,7 @@ TEST_CASE("numbered folders are runs, and the folders of targets are not") {
   CHECK(runs("test1.p", "test2.p") == 1);
   CHECK(runs("_objs/t1", "_objs/t2") == 1);
   CHECK(runs("obj/app17", "obj/app20") == 1);
+  CHECK(runs("obj/app_17", "obj/app_20") == 1);
   CHECK(runs("run-1", "run-2") == 2);
   CHECK(runs("try1", "try2") == 2);
   CHECK(runs("run3", "run7") == 2);
@@ -148,6 +167,21 @@ TEST_CASE("a header has one row, and each its own, wherever the compiles ran") {
         decltype(files){{"../include/shared.h", 3}, {"config.h", 1}, {"a/config.h", 1}, {"a/b/config.h", 1}});
   CHECK(test::subject(all, "Source", "a/config.h").count == 1);
   CHECK(all.warnings.empty());
+
+  // A baseline that was saved without its headers is compared as spelled.
+  const outcome compared =
+      test::shell_in(folder, "mkdir saved; cd tree; cp --parents $(find . -name '*.json') ../saved; "
+                             "phasetrace diff ../saved . --view headers");
+  CHECK_CONTAINS(compared.out, "No row of this view changed");
+  CHECK_CONTAINS(compared.err, "does not say which file");
+
+  // From obj/a, the folders above lead to a config.h, but not to the source file.
+  test::write_file(folder / "tree/config.h", "int x;\n");
+  const outcome elsewhere =
+      test::shell_in(folder, "cd tree; for d in a a/b; do mkdir -p obj/$d; (cd src/$d; " + clang +
+                                 " -c -ftime-trace -ftime-trace-granularity=0 -I\"$OLDPWD/include\" unit.c "
+                                 "-o \"$OLDPWD/obj/$d/unit.o\"); done; phasetrace report obj");
+  CHECK_CONTAINS(elsewhere.err, "does not say which file");
 
   REQUIRE(test::shell_in(folder, "find tree -name '*.h' -delete").status == 0);
   CHECK_CONTAINS(test::read_traces(folder / "tree").warnings.at(0), "does not say which file its header");

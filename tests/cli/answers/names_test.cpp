@@ -105,6 +105,8 @@ TEST_CASE("a family's name has no template arguments, and keeps its operators") 
       {"ptr<int>::operator!() const", "ptr<$>::operator!() const"},
       {"box<int>::operator<<(box<int>)", "box<$>::operator<<(box<$>)"},
       {"when<(1 > 2), auto () -> int>::type", "when<$>::type"},
+      {"decltype ({parm#1}<{parm#2}) less<int>(int, int)", "decltype ($) less<$>(int, int)"},
+      {"take(decltype(nullptr))", "take(decltype(nullptr))"},
       {"Tok<'>'>::lex", "Tok<$>::lex"},
       {R"(Tok<'<', '(', '\'', L'>', '"', '\x3e'>::lex)", "Tok<$>::lex"},
       {R"(tag<text<4>{"a>\"("}>::get)", "tag<$>::get"},

@@ -219,8 +219,9 @@ TEST_CASE("a trace may be compressed, and any input may come through a pipe") {
   CHECK_CONTAINS(test::phasetrace({"report", "-"}, damaged).err, "-: its gzip data is damaged");
   CHECK_CONTAINS(test::phasetrace({"report", "-"}, "").err, "-: the file is empty");
 
-  REQUIRE(test::run({test::ending, "return"}, {"PHASETRACE_DIR=" + folder / "prof", "PHASETRACE_DATA=trace"})
-              .status == 0);
+  REQUIRE(
+      test::run({test::ending, "return"}, {"PHASETRACE_DIR=" + folder / "prof", "PHASETRACE_DATA=timeline"})
+          .status == 0);
   const outcome piped = test::shell_in(folder, "cat prof/* | phasetrace export --format speedscope -o - -");
   CHECK((piped.err.empty() &&
          piped.out == test::shell_in(folder, "phasetrace export --format speedscope -o - prof").out));

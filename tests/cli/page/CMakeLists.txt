@@ -4,6 +4,8 @@ endif()
 
 phasetrace_suite(page page_test.cpp)
 target_link_libraries(test-page PRIVATE phasetrace-page)
-add_dependencies(test-page phasetrace-cli)
-# It goes beside the packages that it imports.
-configure_file(visits.mjs ${PROJECT_BINARY_DIR}/oracles/visits.mjs COPYONLY)
+add_dependencies(test-page phasetrace-cli phasetrace-hooks scenario-ending)
+# They go beside the packages that they import.
+foreach(script visitor visits)
+  configure_file(${script}.mjs ${PROJECT_BINARY_DIR}/oracles/${script}.mjs COPYONLY)
+endforeach()

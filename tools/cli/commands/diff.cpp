@@ -39,20 +39,23 @@ public:
     check_options();
     const detail::name_filter filter = rows_.filter();
     const diff_layout layout = chosen_layout();
-    result<comparison> found = compare_paths({paths_[0], paths_[1]}, wanted_);
-    if (!found)
-      throw bad_input{found.error()};
-    for (const std::string& warning : found->warnings)
+    wanted_.in_all_measures = html_;
+    result<std::vector<comparison>> all = compare_paths({paths_[0], paths_[1]}, wanted_);
+    if (!all)
+      throw bad_input{all.error()};
+    const comparison& found = all->front();
+    for (const std::string& warning : found.warnings)
       warn(warning);
     // Before the filters, which only choose what is shown.
     std::optional<gate_decision> gate;
     if (total_limit_ || phase_limit_)
-      gate = check_gate(*found, {as_fraction(total_limit_), as_fraction(phase_limit_)});
-    filter_rows(*found, filter, as_fraction(threshold_).value_or(0));
-    answer(json_       ? diff_as_json(*found, gate)
-           : html_     ? diff_as_html(*found, paths_[0], paths_[1])
-           : markdown_ ? diff_as_markdown(*found, layout, gate)
-                       : diff_as_text(*found, layout));
+      gate = check_gate(found, {as_fraction(total_limit_), as_fraction(phase_limit_)});
+    for (comparison& each : *all)
+      filter_rows(each, filter, as_fraction(threshold_).value_or(0));
+    answer(json_       ? diff_as_json(found, gate)
+           : html_     ? diff_as_html(*all, paths_[0], paths_[1])
+           : markdown_ ? diff_as_markdown(found, layout, gate)
+                       : diff_as_text(found, layout));
     return gate ? apply_gate(*gate) : 0;
   }
 

@@ -4,7 +4,7 @@
 #include "inputs.hpp"
 #include "output/console.hpp"
 #include "page/pages.hpp"
-#include "page/processes.hpp"
+#include "page/process_details.hpp"
 #include "pprof.hpp"
 
 #include <phasetrace/export.hpp>
@@ -83,10 +83,8 @@ private:
   status write(const detail::export_format& format, bool holds_all_measures, detail::output& out,
                export_warnings& warnings) {
     std::optional<process_details> processes;
-    const auto begin_read = [&](const measure& by) -> process_reader {
-      if (format.name != "html")
-        return nullptr;
-      return [&details = processes.emplace(by)](const profile& one) { details.add(one); };
+    const auto begin_read = [&](const measure& by) {
+      return format.name == "html" ? &processes.emplace(by) : nullptr;
     };
     const reading what = without_samples_ ? reading::totals : reading::samples_with_lines;
     profile all =

@@ -55,6 +55,13 @@ input_set listed(const std::vector<std::string>& paths, const input_options& cho
   return std::move(*found);
 }
 
+input_set listed_aloud(const std::vector<std::string>& paths, const input_options& chosen) {
+  input_set found = listed(paths, chosen);
+  for (const std::string& note : found.notes)
+    tell("note: ", note);
+  return found;
+}
+
 void inputs::declare(option_list& options) {
   options.text("--metric", "MEASURE", metric_, metric_help);
   declare_inputs(options, paths_, options_);
@@ -62,12 +69,13 @@ void inputs::declare(option_list& options) {
                 "A folder to search for the sampled binaries, and their debug files");
 }
 
-profile inputs::load_measured(reading what,
-                              const std::function<process_reader(const measure&)>& begin_read) const {
+profile
+inputs::load_measured(reading what,
+                      const std::function<detail::process_observer*(const measure&)>& begin_read) const {
   result<profile> all =
       read_in_measure(metric_, [&](const measure& by, measure_list& seen) -> result<profile> {
-        profile loaded = load_profile(files(), by.is_wall() ? what : reading::totals,
-                                      begin_read ? begin_read(by) : nullptr, by);
+        profile loaded = load_profile(files(), by.is_wall() ? what : reading::totals, {}, by,
+                                      begin_read ? begin_read(by) : nullptr);
         seen.add(loaded);
         remeasure(loaded, by);
         return loaded;

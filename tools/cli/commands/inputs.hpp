@@ -18,6 +18,9 @@ void declare_inputs(option_list& options, std::vector<std::string>& paths, input
 /// As `list_inputs`, but throws `bad_input`.
 input_set listed(const std::vector<std::string>& paths, const input_options& chosen);
 
+/// The same, for an answer that has no notes of its own: it prints the listing's.
+input_set listed_aloud(const std::vector<std::string>& paths, const input_options& chosen);
+
 /// For `report` and `export`, which have a measure and samples too.
 class inputs {
 public:
@@ -27,9 +30,10 @@ public:
     return load_profile(files(), what, on_process);
   }
   /// In the measure of `--metric`; samples go only with wall time. `begin_read(measure)` is called before
-  /// each read, and gives its reader of processes. Throws `bad_input` also if no phase has that measure.
-  profile load_measured(reading what,
-                        const std::function<process_reader(const measure&)>& begin_read = {}) const;
+  /// each read, and gives its observer. Throws `bad_input` also if no phase has that measure.
+  profile
+  load_measured(reading what,
+                const std::function<detail::process_observer*(const measure&)>& begin_read = {}) const;
   bool is_in_wall_time() const { return measure{metric_}.is_wall(); }
   /// Whether `path` is the same file as one of the recordings, of any run.
   bool include(const profile& loaded, const std::string& path) const;

@@ -23,7 +23,7 @@ public:
 
   int run() override {
     const detail::name_filter filter = rows_.filter();
-    result<build_growth> found = measure_growth(listed(paths_, chosen_), metric_);
+    result<build_growth> found = measure_growth(listed_aloud(paths_, chosen_), metric_);
     if (!found)
       throw bad_input{found.error()};
     for (const std::string& warning : found->warnings)

@@ -39,7 +39,7 @@ public:
       throw bad_input{"--interval applies only to --watch"};
     if (watch_)
       return watch();
-    const profile all = load_profile(listed(paths_, chosen_), reading::open_phases_only);
+    const profile all = load_profile(listed_aloud(paths_, chosen_), reading::open_phases_only);
     if (json_) {
       std::string text;
       detail::output out{text};

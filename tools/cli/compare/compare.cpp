@@ -2,6 +2,7 @@
 
 #include "caveats.hpp"
 #include "comparator.hpp"
+#include "import/header_paths.hpp"
 #include "import/import.hpp"
 #include "jobs.hpp"
 
@@ -21,6 +22,8 @@ result<diff_input> read_processes(const std::string& path, const input_options& 
   if (!read)
     return failure{read.error()};
   warnings.insert(warnings.end(), read->warnings.begin(), read->warnings.end());
+  for (const std::string& note : inputs->notes)
+    warnings.push_back(path + ": " + note);
   return diff_input{path, inputs->listing.files, std::move(*read), chosen};
 }
 
@@ -48,7 +51,7 @@ result<profile> read_run(std::vector<detail::input_file> files, const input_opti
   return run;
 }
 
-result<comparison> compare_runs(const both<diff_input>& inputs, const job_plan& plan, const measure& by,
+result<comparison> compare_runs(both<diff_input>& inputs, const job_plan& plan, const measure& by,
                                 measure_list& seen) {
   comparator sums{{plan.runs[base_side].size(), plan.runs[new_side].size()}, by};
   run_contents contents{by};
@@ -57,6 +60,18 @@ result<comparison> compare_runs(const both<diff_input>& inputs, const job_plan& 
       result<profile> run = read_run(files, inputs[side].options, plan, by);
       if (!run)
         return failure{run.error()};
+      // Headers that were found on one side and not on the other would seem to be added and removed.
+      const auto doubt =
+          std::find_if(run->warnings.begin(), run->warnings.end(),
+                       [](const std::string& each) { return detail::ends_with(each, header_doubt_ending); });
+      if (doubt != run->warnings.end() && !inputs[side].options.takes_headers_as_spelled) {
+        for (diff_input& each : inputs)
+          each.options.takes_headers_as_spelled = true;
+        result<comparison> again = compare_runs(inputs, plan, by, seen);
+        if (again)
+          again->warnings.push_back(*doubt);
+        return again;
+      }
       seen.add(*run);
       contents.add_run(side, *run);
       sums.add_run(side, std::move(*run));
@@ -73,7 +88,8 @@ result<comparison> compare_runs(const both<diff_input>& inputs, const job_plan& 
 
 } // namespace
 
-result<comparison> compare_paths(const both<std::string>& paths, const compare_options& options) {
+result<std::vector<comparison>> compare_paths(const both<std::string>& paths,
+                                              const compare_options& options) {
   std::vector<std::string> warnings;
   both<diff_input> inputs;
   for (const std::size_t side : {base_side, new_side}) {
@@ -83,18 +99,34 @@ result<comparison> compare_paths(const both<std::string>& paths, const compare_o
     inputs[side] = std::move(*read);
   }
   const job_plan plan = plan_jobs(inputs, options.counts_all_jobs);
+  measure_list recorded;
   const auto compare = [&](const measure& by, measure_list& seen) {
-    return compare_runs(inputs, plan, by, seen);
+    result<comparison> compared = compare_runs(inputs, plan, by, seen);
+    recorded = seen;
+    return compared;
   };
   // With nothing to compare, the reason is the jobs and not the measure.
   measure_list unused;
   result<comparison> found =
       plan.jobs != 0 ? read_in_measure(options.metric, compare) : compare(measure{options.metric}, unused);
   if (!found)
-    return found;
-  found->warnings = std::move(warnings);
-  found->warnings.insert(found->warnings.end(), plan.warnings.begin(), plan.warnings.end());
-  return found;
+    return failure{found.error()};
+  warnings.insert(warnings.end(), found->warnings.begin(), found->warnings.end());
+  warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
+  std::vector<comparison> all;
+  all.push_back(std::move(*found));
+  constexpr std::size_t most_measures = 8;
+  for (const measure& other :
+       options.in_all_measures&& plan.jobs != 0 ? recorded.first(most_measures) : std::vector<measure>{}) {
+    if (other.name() == all[0].by.name())
+      continue;
+    if (found = compare_runs(inputs, plan, other, unused); !found)
+      return failure{found.error()};
+    all.push_back(std::move(*found));
+  }
+  for (comparison& each : all)
+    each.warnings = warnings;
+  return all;
 }
 
 } // namespace phasetrace::cli

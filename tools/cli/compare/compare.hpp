@@ -11,11 +11,14 @@ struct compare_options {
   std::string metric;
   /// Whether the jobs that only one side has are compared too.
   bool counts_all_jobs = false;
+  /// Whether to compare in the other measures that were recorded too, each of which reads the files again.
+  bool in_all_measures = false;
   /// For each side.
   input_options reading = {};
 };
 
-/// Fails if either side cannot be read, or if neither has the measure.
-result<comparison> compare_paths(const both<std::string>& paths, const compare_options& options);
+/// The first is in the measure that was asked for. Fails if either side cannot be read, or if neither has
+/// that measure.
+result<std::vector<comparison>> compare_paths(const both<std::string>& paths, const compare_options& options);
 
 } // namespace phasetrace::cli

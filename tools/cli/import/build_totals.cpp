@@ -26,6 +26,15 @@ std::vector<std::int64_t> totals_of(const thread_calls& thread, detail::text_id 
   return totals;
 }
 
+void keep_costliest_files(include_chain& chain) {
+  constexpr std::size_t most = 10;
+  auto& files = chain.costliest_files;
+  // All but the last are in order.
+  for (std::size_t at = files.size(); at > 1 && files[at - 1].second > files[at - 2].second; --at)
+    std::swap(files[at - 1], files[at - 2]);
+  files.resize(std::min(files.size(), most));
+}
+
 } // namespace
 
 build_totals::phase_names build_totals::find_names() {
@@ -140,12 +149,23 @@ std::uint32_t build_totals::chain_to(text_id path, std::uint32_t parent) {
   return id;
 }
 
+void build_totals::add_to_chain(chain& reached, std::uint64_t count, std::int64_t cost) const {
+  include_chain& totals = reached.totals;
+  totals.count += count;
+  add_capped(totals.total_ns, cost);
+  if (std::exchange(reached.last_file, built_.files.size()) != built_.files.size()) {
+    ++totals.files;
+    keep_costliest_files(totals);
+    totals.costliest_files.emplace_back(built_.files.back().name, 0);
+  }
+  add_capped(totals.costliest_files.back().second, cost);
+}
+
 void build_totals::enter_header(const call_node& call, std::int64_t cost, std::int64_t source_bytes) {
   if (chain_ != 0)
     add_capped(chains_[chain_].header->row.self_ns, -part_of_outer(cost));
   chain_ = chain_to(call.subject, chain_);
-  chains_[chain_].totals.count += call.count;
-  add_capped(chains_[chain_].totals.total_ns, cost);
+  add_to_chain(chains_[chain_], call.count, cost);
   counted<header_row>& header = *chains_[chain_].header;
   header.row.count += call.count;
   header.row.files += std::exchange(header.last_file, built_.files.size()) != built_.files.size() ? 1U : 0U;
@@ -164,6 +184,7 @@ build_profile build_totals::finish() {
     for (std::uint32_t at = each->parent; at != 0 && through.size() < longest_chain; at = chains_[at].parent)
       through.push_back(chains_[at].header->row.name);
     std::reverse(through.begin(), through.end());
+    keep_costliest_files(each->totals);
     each->header->row.chains.push_back(std::move(each->totals));
   }
   for (auto& [name, header] : headers_) {

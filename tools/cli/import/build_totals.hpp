@@ -42,6 +42,7 @@ private:
     std::uint32_t parent = 0;
     counted<header_row>* header = nullptr;
     include_chain totals;
+    std::size_t last_file = 0;
   };
 
   struct phase_names {
@@ -54,6 +55,7 @@ private:
   std::vector<std::int64_t> costs_of(const detail::thread_calls& thread);
   /// Null unless the call instantiates a template.
   counted<template_row>* family_of(const detail::call_node& call);
+  void add_to_chain(chain& reached, std::uint64_t count, std::int64_t cost) const;
   void enter_header(const detail::call_node& call, std::int64_t cost, std::int64_t source_bytes);
   /// How much of a cost the call around it holds too. Calls are counted for each phase alone.
   std::int64_t part_of_outer(std::int64_t cost) const { return by_.is_count() ? 0 : cost; }

@@ -1,6 +1,6 @@
 #include "builds.hpp"
 
-#include "trace.hpp"
+#include "dialects.hpp"
 
 #include <phasetrace/analysis/model/builder.hpp>
 #include <phasetrace/support/figures.hpp>
@@ -8,6 +8,7 @@
 
 #include <fmt/chrono.h>
 
+#include <filesystem>
 #include <set>
 
 namespace phasetrace::cli {
@@ -29,8 +30,11 @@ struct sibling_folders {
       const std::size_t digits = name.find_first_of("0123456789");
       numbers.insert(std::strtoull(std::string{name.substr(digits)}.c_str(), nullptr, 10));
       const std::string stem = detail::lower_case(name.substr(0, digits));
-      are_marked &= stem.empty() || std::string_view{"-_. #"}.find(stem.back()) != std::string_view::npos ||
-                    detail::ends_with(stem, "run") || detail::ends_with(stem, "build");
+      const bool is_set_off =
+          !stem.empty() && std::string_view{"-_. #"}.find(stem.back()) != std::string_view::npos;
+      // A number of two digits is more often a language's standard or a word size than that of a build.
+      are_marked &= stem.empty() || (is_set_off && name.size() - digits > 2) ||
+                    stem.find("run") != std::string::npos || stem.find("build") != std::string::npos;
     }
     return share_a_path && (are_marked || (*numbers.begin() <= 1 && *numbers.rbegin() <= names.size()));
   }
@@ -39,7 +43,7 @@ struct sibling_folders {
 /// The traces of a folder in the order that they began, with the pauses in which none ran.
 class build_splitter {
 public:
-  build_splitter(profile& all, const creation_times& traces) : all_{all} {
+  build_splitter(profile& all, const dated_traces& traces) : all_{all} {
     std::int64_t end_ns = 0;
     for (process_info& process : all.processes) {
       if (const auto found = traces.find(process.path); found != traces.end()) {
@@ -63,7 +67,8 @@ public:
 private:
   struct job {
     process_info* process;
-    std::int64_t created_ns, pause_ns;
+    trace_dates dates;
+    std::int64_t pause_ns;
     /// The build in Ninja's log or a manifest during which it ran, or null.
     const detail::run_info* logged;
   };
@@ -73,12 +78,13 @@ private:
   /// A file's times come from a coarse clock.
   static constexpr std::int64_t clock_tick_ns = 10'000'000;
 
+  /// Of builds inside each other, as with CMake's ExternalProject, the outermost.
   const detail::run_info* logged_build(const process_info& process) const {
-    const std::int64_t middle_ns = process.start_ns + process.duration_ns / 2;
-    const auto found = std::find_if(all_.runs.rbegin(), all_.runs.rend(), [=](const detail::run_info& run) {
-      return run.start_ns <= middle_ns && middle_ns - run.start_ns <= run.wall_ns;
-    });
-    return found != all_.runs.rend() ? &*found : nullptr;
+    const detail::run_info* found = nullptr;
+    for (const detail::run_info& run : all_.runs)
+      if (ran_during(process, run) && (found == nullptr || run.wall_ns >= found->wall_ns))
+        found = &run;
+    return found;
   }
 
   /// The first job of the build that job `at` belongs to, given that of the job before it.
@@ -86,15 +92,18 @@ private:
     const job& next = jobs_[at];
     if (next.logged != nullptr && jobs_[at - 1].logged != nullptr)
       return next.logged == jobs_[at - 1].logged ? first : at;
-    if (next.pause_ns > longest_pause_ns)
+    const bool is_overwritten =
+        next.dates.created_ns != 0 && next.dates.created_ns < next.process->start_ns - clock_tick_ns;
+    const std::int64_t edited_ago_ns = next.process->start_ns - next.dates.edited_ns;
+    if (next.pause_ns > longest_pause_ns ||
+        (is_overwritten && edited_ago_ns > 0 && edited_ago_ns < next.pause_ns))
       return at;
     // The compiler overwrites a trace in place. So if this build had already written the file, the job is
     // part of a rebuild, which began after the longest pause since.
-    if (next.created_ns >= next.process->start_ns - clock_tick_ns ||
-        !is_from_build(next.created_ns, jobs_[first]))
+    if (!is_overwritten || !is_from_build(next.dates.created_ns, jobs_[first]))
       return first;
     std::size_t longest = at;
-    for (std::size_t each = at; each > first && jobs_[each].process->start_ns > next.created_ns; --each)
+    for (std::size_t each = at; each > first && jobs_[each].process->start_ns > next.dates.created_ns; --each)
       longest = jobs_[each].pause_ns > jobs_[longest].pause_ns ? each : longest;
     return longest;
   }
@@ -103,7 +112,7 @@ private:
   /// came first, and so a little older, if that build was the folder's first.
   static bool is_from_build(std::int64_t created_ns, const job& first) {
     const std::int64_t start_ns = first.process->start_ns - clock_tick_ns;
-    return created_ns != 0 && created_ns >= start_ns - (first.created_ns >= start_ns ? doubtful_pause_ns : 0);
+    return created_ns >= start_ns - (first.dates.created_ns >= start_ns ? doubtful_pause_ns : 0);
   }
 
   static std::string date_of(std::int64_t ns) {
@@ -176,7 +185,22 @@ std::map<std::string, std::string> find_run_folders(const std::vector<std::strin
   return folders.size() == traces.size() ? folders : std::map<std::string, std::string>{};
 }
 
-void split_into_builds(profile& all, const creation_times& traces) { build_splitter{all, traces}.run(); }
+bool ran_during(const process_info& process, const detail::run_info& run) {
+  const std::int64_t middle_ns = process.start_ns + process.duration_ns / 2;
+  return run.start_ns <= middle_ns && middle_ns - run.start_ns <= run.wall_ns;
+}
+
+trace_dates dates_of(trace& read) {
+  const std::filesystem::path source{source_file_of(read)};
+  std::error_code ignored;
+  bool is_generated = !source.is_absolute();
+  for (auto folder = source.parent_path(); !is_generated && folder != folder.root_path();
+       folder = folder.parent_path())
+    is_generated = std::filesystem::exists(folder / "CMakeCache.txt", ignored);
+  return {read.file.created_ns, is_generated ? 0 : times_of_file(source).written_ns};
+}
+
+void split_into_builds(profile& all, const dated_traces& traces) { build_splitter{all, traces}.run(); }
 
 std::string latest_run(const profile& all) {
   std::map<std::string_view, std::int64_t> starts;

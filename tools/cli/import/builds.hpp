@@ -1,7 +1,7 @@
 // Telling runs and builds apart among traces, which hold no run id.
 #pragma once
 
-#include <phasetrace/analysis/model/model.hpp>
+#include "trace.hpp"
 
 #include <map>
 #include <string>
@@ -18,12 +18,22 @@ std::string without_digits(std::string_view text);
 /// trace at the same path. Every trace must be in one: a build may have `test1` and `test2` too.
 std::map<std::string, std::string> find_run_folders(const std::vector<std::string>& traces);
 
-/// By the path of each of a folder's dated traces: when a file was first created there, or 0.
-using creation_times = std::map<std::string, std::int64_t>;
+/// Signs of a rebuild; 0 where unknown.
+struct trace_dates {
+  /// When a file was first created at the trace's path.
+  std::int64_t created_ns = 0;
+  /// When its source file was last written, unless the build may have generated that.
+  std::int64_t edited_ns = 0;
+};
+trace_dates dates_of(trace& read);
+/// By path.
+using dated_traces = std::map<std::string, trace_dates>;
+
+bool ran_during(const process_info& process, const detail::run_info& run);
 
 /// An incremental build leaves the traces of earlier builds where they are. If `traces` are of several
 /// builds, this makes each build a run, and warns.
-void split_into_builds(profile& all, const creation_times& traces);
+void split_into_builds(profile& all, const dated_traces& traces);
 
 /// The start of the note on a pause in the last build that may have been the end of another.
 inline constexpr std::string_view pause_note = "read as one build, though no trace ran for ";

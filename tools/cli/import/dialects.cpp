@@ -102,6 +102,15 @@ void complete_subjects(trace& read, std::vector<trace_span>& spans) {
   }
 }
 
+std::string_view source_file_of(trace& read) {
+  const text_id module = read.texts.intern("OptModule");
+  for (const trace_thread& thread : read.processes[0].threads)
+    for (auto span = thread.spans.rbegin(); thread.is_main && span != thread.spans.rend(); ++span)
+      if (span->name == module)
+        return read.texts[span->subject];
+  return {};
+}
+
 void date_by_file(trace& read) {
   // LDC's date counts from when the machine started. LLVM's comes last, and so is not in a file that is cut.
   if (read.origin_ns >= earliest_date_ns || read.processes.size() != 1 || read.kind == trace_kind::own_export)

@@ -28,6 +28,9 @@ void normalise(trace_event& event, std::string& storage);
 /// Gives spans the subjects that their writer put on a span inside or around them.
 void complete_subjects(trace& read, std::vector<trace_span>& spans);
 
+/// As clang was given it. Empty if the trace does not say.
+std::string_view source_file_of(trace& read);
+
 /// Recognises a compiler's or linker's trace that lacks LLVM's date, and dates it by its file.
 void date_by_file(trace& read);
 

@@ -1,5 +1,7 @@
 #include "header_paths.hpp"
 
+#include "dialects.hpp"
+
 #include <phasetrace/format/compile_names.hpp>
 
 #include <fmt/format.h>
@@ -56,8 +58,9 @@ const std::string& header_paths::real_path(const std::string& absolute) {
   return found->second;
 }
 
-std::optional<fs::path>
-header_paths::working_folder(const path& folder, const std::vector<std::string>& relative, bool has_source) {
+std::optional<fs::path> header_paths::working_folder(const path& folder,
+                                                     const std::vector<std::string>& relative,
+                                                     const std::string& source) {
   std::optional<path> best;
   // Some may have been deleted since, but not most.
   std::size_t most_found = (relative.size() + 1) / 2;
@@ -66,9 +69,11 @@ header_paths::working_folder(const path& folder, const std::vector<std::string>&
     const auto from = [this](const path& start, const std::string& each) -> const std::string& {
       return real_path(start.string() + '/' + each);
     };
-    const auto found = static_cast<std::size_t>(
-        std::count_if(relative.begin(), relative.end(),
-                      [&](const std::string& each) { return !from(tried, each).empty(); }));
+    const auto found = !source.empty() && from(tried, source).empty()
+                           ? 0
+                           : static_cast<std::size_t>(std::count_if(
+                                 relative.begin(), relative.end(),
+                                 [&](const std::string& each) { return !from(tried, each).empty(); }));
     if (found > most_found || (found == most_found && !best)) {
       std::tie(best, most_found, ambiguous) = std::tuple{tried, found, nullptr};
     } else if (found == most_found) {
@@ -76,7 +81,7 @@ header_paths::working_folder(const path& folder, const std::vector<std::string>&
         ambiguous = from(tried, each) != from(*best, each) ? &each : ambiguous;
     }
     // A trace beside its source and all of its headers needs no further thought.
-    if (tried == tried.parent_path() || (tried == folder && has_source && found == relative.size()))
+    if (tried == tried.parent_path() || (tried == folder && !source.empty() && found == relative.size()))
       break;
   }
   if (ambiguous != nullptr && doubtful_header_.empty())
@@ -113,23 +118,16 @@ void header_paths::rename(trace& read, const std::string& trace_path) {
   for_each_span(read, header, [&](const trace_span& span) { renamed[span.subject]; });
   constexpr std::size_t most_tried = 32;
   std::vector<std::string> relative;
-  const auto try_path = [&](text_id spelled) {
-    if (std::string text = with_slashes(read.texts[spelled]); is_relative_path(text))
-      relative.push_back(std::move(text));
-  };
   for (auto each = renamed.begin(); each != renamed.end() && relative.size() < most_tried; ++each)
-    try_path(each->first);
+    if (std::string text = with_slashes(read.texts[each->first]); is_relative_path(text))
+      relative.push_back(std::move(text));
   const path folder = relative.empty() ? path{} : folder_of_trace(trace_path);
   const bool had_doubt = !doubtful_header_.empty();
   std::optional<path> working;
-  if (!relative.empty()) {
+  if (!relative.empty() && looks_for_files_) {
     // The source file tells two folders apart that both have a config.h.
-    text_id source = 0;
-    for_each_span(read, read.texts.intern("OptModule"),
-                  [&](const trace_span& span) { source = span.subject; });
-    if (source != 0)
-      try_path(source);
-    working = working_folder(folder, relative, source != 0 && is_relative_path(read.texts[source]));
+    const std::string source = with_slashes(source_file_of(read));
+    working = working_folder(folder, relative, !source.empty() && is_relative_path(source) ? source : "");
   }
   for (auto& [spelled, name] : renamed)
     name = read.texts.intern(name_of(with_slashes(read.texts[spelled]), working, folder));
@@ -139,13 +137,9 @@ void header_paths::rename(trace& read, const std::string& trace_path) {
 }
 
 std::string header_paths::doubt() const {
-  return doubtful_header_.empty()
-             ? ""
-             : fmt::format(
-                   "{} does not say which file its header {} is, so the rows of headers with relative "
-                   "paths may be merged or split; read the traces where they were built, or record with "
-                   "run --hook all",
-                   doubtful_trace_, doubtful_header_);
+  return doubtful_header_.empty() ? ""
+                                  : fmt::format("{} does not say which file its header {} is{}",
+                                                doubtful_trace_, doubtful_header_, header_doubt_ending);
 }
 
 } // namespace phasetrace::cli

@@ -14,9 +14,17 @@
 
 namespace phasetrace::cli {
 
+inline constexpr std::string_view header_doubt_ending =
+    ", so the rows of headers with relative paths may be merged or split; read the traces where they were "
+    "built, "
+    "or record with run --hook all";
+
 /// For the traces of one run.
 class header_paths {
 public:
+  /// Unless it `looks_for_files`, it only takes the `.` and `..` out of a relative path.
+  explicit header_paths(bool looks_for_files) : looks_for_files_{looks_for_files} {}
+
   /// Call for every trace before `rename`.
   void expect(const std::string& trace_path);
   void rename(trace& read, const std::string& trace_path);
@@ -29,9 +37,10 @@ private:
   /// With symbolic links followed. Empty if there is no such file.
   const std::string& real_path(const std::string& absolute);
   std::optional<path> working_folder(const path& folder, const std::vector<std::string>& relative,
-                                     bool has_source);
+                                     const std::string& source);
   std::string name_of(const std::string& spelled, const std::optional<path>& working, const path& folder);
 
+  bool looks_for_files_;
   /// The lowest folder that holds all traces.
   std::optional<path> top_;
   std::unordered_map<std::string, std::string> real_paths_, names_;

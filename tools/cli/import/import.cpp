@@ -44,7 +44,8 @@ public:
       paths.push_back(file.path);
     run_folders_ = find_run_folders(paths);
     for (const std::string& path : paths)
-      headers_[run_folder_of(path)].expect(path);
+      headers_.try_emplace(run_folder_of(path), !inputs.options.takes_headers_as_spelled)
+          .first->second.expect(path);
   }
 
   status add_next(const detail::input_file& file, profile_builder& builder) {
@@ -125,10 +126,10 @@ private:
     const trace_process& process = read.processes[0];
     const std::string_view twin =
         std::string_view{path}.substr(0, path.size() - (detail::ends_with(path, ".gz") ? 3 : 0));
-    const bool has_identity = !read.summaries.empty() && process.name != 0;
+    const bool has_identity = read.kind == trace_kind::llvm && process.name != 0;
     const auto [first, is_new] = first_paths_.try_emplace(
         fmt::format("{} {} {} {} {}", process.pid, process.start_ns, process.end_ns, read.texts.size(),
-                    has_identity ? std::to_string(read.origin_ns) : std::string{twin}),
+                    has_identity ? std::to_string(read.stated_origin_ns) : std::string{twin}),
         path);
     if (is_new)
       return false;
@@ -172,9 +173,9 @@ private:
     paths_added_.insert(path);
     const bool is_llvms = read.kind == trace_kind::llvm, adds_to_build = is_llvms && options_.with_totals;
     if (is_llvms)
-      dated_[path] = read.file.created_ns;
+      dated_[path] = dates_of(read);
     if (is_llvms && (options_.with_totals || options_.on_process))
-      headers_[run_folder_of(path)].rename(read, path);
+      headers_.at(run_folder_of(path)).rename(read, path);
     if (adds_to_build)
       begin_file(read, path, builder);
     trace_import import{read, builder, adds_to_build ? &build_ : nullptr};
@@ -191,6 +192,8 @@ private:
         own.add_process(info);
         options_.on_process(own.finish());
       }
+      if (const std::optional<std::int64_t> shortest_ns = builder.shortest_phase_wanted(info))
+        replay_process(process, read.texts, *builder.observer(), *shortest_ns);
       if (options_.with_totals)
         import.add_totals(process);
       builder.add_process(std::move(info));
@@ -226,7 +229,7 @@ private:
   std::map<std::string, std::string> run_folders_;
   /// By run folder.
   std::map<std::string, header_paths> headers_;
-  creation_times dated_;
+  dated_traces dated_;
   std::set<std::string> paths_added_;
   /// By what a copy would share with it.
   std::map<std::string, std::string> first_paths_;
@@ -241,14 +244,24 @@ private:
       std::make_shared<trace_timelines>(inputs_.options.subject_keys);
 };
 
-status add_jobs(const detail::input_file& file, const std::string& run_id, profile_builder& builder) {
+status add_jobs(const detail::input_file& file, const input_set& inputs, std::set<std::string>& seen,
+                profile_builder& builder) {
   result<job_file> read =
       file.kind == detail::input_kind::manifest ? read_manifest(file) : read_ninja_log(file);
   if (!read)
     return failure{read.error()};
-  for (detail::run_jobs& each : read->runs)
-    if ((run_id.empty() || each.run.id == run_id) && !builder.jobs().has_run(each.run.id))
+  for (detail::run_jobs& each : read->runs) {
+    // Ninja's builds have no ids, so a copy of its log is known by its jobs.
+    const bool is_from_ninja = file.kind == detail::input_kind::ninja_log;
+    const detail::job_info last = is_from_ninja ? each.jobs.back() : detail::job_info{};
+    const std::string identity = is_from_ninja ? fmt::format("{} {} {} {}", each.jobs.size(), last.start_ns,
+                                                             last.wall_ns, last.command[0])
+                                               : each.run.id;
+    const bool is_wanted =
+        !inputs.only_run || each.run.id == inputs.only_run || inputs.logged_runs.count(each.run.id) != 0;
+    if (is_wanted && (seen.insert(identity).second || (is_from_ninja && last.start_ns < earliest_date_ns)))
       builder.jobs().add(std::move(each));
+  }
   for (const std::string& note : read->notes)
     builder.add_note(note);
   for (std::string& warning : read->warnings)
@@ -274,17 +287,20 @@ detail::input_listing in_reading_order(detail::input_listing inputs) {
 
 } // namespace
 
-result<profile> read_with_traces(const input_set& inputs, read_options options, const measure& by) {
+result<profile> read_with_traces(const input_set& inputs, read_options options, const measure& by,
+                                 detail::process_observer* observer) {
   options.run_id = inputs.only_run.value_or("");
   options.symbol_folders = inputs.options.symbol_folders;
   use_all_demanglers();
-  profile_builder builder;
+  profile_builder builder{observer};
   build_totals build{builder.texts(), by};
   builder.on_recorded_thread = [&build](const detail::thread_calls& calls) { build.add_recorded(calls); };
+  std::set<std::string> runs_seen;
   trace_reader traces{inputs, options, build};
   result<profile> all = detail::read_inputs(
       in_reading_order(inputs.listing), options, builder, [&](const detail::input_file& file) {
-        return file.holds_jobs() ? add_jobs(file, options.run_id, builder) : traces.add_next(file, builder);
+        return file.holds_jobs() ? add_jobs(file, inputs, runs_seen, builder)
+                                 : traces.add_next(file, builder);
       });
   if (all) {
     all->build = build.finish();
@@ -295,8 +311,9 @@ result<profile> read_with_traces(const input_set& inputs, read_options options, 
   return all;
 }
 
-result<profile> read_some(const input_set& inputs, const read_options& options, const measure& by) {
-  result<profile> all = read_with_traces(inputs, options, by);
+result<profile> read_some(const input_set& inputs, const read_options& options, const measure& by,
+                          detail::process_observer* observer) {
+  result<profile> all = read_with_traces(inputs, options, by, observer);
   const std::vector<detail::input_file>& files = inputs.listing.files;
   if (!all || !all->processes.empty() || !all->runs.empty() || inputs.only_run || files.empty())
     return all;

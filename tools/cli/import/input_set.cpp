@@ -4,6 +4,8 @@
 #include "import.hpp"
 #include "trace.hpp"
 
+#include <phasetrace/support/figures.hpp>
+
 #include <fmt/format.h>
 
 #include <cerrno>
@@ -46,6 +48,28 @@ result<std::string> copy_of_stream(const std::string& path) {
   return copy_path;
 }
 
+/// Traces have no run id, so the reader should know how many were taken for older ones.
+void note_earlier_traces(const profile& all, input_set& inputs) {
+  std::size_t earlier = 0, traces = 0;
+  std::int64_t last_end_ns = 0, start_ns = INT64_MAX;
+  for (const process_info& each : all.processes) {
+    if (!detail::is_trace_name(detail::lower_case(each.path)) || each.run_id == each.path)
+      continue;
+    ++traces;
+    earlier += each.run_id != inputs.only_run ? 1U : 0U;
+    if (each.run_id == inputs.only_run)
+      start_ns = std::min(start_ns, each.start_ns);
+    else
+      last_end_ns = std::max(last_end_ns, each.start_ns + each.duration_ns);
+  }
+  if (earlier != 0)
+    inputs.notes.push_back(fmt::format("--latest leaves out {} of the {} traces{}", earlier, traces,
+                                       earlier == traces || start_ns < last_end_ns
+                                           ? ""
+                                           : fmt::format(", which had ended {} before the others began",
+                                                         detail::time_text(start_ns - last_end_ns).view())));
+}
+
 status keep_latest(input_set& inputs) {
   read_options options;
   options.with_totals = false;
@@ -60,8 +84,17 @@ status keep_latest(input_set& inputs) {
     else
       inputs.earlier.push_back(path);
   };
-  for (const detail::run_info& run : all->runs)
-    add(run.id, run.path);
+  for (const detail::run_info& run : all->runs) {
+    const auto is_its = [&](const process_info& each) {
+      return each.run_id == inputs.only_run && ran_during(each, run);
+    };
+    const bool has_traces =
+        run.command.empty() && std::any_of(all->processes.begin(), all->processes.end(), is_its);
+    if (has_traces)
+      inputs.logged_runs.insert(run.id);
+    add(has_traces ? *inputs.only_run : run.id, run.path);
+  }
+  note_earlier_traces(*all, inputs);
   for (const process_info& process : all->processes)
     add(process.run_id, process.path);
   std::vector<detail::input_file>& files = inputs.listing.files;

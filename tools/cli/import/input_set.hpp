@@ -5,6 +5,7 @@
 #include <phasetrace/support/result.hpp>
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ namespace phasetrace::cli {
 struct input_options {
   bool only_latest = false;
   std::vector<std::string> subject_keys = {}, symbol_folders = {};
+  /// For a comparison with traces whose headers are gone.
+  bool takes_headers_as_spelled = false;
 };
 
 struct input_set {
@@ -21,6 +24,8 @@ struct input_set {
   input_options options = {};
   /// Set if the files hold one run that is wanted, and perhaps others.
   std::optional<std::string> only_run = {};
+  /// The builds in Ninja's logs during which the traces of that run were written.
+  std::set<std::string> logged_runs = {};
   /// The recordings, traces and logs that `only_latest` left out.
   std::vector<std::string> earlier = {};
   /// On how the latest was chosen.

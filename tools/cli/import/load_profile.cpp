@@ -12,7 +12,7 @@
 namespace phasetrace::cli {
 
 result<profile> try_load_profile(const input_set& inputs, reading what, const process_reader& on_process,
-                                 const measure& by) {
+                                 const measure& by, detail::process_observer* observer) {
   read_options options;
   options.with_totals = what != reading::open_phases_only;
   options.samples = what == reading::samples_with_lines ? sample_detail::lines
@@ -21,12 +21,12 @@ result<profile> try_load_profile(const input_set& inputs, reading what, const pr
   options.on_process = on_process;
   progress shown;
   options.on_progress = [&shown](std::size_t done, std::size_t all) { shown.reading(done, all); };
-  return read_some(inputs, options, by);
+  return read_some(inputs, options, by, observer);
 }
 
 profile load_profile(const input_set& inputs, reading what, const process_reader& on_process,
-                     const measure& by) {
-  result<profile> loaded = try_load_profile(inputs, what, on_process, by);
+                     const measure& by, detail::process_observer* observer) {
+  result<profile> loaded = try_load_profile(inputs, what, on_process, by, observer);
   if (!loaded)
     throw bad_input{loaded.error()};
   for (const std::string& warning : loaded->warnings)

@@ -4,7 +4,7 @@
 #include "input_set.hpp"
 #include "measures/measure.hpp"
 
-#include <phasetrace/analysis/model/model.hpp>
+#include <phasetrace/analysis/model/process_observer.hpp>
 #include <phasetrace/support/result.hpp>
 
 #include <string>
@@ -18,12 +18,12 @@ enum class reading { open_phases_only, totals, samples, samples_with_lines };
 /// Is given the profile of each process alone, as its file is read.
 using process_reader = std::function<void(const profile&)>;
 
-/// `by` is as for `read_with_traces`.
+/// `by` and `observer` are as for `read_with_traces`.
 result<profile> try_load_profile(const input_set& inputs, reading what, const process_reader& on_process = {},
-                                 const measure& by = {});
+                                 const measure& by = {}, detail::process_observer* observer = nullptr);
 
 /// Prints the profile's warnings. Throws `bad_input` if there is no profile.
 profile load_profile(const input_set& inputs, reading what, const process_reader& on_process = {},
-                     const measure& by = {});
+                     const measure& by = {}, detail::process_observer* observer = nullptr);
 
 } // namespace phasetrace::cli

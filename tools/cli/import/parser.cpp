@@ -290,7 +290,8 @@ private:
     dom::element writer;
     if (value && !is_other_data) {
       read_.kind = trace_kind::llvm;
-      read_.origin_ns = std::max<std::int64_t>(nanoseconds_of(*value).value_or(0), 0);
+      read_.origin_ns = read_.stated_origin_ns =
+          std::max<std::int64_t>(nanoseconds_of(*value).value_or(0), 0);
     } else if (value && (*value)["writer"].get(writer) == simdjson::SUCCESS &&
                text_of(writer) == "phasetrace") {
       read_.kind = trace_kind::own_export;

@@ -85,6 +85,8 @@ struct trace {
   detail::text_pool texts;
   /// Nanoseconds since the Unix epoch, or 0 if the file does not say.
   std::int64_t origin_ns = 0;
+  /// As the file has it, on whatever clock.
+  std::int64_t stated_origin_ns = 0;
   std::vector<trace_process> processes;
   std::vector<trace_summary> summaries;
   /// Its writer stopped before the end.

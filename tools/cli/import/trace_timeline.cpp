@@ -34,8 +34,9 @@ std::vector<std::uint32_t> assign_tracks(const std::vector<trace_span>& spans) {
 
 class process_replay {
 public:
-  process_replay(const trace_process& process, detail::text_pool& texts, timeline_visitor& visitor)
-      : process_{process}, texts_{texts}, visitor_{visitor} {
+  process_replay(const trace_process& process, detail::text_pool& texts, timeline_visitor& visitor,
+                 std::int64_t shortest_ns)
+      : process_{process}, texts_{texts}, visitor_{visitor}, shortest_ns_{shortest_ns} {
     for (const trace_thread& thread : process.threads)
       last_id_ = std::max(last_id_, thread.id);
   }
@@ -58,6 +59,8 @@ public:
 
 private:
   void replay(std::uint32_t thread, const trace_span& span) {
+    if (span.length_ns() < shortest_ns_ && !span.incomplete)
+      return;
     visitor_.on_phase({thread,
                        texts_[span.name],
                        texts_[texts_.intern_subject(texts_[span.subject])],
@@ -86,10 +89,16 @@ private:
   const trace_process& process_;
   detail::text_pool& texts_;
   timeline_visitor& visitor_;
+  const std::int64_t shortest_ns_;
   std::uint32_t last_id_ = 0;
 };
 
 } // namespace
+
+void replay_process(const trace_process& process, detail::text_pool& texts, timeline_visitor& visitor,
+                    std::int64_t shortest_ns) {
+  process_replay{process, texts, visitor, shortest_ns}.run();
+}
 
 void trace_timelines::replay(const detail::input_file& file, std::uint32_t pid, timeline_visitor& visitor) {
   const std::lock_guard lock{mutex_};
@@ -102,7 +111,7 @@ void trace_timelines::replay(const detail::input_file& file, std::uint32_t pid, 
         std::lower_bound(read->processes.begin(), read->processes.end(), pid,
                          [](const trace_process& each, std::uint32_t wanted) { return each.pid < wanted; });
     if (process != read->processes.end() && process->pid == pid)
-      process_replay{*process, read->texts, visitor}.run();
+      replay_process(*process, read->texts, visitor, 0);
     else
       visitor.on_warning(file.path + ": the file has changed, and its timeline is left out");
   } else {

@@ -96,8 +96,11 @@ public:
       scale(family.total_ns, family.self_ns);
     for (header_row& header : build.headers) {
       scale(header.total_ns, header.self_ns);
-      for (include_chain& chain : header.chains)
+      for (include_chain& chain : header.chains) {
         scale(chain.total_ns);
+        for (auto& file : chain.costliest_files)
+          scale(file.second);
+      }
     }
   }
 
@@ -165,6 +168,18 @@ void measure_list::add(const profile& all) {
 }
 
 bool measure_list::has(const measure& wanted) const { return names_.count(wanted.name()) != 0; }
+
+std::vector<measure> measure_list::first(std::size_t most) const {
+  std::vector<measure> listed;
+  for (const known_measure& each : known_measures)
+    if (has(measure{each.name}))
+      listed.emplace_back(each.name);
+  for (const std::string& name : names_)
+    if (known_as(name) == nullptr)
+      listed.emplace_back(name);
+  listed.resize(std::min(listed.size(), most));
+  return listed;
+}
 
 result<measure> measure_list::find(const measure& wanted) const {
   if (has(wanted))

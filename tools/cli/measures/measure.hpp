@@ -53,6 +53,8 @@ class measure_list {
 public:
   void add(const profile& all);
   bool has(const measure& wanted) const;
+  /// The built-in ones, and then the metrics by name.
+  std::vector<measure> first(std::size_t most) const;
   /// With the letter case of the recordings. If it fails, it says how to record it and what there is instead.
   result<measure> find(const measure& wanted) const;
 

@@ -31,46 +31,75 @@ page_section with_changes(page_section section, const comparison& found,
   return section;
 }
 
+/// A range is text, but the page sorts a column of numbers by the number that each cell starts with.
+detail::report_table sorting_by_number(detail::report_table table) {
+  for (detail::table_column& column : table.columns)
+    column.kind = detail::quantity::plain;
+  return table;
+}
+
 std::vector<page_section> sections_of(const comparison& found, std::size_t most) {
   return {with_changes({"Build", {"header", "included by"}, {"headers"}, true}, found, found.headers, most),
           with_changes({"Build", {"family"}, {"templates"}, true}, found, found.templates, most),
           with_changes({"Build", {"file"}, {"files"}}, found, found.files, most),
           with_changes({"Build", {"function"}, {"functions"}}, found, found.functions, most),
           with_changes({"Phases", {"phase"}, {"phases"}, true}, found, found.phases, most),
-          with_changes({"Subjects", {"subject", "phase"}, {"subjects"}, true}, found, found.subjects, most),
-          {"Counts", {"name"}, with_marks_as("figure", 0, count_table(found, most))},
+          with_changes({"Subjects", {"subject", "phase"}, {"subjects in each phase"}, true}, found,
+                       found.subjects, most),
+          {"Counts", {"name"}, with_marks_as("what", 0, sorting_by_number(count_table(found, most)))},
           {"Jobs", {"job"}, with_marks_as("why", 2, job_table(found, most))}};
+}
+
+/// The row that the text's summary leads with, in a sentence. Empty if no change is certain.
+std::string describe_cause(const comparison& found) {
+  constexpr std::size_t width = 100;
+  for (const detail::report_table& table : tables_of(found, {})) {
+    const std::size_t noun = table.title.find("s that changed");
+    if (noun == std::string::npos || table.rows.empty())
+      continue;
+    const detail::table_row& row = table.rows[0];
+    return fmt::format(
+        "the largest change is in the {} {}{}: {}{}", table.title.substr(0, noun),
+        detail::fitted(row.name, width),
+        row.context.empty() ? "" : fmt::format(", {} {}", table.link, detail::fitted(row.context, width)),
+        table.columns[0].text_of(row.cells[0].value()), row.marks.empty() ? "" : ", " + row.marks);
+  }
+  return {};
 }
 
 page_summary summary_of(const comparison& found, std::string title) {
   const judged_change& total = found.total;
-  page_summary summary{std::move(title), fmt::format("{}", fmt::join(summary_lines(found), "\n"))};
+  std::vector<std::string> lines = summary_lines(found);
+  if (std::string cause = describe_cause(found); !cause.empty())
+    lines.insert(lines.begin() + static_cast<std::ptrdiff_t>(found.caveats.size() + 1), std::move(cause));
+  page_summary summary{std::move(title), fmt::format("{}", fmt::join(lines, "\n"))};
   if (found.jobs != 0)
     summary.figures = {{"base", found.by.format(total.amount[base_side])},
                        {"new", found.by.format(total.amount[new_side])}};
   if (total.change)
     summary.figures.emplace_back("change", detail::format_change(*total.change));
   summary.figures.emplace_back("verdict", name_of(found.outcome));
-  for (const std::vector<std::string>* lines : {&found.advice, &found.warnings})
-    for (const std::string& line : *lines)
+  for (const std::vector<std::string>* texts : {&found.advice, &found.warnings})
+    for (const std::string& line : *texts)
       summary.alerts.push_back(detail::printable(line));
-  if (!found.jobs_apart.empty())
-    summary.alerts.push_back(detail::counted(found.jobs_apart.size(), "job is", "jobs are") +
-                             " set apart; see Jobs");
+  for (const detail::table_row& row : job_table(found, 10).rows)
+    summary.alerts.push_back(row.omitted != 0
+                                 ? fmt::format("{} more jobs are set apart; see Jobs", row.omitted)
+                                 : detail::printable(row.name + ": " + row.marks));
   return summary;
 }
 
 } // namespace
 
-std::string diff_as_html(const comparison& found, std::string_view base_path, std::string_view new_path) {
-  const flame_tree flame = flame_of(found);
-  const page_summary summary = summary_of(found, fmt::format("{} against {}", new_path, base_path));
+std::string diff_as_html(const std::vector<comparison>& found, std::string_view base_path,
+                         std::string_view new_path) {
   return make_page([&](page_writer& page) {
-    page.json.field("diff", true);
-    page.measure(found.by.name());
-    page.summary(summary);
-    write_flame(page, flame);
-    page.tables(sections_of(found, page.room_for(most_changes)));
+    page.json.field("diff", true).key("measures").objects(found, [&](const comparison& each) {
+      page.measure(each.by.name());
+      page.summary(summary_of(each, fmt::format("{} against {}", new_path, base_path)));
+      write_flame(page, flame_of(each));
+      page.tables(sections_of(each, page.room_for(most_changes)));
+    });
   });
 }
 

@@ -43,12 +43,7 @@ std::string data_of(const std::function<void(page_writer&)>& fill, unsigned halv
 
 } // namespace
 
-void page_writer::name(std::string_view text) {
-  const auto [place, is_new] = places_.try_emplace(std::string{text}, names_.size());
-  if (is_new)
-    names_.push_back(&place->first);
-  json.value(place->second);
-}
+void page_writer::name(std::string_view text) { json.value(names_.intern(text)); }
 
 void page_writer::number(double value) {
   if (std::abs(value) >= 1e7 || !std::isfinite(value))
@@ -58,10 +53,9 @@ void page_writer::number(double value) {
 }
 
 void page_writer::measure(std::string_view name) {
-  json.key("measure").object([&] {
-    json.field("name", name == detail::wall_measure ? "time" : detail::fitted(name, longest_name));
-    json.field("kind", kinds[static_cast<std::size_t>(detail::quantity_of_measure(name))]);
-  });
+  json.field("key", detail::fitted(name, longest_name));
+  json.field("name", name == detail::wall_measure ? "time" : detail::fitted(name, longest_name));
+  json.field("kind", kinds[static_cast<std::size_t>(detail::quantity_of_measure(name))]);
 }
 
 void page_writer::summary(const page_summary& given) {
@@ -70,6 +64,7 @@ void page_writer::summary(const page_summary& given) {
     json.key("figures").objects(given.figures, [&](const auto& figure) {
       json.field("label", figure.first).field("value", figure.second);
     });
+    name_field("phase", given.phase);
     lines("alerts", given.alerts);
     lines("notes", given.notes);
   });
@@ -96,6 +91,11 @@ void page_writer::tables(std::vector<page_section> given) {
         if (each.omitted == 0)
           json.array([&] { row(each, section); });
     });
+    json.key("marks").object([&] {
+      for (std::size_t at = 0; at < table.rows.size(); ++at)
+        if (!table.rows[at].marks.empty())
+          json.text_key(std::to_string(at)).value(detail::fitted(table.rows[at].marks, longest_name));
+    });
     json.field("omitted", table.omitted()).key("rest").array([&] {
       cells(std::vector<detail::table_cell>(section.sums.empty() ? 0 : section.names.size()));
       cells(section.sums);
@@ -105,13 +105,18 @@ void page_writer::tables(std::vector<page_section> given) {
 
 void page_writer::names() {
   json.key("names").array([&] {
-    for (const std::string* each : names_)
-      json.value(detail::fitted(*each, longest_name));
+    // A link finds its row by name, so names that are shortened must stay apart.
+    for (detail::text_id id = 0; id < names_.size(); ++id) {
+      const std::string whole = detail::printable(names_[id]);
+      json.value(whole.size() <= longest_name
+                     ? whole
+                     : detail::fitted(names_[id], longest_name) + detail::cut_mark(whole));
+    }
   });
 }
 
 void page_writer::row(const detail::table_row& given, const page_section& section) {
-  name(given.marks.empty() ? given.name : given.name + ' ' + given.marks);
+  name(given.name);
   if (section.names.size() > 1)
     name(given.context);
   cells(given.cells);

@@ -1,13 +1,13 @@
 // Writing the data that the page's scripts draw. web/data.js gives its shape.
 #pragma once
 
+#include <phasetrace/analysis/model/text_pool.hpp>
 #include <phasetrace/analysis/report/table/table.hpp>
 #include <phasetrace/analysis/report/text/json_writer.hpp>
 
 #include <algorithm>
 #include <functional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 namespace phasetrace::cli {
@@ -30,6 +30,8 @@ struct page_summary {
   std::vector<std::pair<std::string, std::string>> figures = {};
   /// What must not be missed, which may have several lines; and the small print.
   std::vector<std::string> alerts = {}, notes = {};
+  /// The phase that the finding is about, or empty.
+  std::string_view phase = {};
 };
 
 class page_writer {
@@ -39,8 +41,22 @@ public:
   /// How many items of a list there is room for, given the usual most.
   std::size_t room_for(std::size_t most) const { return std::max<std::size_t>(most >> halvings_, 1); }
 
-  /// Writes its place among the page's names.
+  /// Writes its index among the page's names.
   void name(std::string_view text);
+  void name_field(std::string_view key, std::string_view text) {
+    json.key(key);
+    name(text);
+  }
+
+  /// Writes an array, under `key` if that is not empty. It holds an array for each of the first `most` items.
+  template <class Items, class Write>
+  void rows(std::string_view key, const Items& items, std::size_t most, Write write) {
+    (key.empty() ? json : json.key(key)).array([&] {
+      for (std::size_t at = 0; at < std::min(items.size(), most); ++at)
+        json.array([&] { write(items[at]); });
+    });
+  }
+
   /// To seven digits, unless it is whole.
   void number(double value);
 
@@ -58,8 +74,7 @@ private:
   void lines(std::string_view key, const std::vector<std::string>& texts);
 
   unsigned halvings_;
-  std::unordered_map<std::string, std::size_t> places_;
-  std::vector<const std::string*> names_;
+  detail::text_pool names_;
 };
 
 /// `fill` writes the members of the data. It is called again, with less room, until the page is small enough.

@@ -9,8 +9,10 @@ namespace phasetrace::cli {
 
 class process_details;
 
-/// `processes` has been given each process of the profile.
+/// `processes` has observed each process of the profile.
 status write_html(const detail::export_job& job, process_details& processes);
-std::string diff_as_html(const comparison& found, std::string_view base_path, std::string_view new_path);
+/// `found` holds one comparison for each measure that the page can switch to. It opens with the first.
+std::string diff_as_html(const std::vector<comparison>& found, std::string_view base_path,
+                         std::string_view new_path);
 
 } // namespace phasetrace::cli

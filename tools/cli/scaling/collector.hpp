@@ -4,37 +4,45 @@
 #include "growth.hpp"
 #include "import/input_set.hpp"
 
-#include <phasetrace/analysis/model/model.hpp>
-#include <phasetrace/analysis/model/text_pool.hpp>
+#include <phasetrace/analysis/model/process_observer.hpp>
 #include <phasetrace/support/result.hpp>
 
 #include <map>
 
 namespace phasetrace::cli {
 
-class growth_collector {
+/// It needs each process apart: a profile has one mean size for a subject, and `main` has another size in
+/// each file.
+class growth_collector : public detail::process_observer {
 public:
   explicit growth_collector(measure by) : by_{std::move(by)} {}
 
-  /// Best given one process at a time: a profile has one mean size for a subject, and `main` has another size
-  /// in each file.
-  void add(const profile& process);
-  /// Call once.
-  build_growth finish();
+  std::string_view metric_name() const override;
+  void on_process(const process_info& process, const std::vector<detail::process_share>& shares) override;
+  /// Call once, with the profile of those processes.
+  build_growth finish(const profile& all);
 
 private:
+  static constexpr std::uint32_t none = UINT32_MAX;
+
+  /// The sums over the processes that had a subject at one size.
   struct point_sums {
-    double calls = 0, cost = 0, wall_ns = 0, processes = 0;
+    growth_point point;
+    std::uint32_t phase = 0, row = 0, processes = 0;
   };
 
+  point_sums& point_for(const detail::process_share& share, double size);
+
   measure by_;
-  std::shared_ptr<detail::text_pool> texts_ = std::make_shared<detail::text_pool>();
-  /// By phase, and then by subject and size.
-  std::map<std::string_view, std::map<std::pair<detail::text_id, double>, point_sums>> phases_;
-  std::map<detail::text_id, growth_point> unfinished_;
+  std::vector<point_sums> points_;
+  /// Most subjects have one size, whose point is found by row. The others are in the hash index.
+  std::vector<std::uint32_t> first_points_;
+  detail::id_index further_points_;
+  std::map<std::string_view, std::uint32_t> phase_numbers_;
+  std::map<std::string_view, growth_point> unfinished_;
 };
 
-/// Reads a file at a time. Fails as `read_some` does, or if no phase has the measure.
+/// Fails as `read_some` does, or if no phase has the measure.
 result<build_growth> measure_growth(const input_set& inputs, std::string_view metric);
 
 } // namespace phasetrace::cli

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <map>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
@@ -37,6 +38,9 @@ struct include_chain {
   std::int64_t total_ns = 0;
   /// The first file that was seen to include it this way.
   std::string_view example_file;
+  /// The files that include it this way; and the ten of those in which it cost the most, with that cost.
+  std::uint64_t files = 0;
+  std::vector<std::pair<std::string_view, std::int64_t>> costliest_files = {};
 };
 
 struct header_row {

@@ -3,6 +3,7 @@
 
 #include <phasetrace/analysis/model/job_table.hpp>
 #include <phasetrace/analysis/model/model.hpp>
+#include <phasetrace/analysis/model/process_observer.hpp>
 #include <phasetrace/analysis/model/sample_merger.hpp>
 #include <phasetrace/analysis/model/series_sums.hpp>
 #include <phasetrace/analysis/model/sort.hpp>
@@ -49,6 +50,18 @@ inline std::int64_t wall_time_of(const profile& all) {
 /// Its memory grows with the distinct paths and subjects, not with the number of files.
 class profile_builder {
 public:
+  profile_builder() = default;
+  /// `observer` may be null.
+  explicit profile_builder(process_observer* observer)
+      : observer_{observer}, observed_metric_{observer != nullptr ? texts_->intern(observer->metric_name())
+                                                                  : 0} {}
+
+  process_observer* observer() const noexcept { return observer_; }
+  /// Nothing unless the observer wants this process's timeline.
+  std::optional<std::int64_t> shortest_phase_wanted(const process_info& process) const {
+    return observer_ != nullptr ? observer_->shortest_phase_ns(process) : std::nullopt;
+  }
+
   /// Sees each recorded thread before it is added. Its texts are in this builder's pool.
   std::function<void(const thread_calls&)> on_recorded_thread;
 
@@ -62,6 +75,11 @@ public:
     add_capped(built_.unattributed_ns,
                std::max<std::int64_t>(process.duration_ns - std::exchange(busiest_thread_ns_, 0), 0));
     jobs_.link(process);
+    transfers_.apply(subjects_, [this](const subject_row& row) {
+      return phases_[texts().intern(row.phase)].row.total_ns;
+    });
+    if (observer_ != nullptr)
+      shares_.report(*observer_, process, subjects_, subject_metrics_, observed_metric_);
     waits_.add_process(process, jobs_);
     built_.processes.push_back(std::move(process));
   }
@@ -124,7 +142,7 @@ public:
     call_links links;
     links.children_ns = call.total_ns;
     add_call(phase_of(call).row, call, links, is_outermost_of_phase);
-    add_call(subjects_[subjects_.find_or_add(call.name, call.subject, texts())], call, links,
+    add_call(row_to_change(subjects_.find_or_add(call.name, call.subject, texts())), call, links,
              is_outermost_of_subject);
   }
 
@@ -134,9 +152,7 @@ public:
 
   /// Call once.
   profile finish() {
-    transfers_.apply(subjects_, [this](const subject_row& row) {
-      return phases_[texts().intern(row.phase)].row.total_ns;
-    });
+    transfers_.mark_emptied(subjects_);
     for (const wait_finder::wait& each : waits_.finish(built_.processes, jobs_))
       add_wait(each);
     jobs_.finish(built_);
@@ -209,6 +225,12 @@ private:
     }
   }
 
+  subject_row& row_to_change(subject_table::row_id id) {
+    if (observer_ != nullptr)
+      shares_.touch(id, subjects_[id], subject_metrics_, observed_metric_);
+    return subjects_[id];
+  }
+
   counted_phase& phase_of(const call_node& call) {
     counted_phase& phase = phases_[call.name];
     phase.row.name = texts()[call.name];
@@ -253,7 +275,7 @@ private:
     add_call(links.phase->row, call, links, links.is_outermost_of_phase);
     links.is_outermost_of_subject = subjects_.enclosing_calls(links.subject) == 0;
     subjects_.enclosing_calls(links.subject) += keeps_subject(call, links) ? 1U : 0U;
-    add_call(subjects_[links.subject], call, links, links.is_outermost_of_subject);
+    add_call(row_to_change(links.subject), call, links, links.is_outermost_of_subject);
   }
 
   void leave(const call_node& call, const call_links& links) noexcept {
@@ -356,6 +378,9 @@ private:
   }
 
   std::shared_ptr<text_pool> texts_ = std::make_shared<text_pool>();
+  process_observer* observer_ = nullptr;
+  text_id observed_metric_ = 0;
+  share_finder shares_;
   profile built_;
   job_table jobs_;
   wait_finder waits_;

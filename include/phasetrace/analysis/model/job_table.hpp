@@ -27,7 +27,6 @@ class job_table {
 public:
   const job_info& operator[](std::size_t job) const noexcept { return jobs_[job]; }
   std::size_t size() const noexcept { return jobs_.size(); }
-  bool has_run(const std::string& id) const { return links_.count(id) != 0; }
   const std::vector<std::size_t>& children_of(std::size_t job) const noexcept { return children_[job]; }
 
   /// Before the run's processes.

@@ -39,6 +39,15 @@ public:
     find(row, added).self += amount;
   }
 
+  /// With what came from inner phases.
+  double total_of(row_id row, text_id name) const {
+    double total = 0;
+    if (const auto found = rows_.find(row); found != rows_.end())
+      for (const auto& [key, sum] : found->second)
+        total += key.first == name && key.second != attribute_role::property ? sum.value.as_double() : 0;
+    return total;
+  }
+
   /// By name.
   std::vector<metric> take(row_id row, const text_pool& texts) {
     std::vector<metric> metrics;

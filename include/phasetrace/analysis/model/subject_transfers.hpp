@@ -13,8 +13,6 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 class subject_transfers {
 public:
-  static constexpr std::uint64_t emptied = UINT64_MAX;
-
   struct side {
     subject_table::row_id row;
     /// Only such a call's time is in the row's total.
@@ -24,8 +22,7 @@ public:
 
   void add(const call_transfer& moved, side from, side to) { waiting_.push_back({moved, from, to}); }
 
-  /// Call once all calls have been added, since a task's may have begun on any thread. A row that is left
-  /// with nothing gets `emptied` as its count.
+  /// Call once all of a process's calls have been added, since a task's may have begun on any thread.
   /// `phase_total_of(row)` is the most that its total can be.
   template <class Total>
   void apply(subject_table& rows, Total phase_total_of) {
@@ -58,10 +55,22 @@ public:
       row.self_ns = std::max<std::int64_t>(row.self_ns, 0);
       // A call may have been given the subject of a recursive one that had ended inside it.
       row.total_ns = std::max(std::min(row.total_ns, phase_total_of(row)), row.self_ns);
-      if (row.count == 0 && row.incomplete == 0 && row.total_ns <= tolerance_ns)
-        row.count = emptied;
+      if (row.count == 0 && row.incomplete == 0 && row.total_ns <= tolerance_ns) {
+        row.total_ns = row.self_ns = 0;
+        emptied_.push_back(id);
+      }
     }
+    waiting_.clear();
   }
+
+  /// Gives `emptied` as their count to the rows that transfers have left with nothing.
+  void mark_emptied(subject_table& rows) const {
+    for (const subject_table::row_id id : emptied_)
+      if (subject_row& row = rows[id]; row.count == 0 && row.incomplete == 0 && row.total_ns == 0)
+        row.count = emptied;
+  }
+
+  static constexpr std::uint64_t emptied = UINT64_MAX;
 
 private:
   struct transfer {
@@ -84,6 +93,7 @@ private:
   }
 
   std::vector<transfer> waiting_;
+  std::vector<subject_table::row_id> emptied_;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

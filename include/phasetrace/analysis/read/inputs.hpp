@@ -44,11 +44,12 @@ struct input_listing {
   std::vector<std::string> warnings;
 };
 
-/// Clang writes *.json, lld and LDC *.time-trace, and Bazel *.profile.gz.
+/// Clang writes *.json, lld and LDC *.time-trace, and Bazel *.profile.gz. A compressed recording is
+/// among them so that it gets a warning.
 inline bool is_trace_name(std::string_view lower) noexcept {
   const std::string_view unpacked = lower.substr(0, lower.size() - (ends_with(lower, ".gz") ? 3 : 0));
   return ends_with(unpacked, ".json") || ends_with(unpacked, ".time-trace") ||
-         ends_with(lower, ".profile.gz");
+         ends_with(lower, ".profile.gz") || ends_with(lower, ".phasetrace.gz");
 }
 
 inline std::optional<input_kind> kind_by_name(std::string_view name) {

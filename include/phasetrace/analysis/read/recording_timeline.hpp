@@ -18,9 +18,9 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 class lane_replay {
 public:
   lane_replay(const parsed_recording& recording, const parsed_lane& lane, timeline_visitor& visitor,
-              kernel_tracks& kernels, side_tracks& beside)
+              kernel_tracks& kernels, side_tracks& beside, std::int64_t shortest_ns)
       : recording_{recording}, lane_{lane}, tables_{lane.tables}, visitor_{visitor}, kernels_{kernels},
-        beside_{beside}, shown_(tables_.texts.size()) {}
+        beside_{beside}, shortest_ns_{shortest_ns}, shown_(tables_.texts.size()) {}
 
   /// False if part of it was damaged.
   bool run(const byte_source& source) {
@@ -78,9 +78,13 @@ private:
   bool replay_phase(std::uint64_t node, std::uint64_t end, std::uint64_t duration, byte_reader details) {
     if (node == 0 || node >= tables_.nodes.size() || duration > end)
       return false;
+    latest_end_ns_ = recording_.to_ns(end);
+    const std::int64_t start_ns = recording_.to_ns(end - duration);
+    if (latest_end_ns_ - start_ns < shortest_ns_)
+      return true;
     timeline_phase phase = phase_of(tables_.nodes[node]);
-    phase.start_ns = recording_.to_ns(end - duration);
-    phase.end_ns = latest_end_ns_ = recording_.to_ns(end);
+    phase.start_ns = start_ns;
+    phase.end_ns = latest_end_ns_;
     phase.size = details.at_end() ? -1 : details.take_signed();
     phase.attributes = take_attributes(details);
     if (!details.broken())
@@ -196,6 +200,7 @@ private:
   timeline_visitor& visitor_;
   kernel_tracks& kernels_;
   side_tracks& beside_;
+  const std::int64_t shortest_ns_;
   text_pool subjects_;
   /// Subjects as they are shown, by text number.
   std::vector<std::string_view> shown_;
@@ -204,17 +209,25 @@ private:
   std::int64_t latest_end_ns_ = 0;
 };
 
+/// `recording` was parsed with its timeline. It leaves out the phases that ended and are shorter than
+/// `shortest_ns`. False if part of the timeline is damaged.
+inline bool replay_parsed(const byte_source& source, const parsed_recording& recording,
+                          timeline_visitor& visitor, std::int64_t shortest_ns) {
+  bool is_whole = true;
+  kernel_tracks kernels;
+  side_tracks beside;
+  for (const auto& [number, lane] : recording.lanes)
+    is_whole &= lane_replay{recording, lane, visitor, kernels, beside, shortest_ns}.run(source);
+  beside.replay(visitor);
+  kernels.replay(visitor);
+  return is_whole;
+}
+
 inline void replay_timeline(byte_source& source, const std::string& path, timeline_visitor& visitor) {
   const result<parsed_recording> recording = parsed_recording::read(source, path, true);
   if (!recording)
     return visitor.on_warning(recording.error());
-  bool is_whole = true;
-  kernel_tracks kernels;
-  side_tracks beside;
-  for (const auto& [number, lane] : recording->lanes)
-    is_whole &= lane_replay{*recording, lane, visitor, kernels, beside}.run(source);
-  beside.replay(visitor);
-  kernels.replay(visitor);
+  const bool is_whole = replay_parsed(source, *recording, visitor, 0);
   // A live writer is always a little ahead of its reader, and other damage has been reported with the totals.
   if (!is_whole && !recording->writer_is_alive && recording->damaged == 0)
     visitor.on_warning(path + ": part of the timeline is damaged, and is left out");

@@ -32,11 +32,12 @@ public:
       seen.close_group();
     const part& all = seen.last_;
     return all.atoms > 20'000 || all.choices > 500 ? "with its repeats written out, it is too long"
-           : all.anchors > 6     ? "it has over 6 anchors, such as ^ or \\b, in one alternative"
+           : all.anchors > 10    ? "it has over 10 anchors, such as ^ or \\b, in one alternative"
            : all.empty_loops > 2 ? "it repeats parts that can match nothing, as in (a*)*"
-           : seen.back_references_ > 1 || (seen.back_references_ != 0 && seen.repeats_group_)
-               ? "it has several back-references, or one and a repeated group"
-               : "";
+           : seen.back_references_ > 1 || (seen.back_references_ != 0 && seen.repeats_ > 1)
+               ? "it has several back-references, or one and several repeats"
+           : seen.has_late_bound_ ? "it has a bound over 20, such as {50}, that is not at its start"
+                                  : "";
   }
 
 private:
@@ -88,11 +89,16 @@ private:
                         : token[0] == '{'          ? least
                                                    : 0;
     const double copies = most > 0 ? most : least + 1;
-    repeats_group_ |= last_.is_group;
+    repeats_ += last_.is_group ? 2 : 1;
+    // Matching `a.{50}` takes a state for each way in which fifty characters can hold an `a`.
+    has_late_bound_ |= copies > 20 && atoms_seen_ > 1;
     last_ = {last_.atoms * copies,
              last_.choices * copies + std::max(most - least, 1.0),
              last_.anchors * copies,
-             (last_.empty_loops + (last_.may_be_empty && token[0] != '?' ? 1 : 0)) * copies,
+             (last_.empty_loops + (!last_.may_be_empty ? 0
+                                   : token[0] == '?'   ? 0.25
+                                                       : 1)) *
+                 copies,
              last_.repeat_depth + 1,
              last_.may_be_empty || least == 0,
              true};
@@ -113,6 +119,7 @@ private:
     } else {
       const bool is_anchor =
           first == '^' || first == '$' || std::string_view{"bB<>`'"}.find(escaped) != std::string_view::npos;
+      atoms_seen_ += is_anchor ? 0 : 1;
       back_references_ += is_digit(escaped) ? 1 : 0;
       begin_part({1, 0, is_anchor ? 1.0 : 0.0, 0, 0, is_anchor, is_digit(escaped)});
     }
@@ -121,8 +128,8 @@ private:
   std::vector<group> groups_{1};
   /// The part that a repeat would apply to. It is not yet in its group.
   part last_;
-  int back_references_ = 0;
-  bool repeats_group_ = false;
+  int back_references_ = 0, repeats_ = 0, atoms_seen_ = 0;
+  bool has_late_bound_ = false;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

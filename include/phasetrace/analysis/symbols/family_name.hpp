@@ -39,6 +39,13 @@ inline bool opens_rust_path(std::string_view name, std::size_t at) noexcept {
   return name.find_first_not_of('<') > at || starts_with(name.substr(at), "<impl ");
 }
 
+/// Whether a parenthesis after `before` holds the arguments of a template of D's, or a return type's
+/// expression, in which `<` is an operator.
+inline bool opens_arguments_or_expression(std::string_view before) noexcept {
+  return (ends_with(before, "!") && !ends_with(before, "operator!")) || ends_with(before, "decltype ") ||
+         ends_with(before, "decltype");
+}
+
 /// `std::vector<int>::push_back` becomes `std::vector<$>::push_back`, and D's `to!(int).to` becomes
 /// `to!($).to`.
 inline std::string family_name(std::string_view name) {
@@ -54,8 +61,11 @@ inline std::string family_name(std::string_view name) {
       at += sign - 1;
     } else if (angles == 0 && parentheses == 0) {
       angles += each == '<' && !opens_rust_path(name, at) ? 1U : 0U;
-      parentheses +=
-          each == '(' && at != 0 && name[at - 1] == '!' && !ends_with(family, "operator!") ? 1U : 0U;
+      parentheses += each == '(' && opens_arguments_or_expression(family) &&
+                             !starts_with(name.substr(at), "(nullptr)") &&
+                             !starts_with(name.substr(at), "(auto)")
+                         ? 1U
+                         : 0U;
       family += each;
     } else if (const std::size_t literal = each == '\'' || each == '"' ? literal_size(name, at) : 0) {
       at += literal - 1;

@@ -1,7 +1,10 @@
 // @ts-check
 // Making elements. Text only ever becomes a text node or an attribute's value, so no name can become markup.
+import {setting, type} from './address.js';
 
 /** @typedef {Record<string, string | number>} Attributes */
+
+/** A part of the page. `update` makes it show what the address says. @typedef {{element: HTMLElement, update: () => void}} Part */
 
 /**
  * @template {Element} Made
@@ -36,43 +39,33 @@ export function button(label, act, attributes = {}) {
 }
 
 /**
- * Buttons of which one is pressed, at first the first.
- * @param {string[]} labels @param {(place: number) => void} choose
+ * Buttons of which one is pressed.
+ * @param {string[]} labels @param {(at: number) => void} choose
  */
 export function choice(labels, choose) {
-  const group = html('div', {class: 'choice', role: 'group'});
-  group.append(
-    ...labels.map((label, place) =>
-      button(
-        label,
-        () => {
-          [...group.children].forEach((each, at) => each.setAttribute('aria-pressed', String(at === place)));
-          choose(place);
-        },
-        {'aria-pressed': String(place === 0)},
-      ),
-    ),
-  );
-  group.hidden = labels.length < 2;
-  return group;
+  const buttons = labels.map((label, at) => button(label, () => choose(at)));
+  const element = html('div', {class: 'choice', role: 'group'}, ...buttons);
+  element.hidden = labels.length < 2;
+  /** @param {number} pressed */
+  const press = (pressed) => buttons.forEach((each, at) => (each.ariaPressed = String(at === pressed)));
+  return {element, press};
 }
 
-/**
- * `search` is given a test for names, or null when the box is empty. Letter case does not matter.
- * @param {string} label @param {(matches: ((name: string) => boolean) | null) => void} search
- */
-export function searchBox(label, search) {
+/** Its text is under `key` in the address. @param {string} label @param {string} key @returns {Part} */
+export function searchBox(label, key) {
   const box = html('input', {
     type: 'search',
     'aria-label': label,
     placeholder: `${label}  ( / )`,
     spellcheck: 'false',
   });
-  box.addEventListener('input', () => {
-    const wanted = box.value.trim().toLowerCase();
-    search(wanted === '' ? null : (name) => name.toLowerCase().includes(wanted));
-  });
-  return box;
+  box.addEventListener('input', () => type(key, box.value));
+  return {
+    element: box,
+    update() {
+      if (box.value !== setting(key)) box.value = setting(key);
+    },
+  };
 }
 
 /** @param {HTMLElement | SVGElement} target @param {Record<string, () => void>} actions By the key's name. */
@@ -86,10 +79,10 @@ export function onKeys(target, actions) {
   });
 }
 
-/** The `data-place` of the element that an event happened in. @param {Event} event */
-export function placeOf(event) {
-  const place = /** @type {Element} */ (event.target).closest('[data-place]')?.getAttribute('data-place');
-  return place ? Number(place) : null;
+/** The `data-index` of the element that an event happened in. @param {Event} event */
+export function indexOf(event) {
+  const index = /** @type {Element} */ (event.target).closest('[data-index]')?.getAttribute('data-index');
+  return index ? Number(index) : null;
 }
 
 /** @param {[string, string][]} keys Each key, and what it does. */

@@ -1,9 +1,11 @@
 // @ts-check
 // The flame graph: drawing it, and zooming, searching and walking it.
+import {change, matcherOf, setting, shown} from './address.js';
 import {data, nameAt} from './data.js';
-import {button, choice, clamped, html, keyHelp, leftOut, legend, onKeys, placeOf, searchBox} from './dom.js';
-import {applyMeasure, describeFrame, findFrames, measuresOf, readFrames} from './flame_tree.js';
+import {button, choice, clamped, html, indexOf, keyHelp, leftOut, legend, onKeys, searchBox} from './dom.js';
+import {applyWidths, describeFrame, findFrames, readFrames, widthsOf} from './flame_tree.js';
 import {briefName, counted, formatShare} from './format.js';
+import {linkFor, tableCalled} from './links.js';
 
 /** @typedef {import('./flame_tree.js').Frame} Frame */
 
@@ -14,7 +16,7 @@ const characterWidth = 6.5;
 const mostBoxes = 8000;
 
 /** From 0 to 1, and the same for the same name. @param {string} name */
-function shadeOf(name) {
+export function shadeOf(name) {
   let hash = 0;
   for (let at = 0; at < name.length; ++at) hash = (hash * 31 + name.charCodeAt(at)) % 1009;
   return hash / 1009;
@@ -23,7 +25,7 @@ function shadeOf(name) {
 /** @param {Frame[]} frames @returns {(frame: Frame) => {look: string, shade: number}} */
 function colouring(frames) {
   if (!data.diff) return (frame) => ({look: frame.isNative ? 'native' : 'phase', shade: shadeOf(frame.name)});
-  const phases = data.tables.find(({tab}) => tab === 'Phases');
+  const phases = tableCalled('phases');
   const column = phases?.columns.findIndex(({kind}) => kind === 'verdict') ?? 0;
   const verdicts = new Map(phases?.rows.map((row) => [nameAt(Number(row[0])), row[column]]));
   const largest = frames.reduce((most, {own}) => Math.max(most, Math.abs(own[1] - own[0])), 1);
@@ -41,14 +43,15 @@ function colouring(frames) {
 class FlameGraph {
   frames = readFrames();
   root = this.frames[0];
-  measures = measuresOf(this.root);
-  measure = this.measures[0];
+  choices = widthsOf(this.root);
+  widths = this.choices[0];
   colourOf = colouring(this.frames);
-  withCallers = false;
+  /** The callers are shown because the search matches one of them. */
+  needsCallers = false;
   zoomed = this.root;
   selected = this.root;
-  /** @type {((name: string) => boolean) | null} */
-  matches = null;
+  /** The settings that the widths and the matches are for. @type {string | null} */
+  madeFor = null;
   /** @type {Frame[]} */
   found = [];
   /** @type {Frame[]} */
@@ -57,14 +60,15 @@ class FlameGraph {
   boxes = html('div', {class: 'frames', role: 'tree', tabindex: 0, 'aria-label': 'Flame graph'});
   details = html('div', {class: 'details'});
   result = html('span', {class: 'found', role: 'status'});
+  // It is never disabled, since a disabled button loses the focus.
   reset = button('Reset zoom', () => this.zoom(this.root));
 
   constructor() {
     /** @param {'click' | 'mouseover'} type @param {(frame: Frame) => void} act */
     const onFrame = (type, act) =>
       this.boxes.addEventListener(type, (event) => {
-        const place = placeOf(event);
-        if (place !== null) act(this.drawn[place]);
+        const at = indexOf(event);
+        if (at !== null) act(this.drawn[at]);
       });
     onFrame('click', (frame) => this.zoom(frame));
     onFrame('mouseover', (frame) => this.describe(frame));
@@ -92,31 +96,47 @@ class FlameGraph {
     }).observe(this.boxes);
   }
 
-  /** Keeps the zoom if the frame is still there. */
-  remeasure() {
+  /** @param {boolean} withCallers */
+  setWidths(withCallers) {
     this.frames.forEach((frame) => (frame.width = 0));
-    applyMeasure(this.root, this.measure, this.withCallers);
-    this.selected = this.zoomed = this.zoomed.width > 0 ? this.zoomed : this.root;
-    this.search(this.matches);
+    applyWidths(this.root, this.widths, withCallers);
   }
 
-  /** @param {FlameGraph['matches']} matches */
-  search(matches) {
-    const {found, width} = matches ? findFrames(this.root, matches) : {found: [], width: 0};
-    this.matches = matches;
+  search() {
+    const matches = matcherOf('search');
+    const find = () => (matches ? findFrames(this.root, matches) : {found: [], width: 0});
+    this.setWidths(true);
+    const everywhere = find();
+    this.setWidths(false);
+    this.needsCallers = find().found.length < everywhere.found.length;
+    if (this.needsCallers || setting('stacks') === 'whole') this.setWidths(true);
+    const {found, width} = find();
+    const isSampled =
+      matches !== null &&
+      !this.widths.withNative &&
+      this.frames.some(({isNative, name}) => isNative && matches(name));
     this.found = found;
     this.result.textContent = !matches
       ? ''
       : found.length === 0
-        ? 'No match'
+        ? `No match${isSampled ? ' among the phases, but in Samples' : ''}`
         : `${counted(found.length, 'match', 'matches')}, ${formatShare(width, this.root.width)} of all`;
+  }
+
+  update() {
+    this.widths =
+      this.choices.find(({label}) => label.toLowerCase() === setting('widths')) ?? this.choices[0];
+    if (this.madeFor !== (this.madeFor = ['widths', 'stacks', 'search'].map(setting).join('\n')))
+      this.search();
+    const wanted = this.frames[Number(setting('zoom'))];
+    this.zoomed = wanted?.width > 0 ? wanted : this.root;
     this.draw();
   }
 
   /** @param {Frame} frame */
-  zoom(frame) {
-    this.selected = this.zoomed = frame;
-    this.draw();
+  zoom(frame, selected = frame, minor = false) {
+    this.selected = selected;
+    change({zoom: frame === this.root ? '' : String(frame.index)}, minor);
   }
 
   /** Zooms no more than it must to show the frame. @param {Frame | null | undefined} frame */
@@ -124,15 +144,12 @@ class FlameGraph {
     if (!frame) return;
     this.selected = frame;
     if (!this.drawn.includes(frame)) {
-      this.zoomed = frame;
-      while (
-        this.zoomed.parent &&
-        this.zoomed.parent.width * narrowestLabel < frame.width * this.boxes.clientWidth
-      )
-        this.zoomed = this.zoomed.parent;
-      this.draw();
+      let around = frame;
+      while (around.parent && around.parent.width * narrowestLabel < frame.width * this.boxes.clientWidth)
+        around = around.parent;
+      this.zoom(around, frame, true);
     }
-    if (!this.drawn.includes(frame)) this.zoom(frame);
+    if (!this.drawn.includes(frame)) this.zoom(frame, frame, true);
     this.markSelected().scrollIntoView({block: 'nearest'});
   }
 
@@ -145,7 +162,11 @@ class FlameGraph {
   /** @param {Frame} frame */
   describe(frame) {
     this.details.replaceChildren(
-      html('strong', {title: frame.name}, frame.name),
+      html(
+        'strong',
+        {title: frame.name},
+        frame.isNative || frame === this.root ? frame.name : linkFor('phase', frame.name),
+      ),
       html('p', {}, ...describeFrame(frame, this.root).map((fact) => html('span', {}, fact))),
     );
   }
@@ -166,25 +187,25 @@ class FlameGraph {
     const path = [];
     for (let /** @type {Frame | null} */ frame = this.zoomed; frame; frame = frame.parent)
       path.unshift(frame);
-    const places = path.map((frame, depth) => ({frame, depth, left: 0, share: 1}));
-    for (let at = path.length - 1; at < places.length && places.length < path.length + mostBoxes; ++at) {
-      let {left} = places[at];
-      for (const frame of places[at].frame.children) {
+    const laidOut = path.map((frame, depth) => ({frame, depth, left: 0, share: 1}));
+    for (let at = path.length - 1; at < laidOut.length && laidOut.length < path.length + mostBoxes; ++at) {
+      let {left} = laidOut[at];
+      for (const frame of laidOut[at].frame.children) {
         const share = frame.width / this.zoomed.width;
-        if (share * pixels >= narrowestBox) places.push({frame, depth: places[at].depth + 1, left, share});
+        if (share * pixels >= narrowestBox) laidOut.push({frame, depth: laidOut[at].depth + 1, left, share});
         left += share;
       }
     }
-    return {places, ancestors: path.length - 1};
+    return {laidOut, ancestors: path.length - 1};
   }
 
   draw() {
     const pixels = this.boxes.clientWidth || window.innerWidth;
-    const {places, ancestors} = this.layOut(pixels);
+    const {laidOut, ancestors} = this.layOut(pixels);
     const found = new Set(this.found);
-    this.drawn = places.map(({frame}) => frame);
+    this.drawn = laidOut.map(({frame}) => frame);
     this.boxes.replaceChildren(
-      ...places.map(({frame, depth, left, share}, place) => {
+      ...laidOut.map(({frame, depth, left, share}, index) => {
         const room = share * pixels;
         const {look, shade} = this.colourOf(frame);
         const label =
@@ -196,8 +217,8 @@ class FlameGraph {
         const box = html(
           'div',
           {
-            id: `frame-${place}`,
-            'data-place': place,
+            id: `frame-${index}`,
+            'data-index': index,
             role: 'treeitem',
             'aria-level': depth + 1,
             'aria-label': frame.name,
@@ -206,55 +227,55 @@ class FlameGraph {
           },
           label,
         );
-        box.classList.toggle('ancestor', place < ancestors);
+        box.classList.toggle('ancestor', index < ancestors);
         box.classList.toggle('match', found.has(frame));
         return box;
       }),
     );
-    this.boxes.classList.toggle('searched', this.matches !== null);
-    this.boxes.style.height = `${(places[places.length - 1].depth + 1) * rowHeight}px`;
-    this.reset.disabled = this.zoomed === this.root;
+    this.boxes.classList.toggle('searched', matcherOf('search') !== null);
+    this.boxes.style.height = `${(laidOut[laidOut.length - 1].depth + 1) * rowHeight}px`;
+    this.reset.ariaDisabled = String(this.zoomed === this.root);
     this.markSelected();
   }
 }
 
-/** @param {FlameGraph} graph */
+/** @param {FlameGraph} graph @returns {import('./dom.js').Part} */
 function flameToolbar(graph) {
-  const search = searchBox('Search', (matches) => graph.search(matches));
-  onKeys(search, {
+  const search = searchBox('Search', 'search');
+  onKeys(search.element, {
     Enter: () => {
       graph.boxes.focus({preventScroll: true});
       graph.selectMatch(1);
     },
   });
   const callers = html('input', {type: 'checkbox'});
-  callers.addEventListener('change', () => {
-    graph.withCallers = callers.checked;
-    graph.remeasure();
-  });
-  return html(
-    'div',
-    {class: 'toolbar'},
-    html('h2', {}, data.diff ? 'Differential flame graph' : 'Flame graph'),
-    choice(
-      graph.measures.map(({label}) => label),
-      (place) => {
-        graph.measure = graph.measures[place];
-        graph.remeasure();
-      },
-    ),
-    graph.measure.withNative
-      ? html(
-          'label',
-          {title: "Show the callers that all of a phase's samples share"},
-          callers,
-          ' Whole stacks',
-        )
-      : '',
-    graph.reset,
-    graph.result,
-    search,
+  callers.addEventListener('change', () => change({stacks: callers.checked ? 'whole' : ''}));
+  const labels = graph.choices.map(({label}) => label);
+  const picker = choice(labels, (at) => change({widths: at === 0 ? '' : labels[at].toLowerCase()}));
+  const wholeStacks = html(
+    'label',
+    {title: "Show the callers that all of a phase's samples share"},
+    callers,
+    ' Whole stacks',
   );
+  return {
+    element: html(
+      'div',
+      {class: 'toolbar'},
+      html('h2', {}, data.diff ? 'Differential flame graph' : 'Flame graph'),
+      picker.element,
+      graph.choices[0].withNative ? wholeStacks : '',
+      graph.reset,
+      graph.result,
+      search.element,
+    ),
+    update() {
+      graph.update();
+      picker.press(graph.choices.indexOf(graph.widths));
+      search.update();
+      callers.checked = graph.needsCallers || setting('stacks') === 'whole';
+    },
+  };
 }
 
 /** @param {FlameGraph} graph */
@@ -262,12 +283,12 @@ function flameLegend(graph) {
   return legend(
     data.diff
       ? [
-          ['slower', `more self ${data.measure.name}`],
+          ['slower', `more self ${shown().name}`],
           ['faster', 'less'],
           ['slower unsure', 'may be noise'],
           ['same', 'same'],
         ]
-      : graph.measure.withNative
+      : graph.choices[0].withNative
         ? [
             ['phase', 'phase'],
             ['native', 'sampled function'],
@@ -277,15 +298,16 @@ function flameLegend(graph) {
   );
 }
 
+/** @returns {import('./dom.js').Part} */
 export function flameView() {
   const graph = new FlameGraph();
-  if (graph.root.sums[graph.measure.value] === 0) return '';
-  graph.remeasure();
+  if (graph.root.sums[graph.widths.value] === 0) return {element: html('div'), update() {}};
+  const toolbar = flameToolbar(graph);
   const merged = graph.frames.reduce((sum, frame) => sum + frame.merged, 0);
-  return html(
+  const element = html(
     'section',
     {id: 'flame'},
-    flameToolbar(graph),
+    toolbar.element,
     html(
       'div',
       {class: 'under'},
@@ -305,4 +327,5 @@ export function flameView() {
           `the graph merges ${counted(merged, 'small branch', 'small branches')} into grey frames. Its totals are exact.`,
         ),
   );
+  return {element, update: toolbar.update};
 }

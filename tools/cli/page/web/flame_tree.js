@@ -1,5 +1,6 @@
 // @ts-check
 // The frames of a flame graph, and the ways to give them widths.
+import {shown} from './address.js';
 import {data, nameAt} from './data.js';
 import {
   counted,
@@ -13,6 +14,7 @@ import {
 
 /**
  * @typedef {object} Frame
+ * @property {number} index
  * @property {string} name
  * @property {boolean} isNative
  * @property {number} merged How many small branches it stands for.
@@ -20,20 +22,22 @@ import {
  * @property {number[]} sums `own`, with the children's.
  * @property {number[]} facts
  * @property {Frame[]} inner All its children.
- * @property {Frame[]} children Those that the present measure shows, the widest first.
- * @property {Frame | null} parent In the present measure.
+ * @property {Frame[]} children Those that the present widths show, the widest first.
+ * @property {Frame | null} parent In the present widths.
  * @property {number} width
  *
- * @typedef {object} Measure
+ * @typedef {object} Widths
  * @property {string} label
- * @property {number} value The place in `sums` of a phase's width.
+ * @property {number} value The index in `sums` of a phase's width.
  * @property {boolean} withNative
  */
 
 /** Parents come before their children. @returns {Frame[]} */
 export function readFrames() {
+  const rows = shown().flame;
   /** @type {Frame[]} */
-  const frames = data.flame.map(([, name, isNative, merged, ...values], at) => ({
+  const frames = rows.map(([, name, isNative, merged, ...values], at) => ({
+    index: at,
     name: at === 0 ? 'all' : merged ? `(${formatNumber(merged)} smaller)` : nameAt(name),
     isNative: isNative === 1,
     merged,
@@ -46,15 +50,15 @@ export function readFrames() {
     width: 0,
   }));
   for (let at = frames.length - 1; at > 0; --at) {
-    const parent = frames[data.flame[at][0]];
+    const parent = frames[rows[at][0]];
     parent.inner.push(frames[at]);
-    frames[at].sums.forEach((value, place) => (parent.sums[place] += value));
+    frames[at].sums.forEach((value, index) => (parent.sums[index] += value));
   }
   return frames;
 }
 
-/** @param {Frame} root @returns {Measure[]} */
-export function measuresOf(root) {
+/** @param {Frame} root @returns {Widths[]} */
+export function widthsOf(root) {
   if (data.diff)
     return [
       {label: 'Both', value: 2},
@@ -81,17 +85,17 @@ function pastCallers(frame) {
 /**
  * Sets each frame's width, parent and children. Phases keep their measured times, so a phase's samples are narrowed if
  * they add up to more than its self time.
- * @param {Frame} root @param {Measure} measure @param {boolean} withCallers
+ * @param {Frame} root @param {Widths} widths @param {boolean} withCallers
  */
-export function applyMeasure(root, measure, withCallers) {
-  root.width = root.sums[measure.value];
+export function applyWidths(root, widths, withCallers) {
+  root.width = root.sums[widths.value];
   for (const pending = [root]; pending.length > 0;) {
     const frame = /** @type {Frame} */ (pending.pop());
     const sampled = frame.inner.reduce(
       (sum, child) => sum + (child.isNative ? child.sums[1] : 0),
       frame.own[1],
     );
-    const room = frame.isNative ? frame.width : measure.value === 0 ? frame.own[0] : sampled;
+    const room = frame.isNative ? frame.width : widths.value === 0 ? frame.own[0] : sampled;
     const scale = Math.min(1, room / sampled);
     frame.children = frame.inner.map((child) =>
       child.isNative && !frame.isNative && !withCallers ? pastCallers(child) : child,
@@ -99,8 +103,8 @@ export function applyMeasure(root, measure, withCallers) {
     for (const child of frame.children) {
       child.parent = frame;
       child.width = !child.isNative
-        ? child.sums[measure.value]
-        : measure.withNative
+        ? child.sums[widths.value]
+        : widths.withNative
           ? child.sums[1] * scale
           : 0;
     }

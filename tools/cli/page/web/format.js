@@ -1,6 +1,6 @@
 // @ts-check
 // Numbers and names as the page shows them.
-import {data} from './data.js';
+import {shown} from './address.js';
 
 const numbers = new Intl.NumberFormat('en-US', {maximumSignificantDigits: 4});
 const wholeNumbers = new Intl.NumberFormat('en-US', {maximumFractionDigits: 0});
@@ -23,17 +23,17 @@ function inUnits(value, units, step) {
 export const formatTime = (ns) => inUnits(ns, ['ns', 'us', 'ms', 's'], 1000);
 
 /** In the page's measure. @param {number} amount */
-export const formatAmount = (amount) => formatCell(amount, data.measure.kind);
+export const formatAmount = (amount) => formatCell(amount, shown().kind);
 
 /** @param {number} amount */
-export const formatAmountChange = (amount) => formatCell(amount, `${data.measure.kind}_change`);
+export const formatAmountChange = (amount) => formatCell(amount, `${shown().kind}_change`);
 
 /** For an axis: "20 ms", and not "20.0 ms". @param {string} text */
 export const withoutZeros = (text) => text.replace(/\.0+ |(\.[1-9])0 /, '$1 ');
 
 /** @param {number} amount */
 export function formatRoundAmount(amount) {
-  const isLong = data.measure.kind === 'number' && amount >= 1e4;
+  const isLong = shown().kind === 'number' && amount >= 1e4;
   return withoutZeros(isLong ? inUnits(amount, ['', 'k', 'M', 'G', 'T'], 1000) : formatAmount(amount));
 }
 
@@ -87,9 +87,37 @@ export function briefName(name) {
     [before, brief] = [brief, brief.replace(/<[^<>()]*>|\([^<>()]*\)/g, '')];
   return (
     brief
-      .replace(/ const$/, '')
+      .replace(/( const)?( requires .*)?$/, '')
+      .replace(/^.* (?=[\w:~]+$)/, (type) => (name.includes('(') && name.includes('<') ? '' : type))
       .split('::')
       .slice(-2)
       .join('::') || name
   );
+}
+
+/**
+ * Gives each path among `names` without its folders, but for as many of the last as tell it from the others. A name may
+ * be a command with several paths, such as "cc1plus src/util.cpp".
+ * @param {string[]} names @returns {(name: string) => string}
+ */
+export function distinctLabels(names) {
+  /** @param {string} name @param {number} parts */
+  const shortened = (name, parts) => {
+    const program = /^[^\s/]+ /.exec(name)?.[0] ?? '';
+    const paths = name.slice(program.length).split(/(?<=\.\w+) /);
+    return /[<(]/.test(name)
+      ? name
+      : program + paths.map((path) => path.split('/').slice(-parts).join('/')).join(' ');
+  };
+  /** @type {Map<string, string>} */
+  const labels = new Map();
+  let open = [...new Set(names)];
+  for (let parts = 1; open.length > 0 && parts <= 8; ++parts) {
+    /** @type {Map<string, number>} */
+    const uses = new Map();
+    const tried = open.map((name) => shortened(name, parts));
+    tried.forEach((label) => uses.set(label, (uses.get(label) ?? 0) + 1));
+    open = open.filter((name, at) => uses.get(tried[at]) !== 1 || !labels.set(name, tried[at]));
+  }
+  return (name) => labels.get(name) ?? name;
 }

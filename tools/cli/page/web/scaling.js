@@ -1,14 +1,17 @@
 // @ts-check
 // Each phase's time against the sizes of its subjects, on logarithmic axes.
-import {data, nameAt} from './data.js';
-import {button, clamped, html, keyHelp, leftOut, legend, onKeys, placeOf, searchBox, svg} from './dom.js';
-import {counted, formatAmount, formatNumber, formatRoundAmount} from './format.js';
+import {matcherOf, setting, shown} from './address.js';
+import {nameAt} from './data.js';
+import {button, clamped, html, indexOf, keyHelp, leftOut, legend, onKeys, searchBox, svg} from './dom.js';
+import {briefName, counted, formatAmount, formatNumber, formatRoundAmount} from './format.js';
+import {linkFor} from './links.js';
 
 /** @typedef {import('./data.js').Plot} Plot */
 
 const plotsAtOnce = 12;
 const plotWidth = 400;
 const plotHeight = 230;
+const plotCharacterWidth = 6.8;
 const plotEdge = {left: 52, right: 392, top: 8, bottom: 208};
 
 /** An axis that holds `values`, from pixel `from` to pixel `to`. */
@@ -24,9 +27,25 @@ function logAxis(/** @type {number[]} */ values, /** @type {number} */ from, /**
     );
   return {
     ticks: ticks.filter((tick) => Math.log10(tick) >= least && Math.log10(tick) <= most),
-    place: (/** @type {number} */ value) =>
+    pixel: (/** @type {number} */ value) =>
       from + ((Math.log10(value) - least) / (most - least)) * (to - from),
   };
+}
+
+/** Text that is centred on `x`, but stays inside the plot. @param {number} x @param {number} y @param {string} text */
+function labelAt(x, y, text, /** @type {number} */ least) {
+  const half = (text.length * plotCharacterWidth) / 2;
+  return svg('text', {x: clamped(x, least + half, plotWidth - half), y, 'text-anchor': 'middle'}, text);
+}
+
+/** Names the costliest subject, beside its point. @param {number} x @param {number} y @param {string} name */
+function worstLabel(x, y, name) {
+  const brief = briefName(name).replace(/^.*\//, '');
+  const text = brief.length > 28 ? `…${brief.slice(-27)}` : brief;
+  const gap = (text.length * plotCharacterWidth) / 2 + 10;
+  const label = labelAt(x > plotWidth / 2 ? x - gap : x + gap, y + 4, text, plotEdge.left);
+  label.classList.add('worst');
+  return label;
 }
 
 /** @param {Plot} plot */
@@ -39,34 +58,35 @@ function chartOf({name, points, fit}) {
   const polyline = (look, line) =>
     svg('polyline', {
       class: look,
-      points: line.map(([size, time]) => `${x.place(size)},${y.place(time)}`).join(' '),
+      points: line.map(([size, time]) => `${x.pixel(size)},${y.pixel(time)}`).join(' '),
     });
-  const dots = points.map(([, size, time], place) =>
-    svg('circle', {'data-place': place, cx: x.place(size), cy: y.place(time), r: 3}),
+  const dots = points.map(([, size, time], index) =>
+    svg('circle', {'data-index': index, cx: x.pixel(size), cy: y.pixel(time), r: 3}),
   );
   const [middleSize, middleTime] = curve[curve.length >> 1] ?? [];
   const linear = curve
     .map(([size]) => [size, (middleTime * size) / middleSize])
-    .filter(([, time]) => y.place(time) >= top && y.place(time) <= bottom);
+    .filter(([, time]) => y.pixel(time) >= top && y.pixel(time) <= bottom);
   const chart = svg(
     'svg',
     {
       viewBox: `0 0 ${plotWidth} ${plotHeight}`,
       tabindex: 0,
       role: 'img',
-      'aria-label': `${nameAt(name)}: ${data.measure.name} against size`,
+      'aria-label': `${nameAt(name)}: ${shown().name} against size`,
     },
     ...x.ticks.flatMap((tick) => [
-      svg('line', {x1: x.place(tick), x2: x.place(tick), y1: top, y2: bottom}),
-      svg('text', {x: x.place(tick), y: bottom + 15, 'text-anchor': 'middle'}, formatNumber(tick)),
+      svg('line', {x1: x.pixel(tick), x2: x.pixel(tick), y1: top, y2: bottom}),
+      labelAt(x.pixel(tick), bottom + 15, formatNumber(tick), 0),
     ]),
     ...y.ticks.flatMap((tick) => [
-      svg('line', {x1: left, x2: right, y1: y.place(tick), y2: y.place(tick)}),
-      svg('text', {x: left - 6, y: y.place(tick) + 4, 'text-anchor': 'end'}, formatRoundAmount(tick)),
+      svg('line', {x1: left, x2: right, y1: y.pixel(tick), y2: y.pixel(tick)}),
+      svg('text', {x: left - 6, y: y.pixel(tick) + 4, 'text-anchor': 'end'}, formatRoundAmount(tick)),
     ]),
     ...dots,
     polyline('linear', linear),
     polyline('fitted', curve),
+    worstLabel(x.pixel(points[0][1]), y.pixel(points[0][2]), nameAt(points[0][0])),
   );
   return {chart, dots};
 }
@@ -78,25 +98,31 @@ function describeFit(fit) {
   return `exponent ${exponent} (${low} to ${high}), r² ${r2}`;
 }
 
-/** @param {Plot} plot */
-function plotCard(plot) {
+/** It opens at the first subject that matches. @param {Plot} plot @param {ReturnType<matcherOf>} matches */
+export function plotCard(plot, matches) {
   const {fit, points} = plot;
   const {chart, dots} = chartOf(plot);
   const caption = html('p', {class: 'point', role: 'status'});
   let selected = 0;
-  /** @param {number} place */
-  const select = (place) => {
+  /** @param {number} index */
+  const select = (index) => {
     dots[selected].classList.remove('selected');
-    selected = clamped(place, 0, dots.length - 1);
+    selected = clamped(index, 0, dots.length - 1);
     dots[selected].classList.add('selected');
     const [subject, size, time] = points[selected];
     caption.replaceChildren(
-      html('span', {title: nameAt(subject)}, nameAt(subject)),
+      linkFor(
+        'subject',
+        nameAt(subject),
+        nameAt(subject).length > 44 ? briefName(nameAt(subject)) : nameAt(subject),
+      ),
       html('b', {}, `size ${formatNumber(size)}, ${formatAmount(time)}`),
     );
   };
-  select(0);
-  chart.addEventListener('mouseover', (event) => select(placeOf(event) ?? selected));
+  const found = points.map(([subject]) => matches?.(nameAt(subject)) === true);
+  dots.forEach((dot, at) => dot.classList.toggle('match', found[at]));
+  select(found.indexOf(true));
+  chart.addEventListener('mouseover', (event) => select(indexOf(event) ?? selected));
   onKeys(chart, {ArrowLeft: () => select(selected + 1), ArrowRight: () => select(selected - 1)});
   const facts = [
     fit ? describeFit(fit) : `not fitted: ${plot.reason}`,
@@ -108,7 +134,7 @@ function plotCard(plot) {
     html(
       'figcaption',
       {},
-      html('strong', {title: nameAt(plot.name)}, nameAt(plot.name)),
+      html('strong', {title: nameAt(plot.name)}, linkFor('phase', nameAt(plot.name))),
       fit?.superlinear ? html('em', {}, fit.factor ? 'exponential' : 'superlinear') : '',
       html('b', {}, formatAmount(plot.total)),
     ),
@@ -146,41 +172,47 @@ function withoutSizes() {
   );
 }
 
-/** @param {import('./data.js').Scaling} scaling */
+/** @param {import('./data.js').Scaling} scaling @returns {import('./dom.js').Part} */
 export function scalingView(scaling) {
   const {plots, omitted, unsized} = scaling;
-  if (plots.length === 0) return withoutSizes();
+  if (plots.length === 0) return {element: withoutSizes(), update() {}};
   const grid = html('div', {class: 'plots'});
-  const count = html('span', {role: 'status'});
+  const count = html('span', {role: 'status', tabindex: -1});
+  const filter = searchBox('Filter by phase or subject', 'filter');
   let found = plots;
+  /** @type {string | null} */
+  let drawnFor = null;
   const more = button('Show more', () => addPlots());
   const addPlots = () => {
-    grid.append(...found.slice(grid.children.length, grid.children.length + plotsAtOnce).map(plotCard));
+    const next = found.slice(grid.children.length, grid.children.length + plotsAtOnce);
+    grid.append(...next.map((plot) => plotCard(plot, matcherOf('filter'))));
+    if (grid.children.length === found.length && document.activeElement === more)
+      count.focus({preventScroll: true});
     more.hidden = grid.children.length === found.length;
     count.textContent =
       (more.hidden ? '' : `${grid.children.length} of `) +
       counted(found.length, 'plot') +
       (unsized ? `; ${counted(unsized, 'phase gives', 'phases give')} no size` : '');
   };
-  addPlots();
-  return html(
+  const update = () => {
+    filter.update();
+    if (drawnFor === (drawnFor = setting('filter'))) return;
+    const matches = matcherOf('filter') ?? (() => true);
+    found = plots.filter(
+      ({name, points}) => matches(nameAt(name)) || points.some(([subject]) => matches(nameAt(subject))),
+    );
+    grid.replaceChildren();
+    addPlots();
+  };
+  const element = html(
     'section',
     {class: 'scaling'},
-    html(
-      'div',
-      {class: 'toolbar'},
-      html('h2', {}, scalingHeadline(scaling)),
-      searchBox('Filter', (matches) => {
-        found = plots.filter(({name}) => matches?.(nameAt(name)) ?? true);
-        grid.replaceChildren();
-        addPlots();
-      }),
-    ),
+    html('div', {class: 'toolbar'}, html('h2', {}, scalingHeadline(scaling)), filter.element),
     html(
       'div',
       {class: 'under'},
       legend([
-        ['dot', `a subject's ${data.measure.name} against its size`],
+        ['dot', `a subject's ${shown().name} against its size`],
         ['fitted', 'the fit'],
         ['linear', 'linear growth'],
       ]),
@@ -193,4 +225,5 @@ export function scalingView(scaling) {
     html('p', {class: 'table-foot'}, count, more),
     omitted === 0 ? '' : leftOut(`it leaves out ${counted(omitted, 'plot')}; phasetrace scaling lists all.`),
   );
+  return {element, update};
 }

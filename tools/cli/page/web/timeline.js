@@ -1,283 +1,216 @@
 // @ts-check
-// The processes of a run on one time axis.
-import {nameAt} from './data.js';
-import {button, clamped, html, keyHelp, leftOut, legend, onKeys, placeOf, searchBox} from './dom.js';
-import {counted, formatShare, formatTime, withoutZeros} from './format.js';
+// The jobs of a run on one time axis, each under the job that started it.
+import {change, matcherOf, setting} from './address.js';
+import {data, jobs, nameAt} from './data.js';
+import {html, indexOf, keyHelp, leftOut, legend, searchBox} from './dom.js';
+import {counted, distinctLabels, formatTime} from './format.js';
+import {jobCard} from './job_card.js';
+import {addressOfJob} from './links.js';
 import {SortableTable} from './table.js';
+import {TimeChart} from './time_chart.js';
 
-/** @typedef {import('./data.js').Process} Process */
+/** @typedef {import('./data.js').Job} Job @typedef {import('./data.js').Run} Run */
 
-const laneHeight = 28;
-const mostZoom = 1024;
-const narrowestTick = 90;
+/** @param {Job} job */
+export const hasFailed = ({state}) => state === 'died' || state === 'failed';
 
-/** Each process gets the first lane that is free when it starts. @param {Process[]} processes */
-function lanesOf(processes) {
-  /** @type {number[]} */
-  const busyUntil = [];
-  return processes.map(({start, duration}) => {
-    const free = busyUntil.findIndex((end) => end <= start);
-    const lane = free < 0 ? busyUntil.length : free;
-    busyUntil[lane] = start + duration;
-    return lane;
-  });
+/** What a search finds a job by, besides its name. @param {Job} job */
+const keywordsOf = ({state, status, program}) =>
+  `${state} ${status} ${program === undefined ? '' : nameAt(program)}`;
+
+/**
+ * A job and its descendants are one block of lanes, which gets the first lanes under its parent that are free.
+ * @param {Job[]} own @returns {Map<Job, number>}
+ */
+function lanesOfJobs(own) {
+  /** @type {Map<Job | undefined, Job[]>} */
+  const children = new Map([undefined, ...own].map((job) => [job, []]));
+  for (const job of own) (children.get(jobs[job.parent ?? -1]) ?? children.get(undefined))?.push(job);
+  /** Relative to the parent, at first. @type {Map<Job, number>} */
+  const lanes = new Map();
+  /** @type {Map<Job, {height: number, end: number}>} */
+  const blocks = new Map();
+  const pack = (/** @type {Job | undefined} */ parent) => {
+    /** @type {number[]} */
+    const busyUntil = [];
+    for (const job of children.get(parent)?.sort((a, b) => a.start - b.start) ?? []) {
+      const {height = 1, end = 0} = blocks.get(job) ?? {};
+      let lane = 0;
+      for (let at = 0; at < lane + height; ++at) if (busyUntil[at] > job.start) lane = at + 1;
+      for (let at = lane; at < lane + height; ++at) busyUntil[at] = end;
+      lanes.set(job, lane);
+    }
+    return busyUntil;
+  };
+  // A parent comes before its children.
+  for (const job of [...own].reverse()) {
+    const busyUntil = pack(job);
+    blocks.set(job, {height: 1 + busyUntil.length, end: Math.max(job.start + job.length, ...busyUntil)});
+  }
+  pack(undefined);
+  for (const job of own)
+    lanes.set(job, (lanes.get(job) ?? 0) + (lanes.get(jobs[job.parent ?? -1]) ?? -1) + 1);
+  return lanes;
 }
 
-/** The least of 1, 2, 5, 10, 20... that is at least `least`. @param {number} least */
-function roundStep(least) {
-  const decade = 10 ** Math.floor(Math.log10(Math.max(least, 1)));
-  return decade * ([1, 2, 5].find((each) => each * decade >= least) ?? 10);
-}
-
-/** Its inputs without the program and the folders, which jobs share. @param {Process} process */
-function briefJob(process) {
-  const inputs = nameAt(process.name).replace(/^\S+ /, '');
-  return inputs
-    .split(/(?<=\.\w+) /)
-    .map((path) => path.replace(/^.*\//, ''))
-    .join(' ');
-}
-
-/** @param {Process[]} processes */
-function processTable(processes) {
-  return new SortableTable({
-    tab: '',
-    title: 'processes',
-    featured: false,
+/** @param {Job[]} own @returns {import('./data.js').Table} */
+export function jobTable(own) {
+  const hasRuns = own.some(({run}) => run !== own[0].run);
+  /** @type {[string, import('./data.js').Kind, (job: Job) => import('./data.js').Cell | undefined][]} */
+  const all = [
+    ['job', 'name', (job) => job.name],
+    ['share', 'time', (job) => job.share],
+    ['wall', 'time', (job) => job.length],
+    ['cpu', 'time', (job) => job.cpu],
+    ['memory', 'size', (job) => job.memory],
+    ['start', 'time', (job) => job.start],
+    ['run', 'number', (job) => (hasRuns ? job.run + 1 : undefined)],
+    ['state', 'verdict', (job) => job.state],
+  ];
+  const used = all.filter(([, , read]) => own.some((job) => read(job) !== undefined));
+  return {
+    tab: 'Jobs',
+    title: 'jobs',
+    columns: used.map(([name, kind]) => ({name, kind})),
+    rows: own.map((job) => used.map(([, , read]) => read(job) ?? null)),
+    addresses: own.map(addressOfJob),
+    keywords: own.map(keywordsOf),
+    marks: {},
     omitted: 0,
     rest: [],
-    columns: [
-      {name: 'process', kind: 'name'},
-      {name: 'duration', kind: 'time'},
-      {name: 'start', kind: 'time'},
-      {name: 'state', kind: 'text'},
-    ],
-    rows: processes.map(({name, duration, start, state}) => [name, duration, start, state]),
-  });
-}
-
-class RunChart {
-  selected = 0;
-  scale = 1;
-  axis = html('div', {class: 'axis', 'aria-hidden': 'true'});
-  details = html('div', {class: 'card process'});
-
-  /** @param {Process[]} processes */
-  constructor(processes) {
-    this.processes = processes;
-    this.table = processTable(processes);
-    this.lanes = lanesOf(processes);
-    this.laneCount = Math.max(...this.lanes) + 1;
-    this.span = Math.max(1, ...processes.map(({start, duration}) => start + duration));
-    const longest = Math.max(1, ...processes.map(({duration}) => duration));
-    this.bars = processes.map((process, place) =>
-      html(
-        'div',
-        {
-          id: `process-${place}`,
-          'data-place': place,
-          role: 'option',
-          class: process.state,
-          title: `${nameAt(process.name)}: ${formatTime(process.duration)}`,
-          style:
-            `left:${(100 * process.start) / this.span}%;width:${(100 * process.duration) / this.span}%;` +
-            `top:${this.lanes[place] * laneHeight}px;--shade:${(process.duration / longest).toFixed(2)}`,
-        },
-        briefJob(process),
-      ),
-    );
-    this.list = html(
-      'div',
-      {
-        class: 'bars',
-        role: 'listbox',
-        tabindex: 0,
-        'aria-label': 'Processes',
-        style: `height:${this.laneCount * laneHeight}px`,
-      },
-      ...this.bars,
-    );
-    this.track = html('div', {class: 'track'}, this.axis, this.list);
-    this.viewport = html('div', {class: 'viewport'}, this.track);
-    this.listen();
-    this.select(processes.findIndex(({duration}) => duration === longest));
-  }
-
-  listen() {
-    this.list.addEventListener('click', (event) => this.select(placeOf(event) ?? this.selected));
-    onKeys(this.list, {
-      ArrowLeft: () => this.move(this.selected - 1),
-      ArrowRight: () => this.move(this.selected + 1),
-      ArrowUp: () => this.move(this.nearestIn(-1)),
-      ArrowDown: () => this.move(this.nearestIn(1)),
-      Home: () => this.move(0),
-      End: () => this.move(this.bars.length - 1),
-      '+': () => this.zoom(2),
-      '=': () => this.zoom(2),
-      '-': () => this.zoom(0.5),
-      Escape: () => this.zoom(0),
-    });
-    this.viewport.addEventListener('scroll', () => this.drawAxis());
-    new ResizeObserver(() => this.drawAxis()).observe(this.viewport);
-  }
-
-  /** @param {number} step From the selected process's lane. */
-  nearestIn(step) {
-    const lane = this.lanes[this.selected] + step;
-    const distance = (/** @type {number} */ at) =>
-      Math.abs(this.processes[at].start - this.processes[this.selected].start);
-    return (
-      [...this.lanes.keys()]
-        .filter((at) => this.lanes[at] === lane)
-        .sort((a, b) => distance(a) - distance(b))[0] ?? this.selected
-    );
-  }
-
-  /** @param {number} place */
-  move(place) {
-    this.select(place);
-    this.bars[this.selected].scrollIntoView({block: 'nearest', inline: 'nearest'});
-  }
-
-  /** @param {number} place */
-  select(place) {
-    this.bars[this.selected].removeAttribute('aria-selected');
-    this.selected = clamped(place, 0, this.bars.length - 1);
-    this.bars[this.selected].setAttribute('aria-selected', 'true');
-    this.list.setAttribute('aria-activedescendant', this.bars[this.selected].id);
-    const {name, pid, state, start, duration, phases} = this.processes[this.selected];
-    const facts = [
-      `${state} ${state === 'running' ? 'for' : 'after'} ${formatTime(duration)}`,
-      `started at ${formatTime(start)}`,
-      `pid ${pid}`,
-    ];
-    this.details.replaceChildren(
-      html(
-        'div',
-        {class: 'details'},
-        html('strong', {}, nameAt(name)),
-        html('p', {}, ...facts.map((fact) => html('span', {}, fact))),
-      ),
-      html(
-        'ol',
-        {class: 'ranking', 'aria-label': 'Its costliest phases'},
-        ...phases.map(([phase, self]) =>
-          html(
-            'li',
-            {style: `--share:${formatShare(self, phases[0][1])}`},
-            html('span', {}, nameAt(phase)),
-            html('b', {}, formatTime(self)),
-          ),
-        ),
-      ),
-    );
-  }
-
-  /** Around the selected process. @param {number} factor */
-  zoom(factor) {
-    this.scale = clamped(this.scale * factor, 1, mostZoom);
-    this.track.style.width = `${100 * this.scale}%`;
-    this.bars[this.selected].scrollIntoView({block: 'nearest', inline: 'center'});
-    this.drawAxis();
-  }
-
-  /** Only the part in view, which bounds the ticks at any zoom. */
-  drawAxis() {
-    const perPixel = this.span / Math.max(this.track.clientWidth, 1);
-    const step = roundStep(narrowestTick * perPixel);
-    const from = this.viewport.scrollLeft * perPixel;
-    const to = Math.min(
-      from + this.viewport.clientWidth * perPixel,
-      this.span - (narrowestTick / 2) * perPixel,
-    );
-    const unit = 1000 ** clamped(Math.floor(Math.log10(Math.max(to, 1)) / 3), 0, 3);
-    const unitName = withoutZeros(formatTime(unit)).slice(2);
-    this.axis.replaceChildren();
-    for (let at = Math.floor(from / step) * step; at < to; at += step)
-      this.axis.append(html('span', {style: `left:${(100 * at) / this.span}%`}, `${at / unit} ${unitName}`));
-  }
-
-  /** @param {((name: string) => boolean) | null} matches */
-  search(matches) {
-    const found = this.processes.map(({name}) => matches?.(nameAt(name)) ?? false);
-    this.list.classList.toggle('searched', matches !== null);
-    this.bars.forEach((bar, at) => bar.classList.toggle('match', found[at]));
-    this.table.filter(matches);
-    if (found.includes(true)) this.move(found.indexOf(true));
-  }
-
-  describe() {
-    const busy = this.processes.reduce((sum, {duration}) => sum + duration, 0);
-    const together =
-      this.laneCount > 1
-        ? `; at most ${this.laneCount} at once, and ${(busy / this.span).toFixed(1)} on average`
-        : '';
-    return `${counted(this.processes.length, 'process', 'processes')} in ${formatTime(this.span)}${together}`;
-  }
-}
-
-/** @param {import('./data.js').Timeline} timeline */
-export function timelineView({runs, omitted}) {
-  const holder = html('div');
-  const heading = html('h2');
-  const picker = html(
-    'select',
-    {'aria-label': 'Run'},
-    ...runs.map(({epoch_ms: epoch}, at) =>
-      html(
-        'option',
-        {},
-        `Run ${at + 1} of ${runs.length}${epoch >= 1e12 ? `, ${new Date(epoch).toLocaleString()}` : ''}`,
-      ),
-    ),
-  );
-  picker.hidden = runs.length === 1;
-  picker.selectedIndex = runs.length - 1;
-  /** @type {RunChart} */
-  let chart;
-  const search = searchBox('Search', (matches) => chart.search(matches));
-  const show = () => {
-    chart = new RunChart(runs[picker.selectedIndex].processes);
-    search.value = '';
-    heading.textContent = chart.describe();
-    holder.replaceChildren(
-      html('div', {class: 'card'}, chart.viewport),
-      html(
-        'div',
-        {class: 'under'},
-        legend([
-          ['finished', 'finished; stronger if longer'],
-          ['died', 'died'],
-          ['running', 'running'],
-        ]),
-        keyHelp([
-          ['↑↓←→', 'move'],
-          ['+ −', 'zoom'],
-          ['Esc', 'reset'],
-        ]),
-      ),
-      html('div', {class: 'processes'}, chart.details, chart.table.element),
-    );
   };
-  picker.addEventListener('change', show);
-  show();
-  return html(
-    'section',
-    {class: 'timeline'},
-    html(
+}
+
+/** @param {Run} run */
+function describeRun({count, length, most, mean, failures}) {
+  const together = most > 1 ? `; at most ${most} at once, and ${mean.toFixed(1)} on average` : '';
+  return `${counted(count, 'job')} in ${formatTime(length)}${together}${failures > 0 ? `; ${failures} failed` : ''}`;
+}
+
+/** One that did not end well, or else the longest that has phases. @param {Job[]} own */
+function mostTelling(own) {
+  const rank = (/** @type {Job} */ job) =>
+    (job.recording?.open.length && job.state !== 'finished' ? 4 : 0) +
+    (hasFailed(job) ? 2 : 0) +
+    (job.recording ? 1 : 0);
+  return own.reduce((best, job) => ((rank(job) - rank(best) || job.length - best.length) > 0 ? job : best));
+}
+
+class RunView {
+  /** @type {{job: Job, part: import('./dom.js').Part} | null} */
+  card = null;
+  holder = html('div');
+
+  /** @param {Run} run */
+  constructor(run) {
+    const own = run.jobs;
+    const lanes = lanesOfJobs(own);
+    const labelOf = distinctLabels(own.map(({name}) => nameAt(name)));
+    const bars = own.map((job) => ({
+      start: job.start,
+      length: job.length,
+      lane: lanes.get(job) ?? 0,
+      label: (hasFailed(job) ? '✕ ' : '') + labelOf(nameAt(job.name)),
+      title: `${nameAt(job.name)}: ${job.status}`,
+      look: job.state,
+      shade: job.recording ? 0.8 : 0.1,
+    }));
+    /** @param {number} at @param {boolean} minor */
+    const choose = (at, minor) => change({job: String(own[at].id), run: '', call: '', 'job-zoom': ''}, minor);
+    this.run = run;
+    this.chart = new TimeChart('Jobs', 'zoom', run.length, bars, choose);
+    if (run.most > 1) this.chart.showLoad(run.load, run.most);
+    this.table = new SortableTable(jobTable(own), {filterKey: 'search', rowsAtOnce: 20});
+    // The row's link would lose the search and the zoom.
+    this.table.body.addEventListener('click', (event) => {
+      const at = indexOf(event);
+      if (at === null || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      choose(at, false);
+      this.holder.scrollIntoView({block: 'nearest'});
+    });
+    const states = new Set(own.map(({state}) => state));
+    /** @type {[string, string][]} */
+    const looks = [...states].map((state) => [
+      state,
+      state === 'finished' ? 'finished; stronger if it has phases' : state,
+    ]);
+    const keys = keyHelp([
+      ['↑↓←→', 'move'],
+      ['+ −', 'zoom'],
+      ['Esc', 'reset'],
+    ]);
+    this.element = html(
       'div',
-      {class: 'toolbar'},
-      heading,
-      picker,
-      button('Zoom in', () => chart.zoom(2)),
-      button('Zoom out', () => chart.zoom(0.5)),
-      search,
+      {},
+      html('div', {class: 'card run'}, this.chart.viewport),
+      html('div', {class: 'under'}, legend(looks), keys),
+      this.holder,
+      this.table.element,
+    );
+  }
+
+  update() {
+    const own = this.run.jobs;
+    const matches = matcherOf('search');
+    const found = matches && own.map((job) => matches(nameAt(job.name)) || matches(keywordsOf(job)));
+    const candidates = found?.includes(true) ? own.filter((_, at) => found[at]) : own;
+    const job = own.find(({id}) => String(id) === setting('job')) ?? mostTelling(candidates);
+    this.chart.update(own.indexOf(job), found);
+    this.table.update();
+    this.table.select(own.indexOf(job));
+    if (this.card?.job !== job) {
+      this.card = {job, part: jobCard(job)};
+      this.holder.replaceChildren(this.card.part.element);
+    }
+    this.card.part.update();
+  }
+}
+
+/** @returns {import('./dom.js').Part} */
+export function timelineView() {
+  const {runs = [], omitted = 0} = data.timeline ?? {};
+  const options = runs.map(({epoch_ms: epoch, failures, jobs: own}, at) =>
+    html(
+      'option',
+      own.length === 0 ? {disabled: ''} : {},
+      `${failures > 0 ? '✕ ' : ''}Run ${at + 1} of ${runs.length}` +
+        (epoch >= 1e12 ? `, ${new Date(epoch).toLocaleString()}` : '') +
+        (failures > 0 ? `: ${failures} failed` : ''),
     ),
-    holder,
-    omitted === 0
-      ? ''
-      : leftOut(
-          `the timeline leaves out ${counted(omitted, 'short process', 'short processes')}. The totals include them.`,
-        ),
   );
+  const picker = html('select', {'aria-label': 'Run'}, ...options);
+  picker.hidden = runs.length === 1;
+  picker.addEventListener('change', () =>
+    change({run: String(picker.selectedIndex + 1), job: '', zoom: '', call: '', 'job-zoom': ''}),
+  );
+  const [heading, controls, holder] = [html('h2', {tabindex: -1}), html('div'), html('div')];
+  const search = searchBox('Search', 'search');
+  /** @type {RunView | null} */
+  let view = null;
+  return {
+    element: html(
+      'section',
+      {class: 'timeline'},
+      html('div', {class: 'toolbar'}, heading, picker, controls, search.element),
+      holder,
+      omitted === 0
+        ? ''
+        : leftOut(`the timeline leaves out ${counted(omitted, 'short job')}. The totals include them.`),
+    ),
+    update() {
+      const named =
+        runs[jobs[setting('job') === '' ? -1 : Number(setting('job'))]?.run ?? Number(setting('run')) - 1];
+      const run = named?.jobs.length ? named : runs[jobs[jobs.length - 1].run];
+      if (view?.run !== run) {
+        view = new RunView(run);
+        heading.textContent = describeRun(run);
+        controls.replaceChildren(view.chart.controls);
+        holder.replaceChildren(view.element);
+      }
+      picker.selectedIndex = runs.indexOf(run);
+      search.update();
+      view.update();
+    },
+  };
 }
