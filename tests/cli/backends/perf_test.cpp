@@ -2,6 +2,8 @@
 #include "tools.hpp"
 
 #include <csignal>
+#include <map>
+#include <sstream>
 
 namespace {
 
@@ -29,6 +31,44 @@ TEST_CASE("perf samples the profiled phases, and not what is between them") {
   const std::string samples = sampled_functions(reports[0]);
   REQUIRE(test::occurrences(samples, "\n") > 0);
   CHECK(100 * test::occurrences(samples, "work_inside") >= 95 * test::occurrences(samples, "\n"));
+}
+
+TEST_CASE("perf has names for a process that starts between two collections") {
+  if (!has_perf())
+    return;
+  // perf's own choice, and then a group beside an event with the longest name that fits in an order.
+  const std::string events = GENERATE(
+      as<std::string>{}, "", "-e {cpu-clock,page-faults} -e task-clock/name=" + std::string(55, 'x') + '/');
+  const test::backend_run run;
+  const test::outcome ended = run({"--backend", "perf", "--backend-args", events, "--", "sh", "-c",
+                                   R"("$0" once; "$0" once)", test::driven_host});
+  CHECK(!test::contains(ended.err, "[unknown] for"));
+  std::istringstream lines{
+      test::run({"perf", "script", "-F", "comm,pid,ip,sym", "-i", run.reports(".data").at(0)}).out};
+  std::map<std::string, std::map<std::string, int>> functions;
+  for (std::string line, program, pid, address, function; std::getline(lines, line);) {
+    std::istringstream{line} >> program >> pid >> address >> function;
+    CHECK_EMPTY(program == "driven-host" ? "" : line);
+    ++functions[pid][function];
+  }
+  CHECK(functions.size() == 2);
+  for (auto& [pid, samples] : functions) {
+    CHECK(samples["work_inside"] > 0);
+    CHECK(samples["work_outside"] == 0);
+  }
+}
+
+TEST_CASE("an event whose name is too long for perf's orders still stops, and there is a warning") {
+  if (!has_perf())
+    return;
+  const test::backend_run run;
+  const test::outcome ended =
+      run({"--backend", "perf", "--backend-args", "-e cpu-clock/name=" + std::string(56, 'x') + '/', "--",
+           "sh", "-c", R"("$0" once; "$0" overlap)", test::driven_host});
+  CHECK_CONTAINS(ended.err, "a shorter name");
+  const std::string samples = sampled_functions(run.reports(".data").at(0));
+  CHECK_CONTAINS(samples, "work_inside");
+  CHECK(!test::contains(samples, "work_outside"));
 }
 
 TEST_CASE("threads whose guards overlap share a collection, and a dead process ends its own") {

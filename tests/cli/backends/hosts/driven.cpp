@@ -62,6 +62,9 @@ int main(int /*argc*/, char** argv) {
   const std::string_view mode = argv[1];
   if (mode == "alternate") {
     alternate();
+  } else if (mode == "once") {
+    pt::profile_phase("codegen", work_inside);
+    work_outside();
   } else if (mode == "overlap") {
     overlap();
   } else {

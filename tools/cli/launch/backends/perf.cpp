@@ -1,4 +1,7 @@
 // Linux perf: one `perf record` that starts disabled, and is switched on and off through its control FIFO.
+//
+// perf learns of new processes and libraries from an event of its own, `dummy`. A plain `disable` stops that
+// too, and what starts before the next `enable` has no names. So the other events are disabled one by one.
 #include "driver.hpp"
 #include "launch/os/control_pipes.hpp"
 
@@ -73,9 +76,13 @@ public:
   }
 
   status try_out(const std::string& harmless) override {
-    const result<std::string> ran = perf_.run(
-        options_.between({"record", "-N", "-o", scratch_ + "/trial", "--no-bpf-event"}, {"--", harmless}));
-    return ran ? status{} : failure{ran.error()};
+    const std::string trial = scratch_ + "/trial";
+    const result<std::string> ran =
+        perf_.run(options_.between({"record", "-N", "-o", trial, "--no-bpf-event"}, {"--", harmless}));
+    if (!ran)
+      return failure{ran.error()};
+    events_ = events_in(trial);
+    return {};
   }
 
   result<std::vector<std::string>> launch(const std::string& stem) override {
@@ -89,13 +96,24 @@ public:
                             {"--"});
   }
 
-  result<std::string> start(const collection& /*begun*/) override {
-    if (const status enabled = order("enable"); !enabled)
-      return failure{enabled.error()};
+  result<std::string> start(const collection& begun) override {
+    // An event that perf chose itself has no name until it is listed, and `disable` would not find it.
+    status done = begun.number == 1 && events_ ? order("evlist") : status{};
+    if (done)
+      done = order("enable");
+    if (!done)
+      return failure{done.error()};
     return std::string{};
   }
 
-  status stop(const collection& /*ended*/) override { return order("disable"); }
+  status stop(const collection& /*ended*/) override {
+    if (!events_)
+      return order("disable");
+    for (const std::string& event : *events_)
+      if (status disabled = order("disable " + event); !disabled)
+        return disabled;
+    return {};
+  }
 
   findings finish(const std::vector<collection>& made, const std::function<bool()>& /*is_hurried*/) override {
     findings found;
@@ -107,11 +125,37 @@ public:
     } else {
       found.reports = {report_};
       found.command_to_open = perf_.command_to_open(report_, "", "report -i");
+      if (!events_ && made.size() > 1)
+        found.warnings = {"perf shows [unknown] for the programs and libraries that were loaded between two "
+                          "collections: " +
+                          events_.error()};
     }
     return found;
   }
 
 private:
+  /// The names of the events that take samples, or why they cannot be disabled by name.
+  result<std::vector<std::string>> events_in(const std::string& report) const {
+    constexpr std::size_t longest_name = 55; // perf reads 63 bytes of an order.
+    if (perf_.version() < tool_version{5, 12, 0})
+      return failure{perf_.title() + " cannot disable a single event, which came with 5.12"};
+    const result<std::string> listed = perf_.run({"evlist", "-i", report});
+    if (!listed)
+      return failure{listed.error()};
+    std::vector<std::string> events;
+    for (std::string_view lines = *listed; !lines.empty();) {
+      const std::string name{detail::take_item(lines, '\n')};
+      if (name.empty() || name[0] == '#' || name.substr(0, name.find(':')) == "dummy")
+        continue;
+      if (name.size() > longest_name)
+        return failure{"give the event " + name + " a shorter name, with its term name="};
+      events.push_back(name);
+    }
+    if (events.empty())
+      return failure{"`perf evlist` listed no event"};
+    return events;
+  }
+
   status order(const std::string& command) {
     if (!pipes_.ask(command + '\n', perf_.patience_seconds()))
       return failure{"perf did not answer \"" + command + "\" in " +
@@ -122,6 +166,7 @@ private:
   const outside_tool perf_;
   const std::string scratch_;
   given_options options_;
+  result<std::vector<std::string>> events_ = failure{"there was no trial run"};
   std::string report_;
   control_pipes pipes_;
 };
