@@ -3,6 +3,7 @@
 
 #include <phasetrace/support/header_begin.hpp>
 
+#include <phasetrace/abi/late_source.hpp>
 #include <phasetrace/analysis/model/model.hpp>
 #include <phasetrace/analysis/read/snapshots.hpp>
 #include <phasetrace/listeners.hpp>
@@ -77,6 +78,7 @@ public:
   session(const session&) = delete;
   session& operator=(const session&) = delete;
   ~session() {
+    finalize();
     if (live() != nullptr)
       live()->close();
   }
@@ -89,6 +91,8 @@ public:
   /// Stops for good, and marks the recording finished. Phases that are still open count up to now, as
   /// incomplete. A program that leaves through `_exit` calls this first, or is reported as having died.
   void finalize() noexcept {
+    if (is_active())
+      detail::flush_late_source(detail::flush_extent::everything);
     if (live() != nullptr)
       live()->finalize();
   }
@@ -98,6 +102,8 @@ public:
   /// A call that spans two ranges is counted in the first, its time is split between them, and its metrics
   /// are in the second. A series' least and greatest value may be from an earlier range.
   profile snapshot(snapshot_range range = snapshot_range::so_far) const {
+    if (is_active())
+      detail::flush_late_source(detail::flush_extent::ready);
     const detail::recording* own = own_recording();
     return own != nullptr ? snapshots_.take([own] { return copy_of(*own); }, range)
                           : detail::profile_builder{}.finish();
@@ -123,6 +129,8 @@ private:
   }
 
   void set_active(bool active) noexcept {
+    if (active != is_active())
+      detail::flush_late_source(active ? detail::flush_extent::ready : detail::flush_extent::everything);
     if (live() != nullptr)
       live()->set_active(active);
   }
@@ -148,11 +156,28 @@ private:
   mutable detail::snapshot_taker snapshots_;
 };
 
+namespace detail {
+
+inline session_list sessions_after_flush(flush_extent extent) noexcept {
+  const session_list sessions = session_list::of_process();
+  if (sessions.has_own())
+    flush_late_source(extent);
+  return sessions;
+}
+
+} // namespace detail
+
 /// As the members, for every session that the program or any of its plugins has made. They leave alone the
 /// session that `autostart.hpp` started, which belongs to whoever launched the program.
-inline void activate_sessions() noexcept { detail::session_list::of_process().set_active(true); }
-inline void deactivate_sessions() noexcept { detail::session_list::of_process().set_active(false); }
-inline void finalize_sessions() noexcept { detail::session_list::of_process().finalize(); }
+inline void activate_sessions() noexcept {
+  detail::sessions_after_flush(detail::flush_extent::ready).set_active(true);
+}
+inline void deactivate_sessions() noexcept {
+  detail::sessions_after_flush(detail::flush_extent::everything).set_active(false);
+}
+inline void finalize_sessions() noexcept {
+  detail::sessions_after_flush(detail::flush_extent::everything).finalize();
+}
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
 

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <map>
 #include <random>
+#include <set>
 
 #ifndef _WIN32
 #include <sys/wait.h>
@@ -204,10 +205,44 @@ TEST_CASE("the Proton file has self values, and a root that lists what can be su
     return text;
   };
   const json& optimise = file.at(0)["children"].at(0)["children"].at(0);
-  CHECK(describe(file.at(0)) == "ROOT/function time (ns)=0 count=0 ir/inlined=0");
-  CHECK(describe(optimise) == "optimise/function time (ns)=1000000 count=1 ir/inlined=0");
-  CHECK(describe(optimise["children"].at(0)) ==
-        "inline/function time (ns)=6000000 count=2 arena_bytes=4194304 ir/inlined=4 mode=bar");
+  CHECK(describe(file.at(0)) == "ROOT/function time (ns)=0 count=0 cpu_time (ns)=0 ir/inlined=0");
+  CHECK(describe(optimise) ==
+        "optimise/function time (ns)=1000000 count=1 cpu_time (ns)=1000000 ir/inlined=0");
+  CHECK(describe(optimise["children"].at(0)) == "inline/function time (ns)=6000000 count=2 cpu_time "
+                                                "(ns)=6000000 arena_bytes=4194304 ir/inlined=4 mode=bar");
+}
+
+TEST_CASE("a metric whose name means something to Proton's viewer gets another") {
+  const test::temporary_folder folder;
+  test::record(test::recording_to(folder), [] {
+    pt::phase counting{"count"};
+    for (const char* name :
+         {"node", "name", "Time (ms)", "cpu_time", "_hatchet_nid", "metric:node", "a (inc)", "nodes"})
+      counting.add(name, 2);
+    counting.set("device_id", 1);
+  });
+  const json file =
+      json::parse(test::read_file(exported(test::read(folder.path()), "proton", folder / "a.hatchet")));
+  const auto keys_of = [](const json& node) {
+    std::set<std::string> keys;
+    for (const json& each : node["metrics"].items)
+      keys.insert(each.key);
+    return keys;
+  };
+  std::set<std::string> keys{"time (ns)",
+                             "count",
+                             "cpu_time (ns)",
+                             "metric:node",
+                             "metric:name",
+                             "metric:Time (ms)",
+                             "metric:cpu_time",
+                             "metric:_hatchet_nid",
+                             "metric:metric:node",
+                             "a [inc]",
+                             "nodes"};
+  CHECK(keys_of(file.at(0)) == keys);
+  keys.insert("metric:device_id");
+  CHECK(keys_of(file.at(0)["children"].at(0)) == keys);
 }
 
 TEST_CASE("a database loads the CSV, whose rows keep runs apart and add up") {

@@ -9,7 +9,7 @@ source tests/toolchains/windows.sh
 
 declare -ra all_cases=(gcc_17 gcc_20 clang14_17 clang14_20 clang19_17 clang19_20 libcxx gcc_bare clang_bare gcc_lto
   clang_lto static aarch64 portable strict_gcc strict_newest_gcc strict_clang14 strict_clang22 mixed_libraries idle_library release_1_0
-  other_systems newer_libraries newer_suites llvm19 "${windows_cases[@]}")
+  other_systems newer_libraries newer_suites llvm19 cuda_12_9 cuda_13_2 "${windows_cases[@]}")
 choose_cases "$@"
 declare -r kept=$build/toolchains
 declare -r newer=$kept/newer libcxx=$kept/libcxx/usr/lib/llvm-19
@@ -37,6 +37,12 @@ install_what_is_needed() {
   if is_chosen newer_libraries || is_chosen newer_suites || is_chosen other_systems || is_chosen windows_ucrt; then
     from_conda_forge "$newer" fmt=12 spdlog=1.17 catch2=3
   fi
+  local version
+  for version in 12.9 13.2; do
+    ! is_chosen "cuda_${version/./_}" ||
+      from_conda_forge "$kept/cuda-$version" --no-deps cuda-{cupti,cupti-dev,cudart-dev_linux-64,crt-dev_linux-64}="$version"
+  done
+  [[ ${cases[*]} != *cuda_* ]] || tools/scripts/install-packages.sh catch2
   # Unpacked, because installing it would remove libunwind-dev.
   if { is_chosen libcxx || is_chosen mixed_libraries; } && [[ ! -d $libcxx ]]; then
     tools/scripts/unpack-packages.sh "$kept/libcxx" libc++-19-dev libc++1-19 libc++abi-19-dev libc++abi1-19 libunwind-19
@@ -274,6 +280,28 @@ case_llvm19() {
   "$checkout/tests/support/ctest.sh" "$folder" -R '^llvm$'
   BUILD_DIR=$folder "$checkout/tests/packaging/run.sh" tar
 }
+
+# with_cuda VERSION: CMake's probe, the module, and the model of CUPTI on that version's headers and library.
+with_cuda() {
+  local -r root=$kept/cuda-$1/targets/x86_64-linux
+  configure_project project -DCUDAToolkit_ROOT="$root" -DPHASETRACE_STRICT=ON -DPHASETRACE_BUILD_LLVM_PLUGIN=OFF
+  same "the number of paths into CUDA $1" "$(grep -E '^PHASETRACE_(CUDA|CUPTI)_' project/CMakeCache.txt | grep -cF "$root")" 3
+  cmake --build project --parallel 1 --target phasetrace-cupti kernels-host driven-host
+  clang++-19 -std=c++17 "${strict[@]}" -isystem "$root/include" -fno-exceptions -fno-rtti -fsyntax-only \
+    "$checkout/tools/plugins/backends/cupti.cpp"
+  PHASETRACE_DIR=prof project/tests/cli/backends/kernels-host launch
+  "$command" report prof --json >report.json
+  holds report.json '.phases | row("matmul(float*)") | [.count, .total_ns] == [3, 5700]' '.phases | row("node").count == 2' \
+    '.scalars | row("phasetrace/lost_kernels").sum == 1'
+  # The real library, which must leave its host unharmed where there is no driver.
+  PHASETRACE_SAMPLE=1 PHASETRACE_BACKEND_MODULE=$PWD/project/lib/phasetrace/phasetrace-cupti.so \
+    project/tests/cli/backends/driven-host overlap >said.txt 2>&1 || same "the host's status" $? 3
+  grep -x done said.txt
+  [[ -e /dev/nvidiactl ]] || grep -F "CUPTI is unavailable: there is no CUDA driver" said.txt
+}
+
+case_cuda_12_9() { with_cuda 12.9; }
+case_cuda_13_2() { with_cuda 13.2; }
 
 install_what_is_needed
 [[ -x $command ]] || fail "there is no $command; run tools/scripts/build.sh first"

@@ -34,6 +34,12 @@ typedef struct phasetrace_abi_sessions {
   phasetrace_abi_session* first;
 } phasetrace_abi_sessions;
 
+/// See late_source.hpp.
+typedef struct phasetrace_abi_late_source {
+  uint32_t size;
+  void (*flush)(int takes_everything) PHASETRACE_DETAIL_NOEXCEPT;
+} phasetrace_abi_late_source;
+
 // The tracer.
 
 /// A list of categories or of rules. It is never changed or freed, so any thread may read it at any time.
@@ -162,4 +168,8 @@ typedef struct phasetrace_abi_backend_module {
   void (*start)(const char* label, uint32_t depth) PHASETRACE_DETAIL_NOEXCEPT;
   void (*stop)(void) PHASETRACE_DETAIL_NOEXCEPT;
 } phasetrace_abi_backend_module;
+
+/// A module may export one as `phasetrace_backend_failure_v1`. It is called after `stop`, and returns null,
+/// or why that capture failed.
+typedef const char* (*phasetrace_abi_backend_failure)(void)PHASETRACE_DETAIL_NOEXCEPT;
 // NOLINTEND(modernize-use-using, modernize-redundant-void-arg)

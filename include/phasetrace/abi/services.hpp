@@ -18,7 +18,8 @@ enum class service : std::uint8_t {
   recording_started,
   log_started,
   sampling_started,
-  block_counter
+  block_counter,
+  late_source
 };
 
 PHASETRACE_DETAIL_PER_MODULE inline bool this_module_is_pinned = false;

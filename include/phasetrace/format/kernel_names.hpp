@@ -5,7 +5,8 @@
 //
 //   phasetrace/kernel | DEVICE | KERNEL | SUBJECT | PHASE | PHASE ...   outermost first; | is the byte 0x1F
 //
-// A fact about a device is the scalar phasetrace/device/DEVICE/FACT.
+// A fact about a device is the scalar phasetrace/device/DEVICE/FACT. Two more scalars count the kernels that
+// were lost, and the errors after which none were traced.
 #pragma once
 
 #include <phasetrace/support/parse.hpp>
@@ -17,7 +18,9 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 inline constexpr char kernel_field_separator = '\x1F';
 inline constexpr std::string_view kernel_span_prefix = "phasetrace/kernel\x1F",
-                                  device_fact_prefix = "phasetrace/device/", kernel_stream_key = "stream";
+                                  device_fact_prefix = "phasetrace/device/", kernel_stream_key = "stream",
+                                  lost_kernels_name = "phasetrace/lost_kernels",
+                                  kernel_errors_name = "phasetrace/kernel_tracing_errors";
 
 struct kernel_place {
   std::string_view device, kernel, subject;

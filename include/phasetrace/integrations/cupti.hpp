@@ -7,7 +7,7 @@
 
 #include <phasetrace/support/header_begin.hpp>
 
-#include <phasetrace/abi/services.hpp>
+#include <phasetrace/abi/late_source.hpp>
 #include <phasetrace/integrations/kernel_ledger.hpp>
 #include <phasetrace/listeners/callbacks/views.hpp>
 #include <phasetrace/listeners/profiler/backend.hpp>
@@ -15,6 +15,7 @@
 
 #include <cupti.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -27,14 +28,22 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 namespace detail {
 
-#if CUPTI_API_VERSION >= 130000
+// A later library hands over a longer record, with these fields at its start.
+#if CUPTI_API_VERSION >= 130100
+using cupti_kernel_record = CUpti_ActivityKernel11;
+#elif CUPTI_API_VERSION >= 130000
 using cupti_kernel_record = CUpti_ActivityKernel10;
 #else
 using cupti_kernel_record = CUpti_ActivityKernel9;
 #endif
 
+inline namespace PHASETRACE_DETAIL_EXCEPTION_MODE {
+
 /// CUPTI has one client in a process, and its callbacks outlast `main`. So there is one of these, which is
 /// never destroyed. Any thread may use it, but only one at a time opens or closes it.
+///
+/// A forked child inherits the subscription, but not CUPTI's threads, and can use CUDA only if its parent had
+/// not. So a child calls CUPTI only once a launch of its own has succeeded.
 class cupti_client {
 public:
   static cupti_client& shared() {
@@ -42,11 +51,74 @@ public:
     return *made;
   }
 
-  /// With no driver some calls succeed, so only the last shows that it is usable.
   status open() {
     pin_this_module();
+    if (has_failed_.load())
+      disconnect();
+    if (status connected = subscriber_ != nullptr ? status{} : connect(); !connected)
+      return connected;
+    static phasetrace_abi_late_source source{sizeof source, [](int takes_everything) noexcept {
+                                               shared().flush(takes_everything != 0 ? flush_extent::everything
+                                                                                    : flush_extent::ready);
+                                             }};
+    set_late_source(source);
+    if (!std::exchange(has_exit_hook_, true))
+      std::atexit([] { shared().disconnect(); });
+    ++users_;
+    is_open_ = true;
+    return {};
+  }
+
+  /// Once for each `open` that succeeded. After the last, kernels that are still running count as lost.
+  void close() noexcept {
+    if (--users_ == 0)
+      disconnect();
+  }
+
+  void start() noexcept { ++open_captures_; }
+
+  /// Kernels that are still running, and those in the same buffer, are reported by a later flush.
+  void stop() noexcept {
+    --open_captures_;
+    flush(flush_extent::ready);
+  }
+
+  /// Null unless CUPTI has given up. No kernel is traced then, until it is opened again.
+  const char* fatal_error() const noexcept { return has_failed_.load() ? fatal_error_.c_str() : nullptr; }
+
+private:
+  static constexpr std::size_t buffer_size = std::size_t{1} << 20U;
+
+  /// Why the driver cannot serve this CUPTI, or null. It leaves CUDA uninitialised, so the host may still
+  /// fork.
+  static const char* fault_of_driver() noexcept {
+    void* found = os::symbol_in("libcuda.so.1", "cuDriverGetVersion", os::if_not_loaded::load).address;
+    int version = 0; // The toolkit's stub of the driver returns an error.
+    if (found == nullptr || reinterpret_cast<decltype(&cuDriverGetVersion)>(found)(&version) != CUDA_SUCCESS)
+      return "there is no CUDA driver";
+    return version / 1000 < CUDA_VERSION / 1000 ? "the CUDA driver is too old for it" : nullptr;
+  }
+
+  /// Without a driver, any call of CUPTI 13.2 overflows the stack, even one that asks for its version.
+  static bool may_crash_without_driver() noexcept {
+    return CUPTI_API_VERSION >= 130200 ||
+           os::symbol_in("libcupti.so.13", "cuptiSubscribe", os::if_not_loaded::fail).address != nullptr;
+  }
+
+  static failure unavailable(const char* function, CUptiResult code) {
+    const char *name = nullptr, *fault = fault_of_driver();
+    cuptiGetResultString(code, &name);
+    return failure_saying({"CUPTI is unavailable: ", fault != nullptr ? fault : "",
+                           fault != nullptr ? "; " : "", function, " gave ", name != nullptr ? name : "error",
+                           " (", std::to_string(code), ")"});
+  }
+
+  /// With no driver some calls succeed, so only the last shows that it is usable.
+  status connect() {
+    if (const char* fault = may_crash_without_driver() ? fault_of_driver() : nullptr)
+      return failure_saying({"CUPTI is unavailable: ", fault});
     CUpti_SubscriberHandle subscriber = nullptr;
-    if (const CUptiResult code = cuptiSubscribe(&subscriber, on_call, nullptr); code != CUPTI_SUCCESS)
+    if (const CUptiResult code = cuptiSubscribe(&subscriber, on_callback, nullptr); code != CUPTI_SUCCESS)
       return unavailable("cuptiSubscribe", code);
     if (status enabled = enable(subscriber); !enabled) {
       cuptiUnsubscribe(subscriber);
@@ -55,47 +127,125 @@ public:
     std::uint64_t now = 0;
     if (cuptiGetTimestamp(&now) == CUPTI_SUCCESS)
       to_wall_ns_ = os::wall_ns() - static_cast<std::int64_t>(now);
-    opened_by_ = os::process_id();
+    connected_in_ = os::process_id();
     subscriber_ = subscriber;
-    if (!std::exchange(has_exit_hook_, true))
-      std::atexit([] { shared().close(); });
     return {};
   }
 
-  /// Kernels that are still running are counted as lost.
-  void close() noexcept {
-    CUpti_SubscriberHandle subscriber = subscriber_.exchange(nullptr);
-    if (subscriber == nullptr || opened_by_ != os::process_id())
+  /// CUPTI may number the calls anew afterwards, so no record or launch may be left.
+  void disconnect() noexcept {
+    if (!is_open_.exchange(false))
       return;
     const os::undisturbed host;
-    cuptiUnsubscribe(subscriber);
-    cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-    cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    if (!has_failed_.load() && (connected_in_ == os::process_id() || ledger_.has_launched())) {
+      cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+      take_records(flush_extent::everything);
+      cuptiUnsubscribe(std::exchange(subscriber_, nullptr));
+    }
+    if (has_failed_.exchange(false)) {
+      ledger_.give_up("CUPTI failed");
+      subscriber_ = nullptr;
+    }
+    ledger_.clear();
   }
 
-  void start() noexcept { ++open_captures_; }
+  static status enable(CUpti_SubscriberHandle subscriber) {
+    if (const CUptiResult code = hook_launches(subscriber); code != CUPTI_SUCCESS)
+      return unavailable("cuptiEnableCallback", code);
+#if CUPTI_API_VERSION >= 20 // CUDA 12.2. An older library refuses it, and works all the same.
+    cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
+#endif
+    if (const CUptiResult code = cuptiActivityRegisterCallbacks(lend_buffer, read_buffer);
+        code != CUPTI_SUCCESS)
+      return unavailable("cuptiActivityRegisterCallbacks", code);
+    const CUptiResult code = cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    return code == CUPTI_SUCCESS ? status{} : unavailable("cuptiActivityEnable", code);
+  }
 
-  /// Kernels that are still running are reported after a later capture, or at the end.
-  void stop() {
-    --open_captures_;
-    if (subscriber_.load() == nullptr || !has_launched_.load())
-      return;
-    if (!has_described_.exchange(true))
+  /// They are told by their names, since each version of CUDA adds some, and the library may be newer than
+  /// these headers. It may also refuse a function that CUDA has removed, so one success is enough.
+  static CUptiResult hook_launches(CUpti_SubscriberHandle subscriber) noexcept {
+    constexpr std::pair<CUpti_CallbackDomain, CUpti_CallbackId> domains[] = {
+        {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_SIZE},
+        {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_SIZE}};
+    CUptiResult outcome = CUPTI_ERROR_NOT_SUPPORTED;
+    for (const auto& [domain, known_ids] : domains) {
+      for (CUpti_CallbackId id = 1; id < 2 * known_ids; ++id) {
+        const char* name = nullptr;
+        if (cuptiGetCallbackName(domain, id, &name) != CUPTI_SUCCESS || !contains(name, "Launch") ||
+            contains(name, "HostFunc"))
+          continue;
+        if (const CUptiResult code = cuptiEnableCallback(1, subscriber, domain, id); outcome != CUPTI_SUCCESS)
+          outcome = code;
+      }
+    }
+    return outcome;
+  }
+
+  static bool contains(const char* name, const char* part) noexcept {
+    return name != nullptr && std::strstr(name, part) != nullptr;
+  }
+
+  static void CUPTIAPI on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_CallbackId /*id*/,
+                                   const void* data) noexcept {
+    const os::undisturbed host;
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API)
+      shared().on_launch(*static_cast<const CUpti_CallbackData*>(data));
+#if CUPTI_API_VERSION >= 20
+    else if (domain == CUPTI_CB_DOMAIN_STATE)
+      shared().on_fatal_error(static_cast<const CUpti_StateData*>(data)->notification.message);
+#endif
+  }
+
+  void on_launch(const CUpti_CallbackData& call) noexcept {
+    if (call.callbackSite != CUPTI_API_ENTER) {
+      // Both APIs return an enumeration in which 0 is success.
+      int code = 0;
+      if (call.functionReturnValue != nullptr)
+        std::memcpy(&code, call.functionReturnValue, sizeof code);
+      if (code != 0)
+        ledger_.note_failure(call.correlationId);
+    } else if (open_captures_.load() != 0 && is_open_.load()) {
+      PHASETRACE_DETAIL_TRY {
+        ledger_.note_launch(call.correlationId, view_of_current_phase(),
+                            contains(call.functionName, "MultiDevice"));
+      }
+      PHASETRACE_DETAIL_CATCH_ALL { ledger_.count_lost(1, "memory ran out"); }
+    }
+  }
+
+  /// CUPTI now detaches itself, and may hand over some records as it does. So the next flush counts the rest.
+  void on_fatal_error(const char* message) noexcept {
+    {
+      const holding guard{fatal_error_lock_};
+      if (has_failed_.load())
+        return;
+      fatal_error_.assign(
+          {"CUPTI stopped with a fatal error: ", message != nullptr ? message : "no reason given"});
+      has_failed_ = true;
+    }
+    publish_reading(listener_kind::scalar, kernel_errors_name, 1);
+  }
+
+  void flush(flush_extent extent) noexcept {
+    const os::undisturbed host;
+    if (has_failed_.load())
+      ledger_.give_up("CUPTI failed");
+    else if (is_open_.load() && ledger_.has_launched())
+      take_records(extent);
+  }
+
+  void take_records(flush_extent extent) noexcept {
+    const bool is_forced = extent == flush_extent::everything;
+    if (ledger_.has_launched() && (!has_described_.exchange(true) || is_forced))
       describe_devices();
-    cuptiActivityFlushAll(0);
-  }
-
-  /// Launching functions are told by their names, since each version of CUDA adds some.
-  static void CUPTIAPI on_call(void* /*unused*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId /*id*/,
-                               const void* data) noexcept {
-    const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-    cupti_client& self = shared();
-    if (call.callbackSite != CUPTI_API_ENTER || self.open_captures_.load() == 0 ||
-        call.functionName == nullptr || std::strstr(call.functionName, "Launch") == nullptr)
-      return;
-    const os::undisturbed host;
-    self.ledger_.note_launch(call.correlationId, view_of_current_phase());
-    self.has_launched_ = true;
+    // A listener may come back here from `read_buffer`, and CUPTI would wait for that to return.
+    if (!is_reading_buffer &&
+        cuptiActivityFlushAll(is_forced ? std::uint32_t{CUPTI_ACTIVITY_FLAG_FLUSH_FORCED} : 0) ==
+            CUPTI_SUCCESS)
+      count_dropped();
+    else if (is_forced)
+      ledger_.give_up("CUPTI could not hand them over");
   }
 
   static void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* size,
@@ -105,39 +255,35 @@ public:
     *most_records = 0; // As many as fit.
   }
 
-  static void CUPTIAPI read_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
+  static void CUPTIAPI read_buffer(CUcontext /*unused*/, std::uint32_t /*unused*/, std::uint8_t* buffer,
                                    std::size_t /*size*/, std::size_t used) noexcept {
     const os::undisturbed host;
-    for (CUpti_Activity* record = nullptr;
-         cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS;)
-      shared().add_record(*record);
+    is_reading_buffer = true;
+    shared().add_records(buffer, used);
     std::free(buffer);
+    shared().count_dropped();
+    is_reading_buffer = false;
+  }
+
+  /// An incomplete record hides those after it. They all have one size, since only kernels are traced.
+  void add_records(std::uint8_t* buffer, std::size_t used) noexcept {
+    std::size_t read = 0, record_size = sizeof(cupti_kernel_record);
+    CUpti_Activity* record = nullptr;
+    CUptiResult code = CUPTI_ERROR_MAX_LIMIT_REACHED;
+    for (; used != 0 && (code = cuptiActivityGetNextRecord(buffer, used, &record)) == CUPTI_SUCCESS; ++read) {
+      if (read == 1)
+        record_size = static_cast<std::size_t>(reinterpret_cast<std::uint8_t*>(record) - buffer);
+      PHASETRACE_DETAIL_TRY { add_record(*record); }
+      PHASETRACE_DETAIL_CATCH_ALL { ledger_.count_lost(1, "memory ran out"); }
+    }
+    if (code != CUPTI_ERROR_MAX_LIMIT_REACHED)
+      ledger_.count_lost(std::max(used / record_size, read + 1) - read, "CUPTI left a record incomplete");
+  }
+
+  void count_dropped() noexcept {
     std::size_t dropped = 0;
-    if (cuptiActivityGetNumDroppedRecords(context, stream, &dropped) == CUPTI_SUCCESS && dropped != 0)
-      kernel_ledger::count_lost(dropped);
-  }
-
-private:
-  static constexpr std::size_t buffer_size = std::size_t{1} << 20U;
-
-  static failure unavailable(const char* function, CUptiResult code) {
-    const char* name = nullptr;
-    cuptiGetResultString(code, &name);
-    const bool has_driver =
-        os::symbol_in("libcuda.so.1", "cuInit", os::if_not_loaded::load).address != nullptr;
-    return {std::string{"CUPTI is unavailable: "} + (has_driver ? "" : "there is no CUDA driver; ") +
-            function + " gave " + (name != nullptr ? name : "error") + " (" + std::to_string(code) + ')'};
-  }
-
-  static status enable(CUpti_SubscriberHandle subscriber) {
-    for (const CUpti_CallbackDomain domain : {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API})
-      if (const CUptiResult code = cuptiEnableDomain(1, subscriber, domain); code != CUPTI_SUCCESS)
-        return unavailable("cuptiEnableDomain", code);
-    if (const CUptiResult code = cuptiActivityRegisterCallbacks(lend_buffer, read_buffer);
-        code != CUPTI_SUCCESS)
-      return unavailable("cuptiActivityRegisterCallbacks", code);
-    const CUptiResult code = cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-    return code == CUPTI_SUCCESS ? status{} : unavailable("cuptiActivityEnable", code);
+    if (cuptiActivityGetNumDroppedRecords(nullptr, 0, &dropped) == CUPTI_SUCCESS && dropped != 0)
+      ledger_.count_lost(dropped, "CUPTI had no room for their records");
   }
 
   void add_record(const CUpti_Activity& record) {
@@ -153,7 +299,7 @@ private:
   }
 
   /// CUPTI's own record of a device lacks its memory's clock and width, so the driver is asked.
-  static void describe_devices() {
+  static void describe_devices() noexcept {
     void* found = os::symbol_in("libcuda.so.1", "cuDeviceGetAttribute", os::if_not_loaded::fail).address;
     if (found == nullptr)
       return;
@@ -178,17 +324,26 @@ private:
     }
   }
 
+  static inline thread_local bool is_reading_buffer = false;
+
   kernel_ledger ledger_;
-  /// Null while it is closed.
-  std::atomic<CUpti_SubscriberHandle> subscriber_{nullptr};
-  std::atomic<std::uint32_t> open_captures_{0};
-  std::atomic<bool> has_launched_{false}, has_described_{false};
+  std::atomic<std::uint32_t> open_captures_{0}, users_{0};
+  std::atomic<bool> is_open_{false}, has_described_{false}, has_failed_{false};
+  /// Written before `has_failed_` is set.
+  fixed_text<511> fatal_error_;
+  process_lock fatal_error_lock_;
+  /// Null unless this process, or its parent, is subscribed.
+  CUpti_SubscriberHandle subscriber_ = nullptr;
   std::int64_t to_wall_ns_ = 0;
-  std::uint32_t opened_by_ = 0;
+  std::uint32_t connected_in_ = 0;
   bool has_exit_hook_ = false;
 };
 
+} // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
+
 } // namespace detail
+
+inline namespace PHASETRACE_DETAIL_EXCEPTION_MODE {
 
 /// For `profiler_options::backend`. While any capture is open, each kernel that the process launches goes to
 /// the sessions that are running, under the phases that are open on the launching thread.
@@ -205,8 +360,9 @@ public:
   }
 
   status available(const profiler_setup& /*setup*/) override {
-    status opened = is_open_ ? status{} : client_.open();
-    is_open_ = static_cast<bool>(opened);
+    status opened = client_.open();
+    if (opened && std::exchange(is_open_, true))
+      client_.close();
     return opened;
   }
 
@@ -217,7 +373,8 @@ public:
 
   status stop(const capture& /*ended*/) override {
     client_.stop();
-    return {};
+    const char* error = client_.fatal_error();
+    return error == nullptr ? status{} : failure{error};
   }
 
   /// The kernels are in the sessions' recordings.
@@ -227,6 +384,8 @@ private:
   detail::cupti_client& client_ = detail::cupti_client::shared();
   bool is_open_ = false;
 };
+
+} // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
 

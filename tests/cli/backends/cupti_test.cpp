@@ -29,6 +29,39 @@ std::pair<std::int64_t, std::int64_t> count_and_time(const test::json& row) {
   return {row["count"].integer, row["total_ns"].integer};
 }
 
+/// What a report has of the phase `tune`: "100 in tune, 0 lost, 0 elsewhere".
+std::string kernel_counts(const std::string& folder) {
+  const test::json report = test::json_from("report", folder);
+  std::int64_t tuned = 0, lost = 0, all = 0;
+  for (const test::json& node : report["tree"].items)
+    if (node["name"].text == "tune" && !node["children"].items.empty())
+      tuned = child_of(node, "matmul")["count"].integer;
+  for (const test::json& row : report["scalars"].items)
+    lost += row["name"].text == "phasetrace/lost_kernels" ? row["sum"].integer : 0;
+  for (const test::json& row : report["phases"].items)
+    all += row.has("properties") && row["properties"].has("device_id") ? row["count"].integer : 0;
+  return std::to_string(tuned) + " in tune, " + std::to_string(lost) + " lost, " +
+         std::to_string(all - tuned) + " elsewhere";
+}
+
+struct hazard {
+  const char* mode;
+  const char* counts;
+  /// The reason in the one warning, or null if there is none.
+  const char* reason = nullptr;
+};
+
+void check_outcome(const hazard& expected, const test::outcome& ended, const std::string& folder) {
+  INFO(expected.mode << ": " << ended.err);
+  CHECK(ended.status == 0);
+  CHECK(kernel_counts(folder) == expected.counts);
+  CHECK(test::occurrences(ended.err, "kernels were lost") == (expected.reason != nullptr ? 1 : 0));
+  if (expected.reason != nullptr)
+    CHECK_CONTAINS(ended.err, expected.reason);
+}
+
+constexpr const char* all_kernels = "100 in tune, 0 lost, 0 elsewhere";
+
 } // namespace
 
 TEST_CASE("with no driver, CUPTI says that it is unavailable, and the work goes on") {
@@ -36,14 +69,13 @@ TEST_CASE("with no driver, CUPTI says that it is unavailable, and the work goes 
     return;
   if (std::filesystem::exists("/dev/nvidiactl"))
     return test::note_skipped("CUPTI's error for a missing driver: there is one");
-  CHECK_CONTAINS(test::run({kernels_host, "available"}).out, "CUPTI is unavailable");
   const test::backend_run run;
   const test::outcome refused = run({"--backend", "cupti", "--", "echo", "started"});
   CHECK(refused.status == 2);
   CHECK(refused.out.empty());
   CHECK_CONTAINS(refused.err, "CUPTI is unavailable");
   CHECK_CONTAINS(test::phasetrace({"backends"}).out,
-                 "cupti    unusable  CUDA kernels in the recording: CUPTI is");
+                 "cupti    unusable  CUDA kernels in the recording (never run on a GPU): CUPTI is");
 
   const test::outcome ended =
       test::run({test::driven_host, "overlap"},
@@ -52,6 +84,14 @@ TEST_CASE("with no driver, CUPTI says that it is unavailable, and the work goes 
   CHECK(ended.out == "done\n");
   CHECK(test::occurrences(ended.err, "CUPTI is unavailable") == 1);
   CHECK(run.captures("failed") == 3);
+}
+
+TEST_CASE("CUPTI is refused with the toolkit's stub of the driver, and with a driver of an earlier CUDA") {
+  if (has_cupti())
+    CHECK(test::run({kernels_host, "drivers"}).out ==
+          "CUPTI is unavailable: there is no CUDA driver\n"
+          "CUPTI is unavailable: the CUDA driver is too old for it\n"
+          "available\n");
 }
 
 TEST_CASE("kernels are filed under the phases that launched them, with their device time") {
@@ -128,4 +168,123 @@ TEST_CASE("long kernel names stay apart, and deep paths end in (other)") {
   REQUIRE(other["children"].items.size() == 2);
   CHECK(other["children"].at(0)["total_ns"].integer == 20);
   CHECK(report["dropped"].items.empty());
+}
+
+TEST_CASE(
+    "a session that ends before the profiler has the kernels that have finished, and counts the others") {
+  if (!has_cupti())
+    return;
+  for (const hazard& each : std::initializer_list<hazard>{
+           {"destroy", all_kernels},
+           {"finalize", all_kernels},
+           {"finalize all", all_kernels},
+           {"deactivate", all_kernels},
+           {"deactivate all", all_kernels},
+           {"disable first", all_kernels},
+           {"pause", all_kernels},
+           {"running", "100 in tune, 2 lost, 0 elsewhere", "they had not finished"},
+           {"listener", "1 in tune, 99 lost, 0 elsewhere", "could not hand them over"}}) {
+    const test::temporary_folder folder;
+    check_outcome(each, test::run({kernels_host, each.mode, folder.path()}), folder.path());
+  }
+}
+
+TEST_CASE("a kernel is filed under its own launch or counted as lost, whatever becomes of CUPTI") {
+  if (!has_cupti())
+    return;
+  for (const hazard& each : std::initializer_list<hazard>{
+           {"exit", all_kernels},
+           {"no sessions", all_kernels},
+           {"fork", all_kernels},
+           {"fork and reopen", all_kernels},
+           {"fork after use", all_kernels},
+           {"reopen", "100 in tune, 0 lost, 1 elsewhere"},
+           {"two back ends", all_kernels},
+           {"several devices", "2 in tune, 0 lost, 0 elsewhere"},
+           {"no kernel", all_kernels},
+           {"evict", "131072 in tune, 5 lost, 0 elsewhere", "too many launches"},
+           {"incomplete", "4 in tune, 3 lost, 0 elsewhere", "left a record incomplete"},
+           {"drop", "97 in tune, 3 lost, 0 elsewhere", "no room"},
+           {"drop all", "0 in tune, 100 lost, 0 elsewhere", "no room"},
+           {"refuse", "0 in tune, 100 lost, 0 elsewhere", "could not hand them over"},
+           {"fatal and reopen", all_kernels}}) {
+    const test::temporary_folder folder;
+    check_outcome(each, test::run({kernels_host, each.mode}, {"PHASETRACE_DIR=" + folder.path()}),
+                  folder.path());
+  }
+}
+
+#ifdef HAS_CUPTI
+TEST_CASE("after a fatal error of CUPTI its last kernels are counted, and captures fail") {
+  const test::temporary_folder folder;
+  const bool is_under_run = GENERATE(false, true);
+  const test::outcome ended =
+      is_under_run
+          ? test::run({test::command, "run", "-o", folder.path(), "--backend", "cupti", "--", kernels_host,
+                       "fatal"},
+                      {"LD_PRELOAD=libcuda.so.1",
+                       "LD_LIBRARY_PATH=" + std::filesystem::path{CUPTI_MODEL}.parent_path().string()})
+          : test::run({kernels_host, "fatal"}, {"PHASETRACE_DIR=" + folder.path()});
+  check_outcome({"fatal", "4 in tune, 3 lost, 0 elsewhere", "CUPTI failed"}, ended, folder.path());
+  CHECK(test::occurrences(ended.err, "CUPTI stopped with a fatal error: the device fell off the bus") == 1);
+  const test::json scalars = test::json_from("report", folder.path())["scalars"];
+  CHECK(scalars.with("name", "phasetrace/kernel_tracing_errors")["sum"].integer == 1);
+  CHECK(scalars.with("name", "phasetrace/captures/succeeded")["count"].integer == 1);
+  CHECK(scalars.with("name", "phasetrace/captures/failed")["count"].integer == 2);
+}
+#endif
+
+TEST_CASE("only the calls that launch kernels are hooked") {
+  if (!has_cupti())
+    return;
+  const std::string hooked = test::run({kernels_host, "hooks"}).out;
+  for (const char* name :
+       {"cuLaunchKernel", "cuLaunchKernelEx_ptsz", "cuLaunchCooperativeKernel", "cuGraphLaunch",
+        "cudaLaunchKernel_v7000", "cudaLaunchKernelExC_v11060", "cudaGraphLaunch_v10000"})
+    CHECK_CONTAINS(hooked, '\n' + std::string{name} + '\n');
+  CHECK(test::occurrences(hooked, "Launch") == test::occurrences(hooked, "\n"));
+  CHECK(!test::contains(hooked, "HostFunc"));
+}
+
+TEST_CASE("the proton export has the device's time, and a phase's work where the viewer can rate it") {
+  if (!has_cupti())
+    return;
+  const test::temporary_folder folder;
+  REQUIRE(test::run({kernels_host, "work"}, {"PHASETRACE_DIR=" + folder.path()}).status == 0);
+  const test::json hatchet = exported("proton", folder.path()),
+                   report = test::json_from("report", folder.path());
+  std::map<std::string, std::string> nodes;
+  const std::function<void(const test::json&, const std::string&)> visit = [&](const test::json& node,
+                                                                               const std::string& path) {
+    for (const test::json& each : node["metrics"].items)
+      if (each.key != "cpu_time (ns)" && each.key != "device_ns" && each.key != "device_type")
+        nodes[path] += each.key + '=' + (each.text.empty() ? std::to_string(each.integer) : each.text) + ' ';
+    for (const test::json& child : node["children"].items)
+      visit(child, path + '/' + child["frame"]["name"].text);
+  };
+  visit(hatchet.at(0), "");
+  const std::string host = "time (ns)=0 count=0 calls=1 ", kernel = "time (ns)=1000000 count=1 ",
+                    work = "flops16=500000000000 ";
+  CHECK(nodes == std::map<std::string, std::string>{
+                     {"", "time (ns)=0 count=0 bytes=0 flops16=0 "},
+                     {"/one", host},
+                     {"/one/inner", host},
+                     {"/one/inner/matmul", "time (ns)=2000000 count=2 device_id=0 " + work},
+                     {"/two", host + "device_id=0 " + work},
+                     {"/two/matmul", kernel + "device=0 "},
+                     {"/two/reduce", kernel + "device=0 "},
+                     {"/apart", host + work},
+                     {"/apart/matmul", kernel + "device=0 "},
+                     {"/apart/reduce", kernel + "device=1 "},
+                     {"/outer", host + work},
+                     {"/outer/counted", host},
+                     {"/outer/counted/matmul", kernel + "device_id=0 " + work},
+                     {"/outer/reduce", kernel + "device=0 "},
+                     {"/host", host + "metric:device_id=0 "}});
+  for (const test::json& node : hatchet.at(0)["children"].items) {
+    const std::string& name = node["frame"]["name"].text;
+    CHECK(node["metrics"]["cpu_time (ns)"].integer == report["tree"].with("name", name)["self_ns"].integer);
+    if (name == "two")
+      CHECK(node["children"].at(0)["metrics"]["cpu_time (ns)"].integer == 0);
+  }
 }

@@ -48,8 +48,8 @@ private:
   static std::string as_text(const std::vector<verdict>& verdicts) {
     std::string text;
     for (const auto& [entry, ready] : verdicts) {
-      std::string line =
-          fmt::format("{:<8} {:<9} {}", entry->name, ready ? "usable" : "unusable", entry->summary);
+      std::string line = fmt::format("{:<8} {:<9} {}{}", entry->name, ready ? "usable" : "unusable",
+                                     entry->summary, entry->is_untried ? " (never run on a GPU)" : "");
       if (!ready)
         line += ": " + ready.error();
       else if (!ready->tool_path.empty())
@@ -80,7 +80,9 @@ private:
 } // namespace
 
 subcommand_entry backends_subcommand() {
-  return {"backends", "List the profiler back ends that can be used here, and why the others cannot",
+  return {"backends",
+          "List the profiler back ends that can be used here, and why the others cannot" +
+              note_on_untried_backends(),
           "phasetrace backends --install-dir /opt/nvidia/nsight-systems",
           std::make_unique<backends_command>()};
 }

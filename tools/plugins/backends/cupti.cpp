@@ -20,3 +20,7 @@ const phasetrace::detail::backend_module phasetrace_backend_module_v1{
     open_cupti, []() noexcept { cupti_client::shared().close(); },
     [](const char* /*label*/, std::uint32_t /*depth*/) noexcept { cupti_client::shared().start(); },
     []() noexcept { cupti_client::shared().stop(); }};
+
+extern "C" __attribute__((visibility("default"))) const char* phasetrace_backend_failure_v1() noexcept {
+  return cupti_client::shared().fatal_error();
+}

@@ -36,6 +36,15 @@ public:
       os::store(*link, entry.next);
   }
 
+  /// Whether the program has a session of its own that is not finalized.
+  bool has_own() const noexcept {
+    bool is_found = false;
+    for_each([&is_found](const raw_session& each) {
+      is_found |= each.is_automatic == 0 && os::load(each.listener_id) != 0;
+    });
+    return is_found;
+  }
+
   /// Of the program's own sessions.
   void set_active(bool active) const noexcept {
     for_each([active](const raw_session& each) {

@@ -19,6 +19,8 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 inline constexpr const char *backend_module_variable = "PHASETRACE_BACKEND_MODULE",
                             *backend_socket_variable = "PHASETRACE_BACKEND_SOCKET",
                             *backend_patience_variable = "PHASETRACE_BACKEND_PATIENCE";
+/// If it is not empty, the NVTX module also marks the time between collections.
+inline constexpr const char* backend_gaps_variable = "PHASETRACE_BACKEND_GAPS";
 
 using backend_module = phasetrace_abi_backend_module;
 
@@ -48,7 +50,13 @@ public:
     socket_.assign({text_setting(backend_socket_variable)});
     read_setting(backend_patience_variable, {1, 1e9, "a number of seconds"}, patience_seconds_);
     const path_text path{text_setting(backend_module_variable)};
-    return path.empty() || (module_ = open_backend_module(path, why)) != nullptr;
+    if (path.empty())
+      return true;
+    if ((module_ = open_backend_module(path, why)) == nullptr)
+      return false;
+    module_failure_ = reinterpret_cast<phasetrace_abi_backend_failure>(
+        os::symbol_in(path, "phasetrace_backend_failure_v1", os::if_not_loaded::fail).address);
+    return true;
   }
 
   bool start(const raw_capture& begun, raw_problem& why) noexcept {
@@ -63,7 +71,8 @@ public:
     if (module_ != nullptr)
       module_->stop();
     os::packet text{"-", decimal(ended.id)};
-    return ask(text, why);
+    const char* reason = module_failure_ != nullptr ? module_failure_() : nullptr;
+    return ask(text, why) && (reason == nullptr || fail(why, {reason}));
   }
 
   /// The command says how to open it.
@@ -85,6 +94,7 @@ private:
   path_text socket_;
   int patience_seconds_ = 60;
   const backend_module* module_ = nullptr;
+  phasetrace_abi_backend_failure module_failure_ = nullptr;
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -55,6 +55,14 @@ status prepare_module(const backend_entry& entry, ready_backend& ready) {
 
 } // namespace
 
+std::string note_on_untried_backends() {
+  std::string note;
+  for (const backend_entry& entry : backend_table)
+    if (entry.is_untried)
+      note.append(note.empty() ? ". Never run on a GPU: " : ", ").append(entry.name);
+  return note;
+}
+
 result<ready_backend> prepare_backend(const backend_entry& entry, const backend_request& request,
                                       const std::string& scratch) {
   ready_backend ready;

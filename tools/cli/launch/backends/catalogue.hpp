@@ -20,16 +20,21 @@ struct backend_entry {
   /// Whether every phase opens a capture, unless the user says otherwise.
   bool takes_all_phases;
   std::string_view summary;
+  /// It is for a GPU, and tests/gpu/run.sh has yet to pass for it on one.
+  bool is_untried = false;
 };
 
 inline constexpr backend_entry backend_table[] = {
     {"sampler", "", "", nullptr, false, "the built-in sampler"},
     {"perf", "", "", make_perf_driver, false, "Linux perf"},
-    {"nsys", "nvtx", "the headers of NVTX", make_nsys_driver, false, "Nsight Systems"},
-    {"ncu", "nvtx", "the headers of NVTX", make_ncu_driver, false, "Nsight Compute"},
+    {"nsys", "nvtx", "the headers of NVTX", make_nsys_driver, false, "Nsight Systems", true},
+    {"ncu", "nvtx", "the headers of NVTX", make_ncu_driver, false, "Nsight Compute", true},
     {"nvtx", "nvtx", "the headers of NVTX", nullptr, false, "NVTX ranges, for a tool that you launch"},
-    {"cupti", "cupti", "CUPTI", nullptr, true, "CUDA kernels in the recording"},
+    {"cupti", "cupti", "CUPTI", nullptr, true, "CUDA kernels in the recording", true},
 };
+
+/// For the help: ". Never run on a GPU: nsys, ncu", or empty.
+std::string note_on_untried_backends();
 
 struct backend_request {
   /// Empty for PATH.
