@@ -71,6 +71,7 @@ TEST_CASE("an old ncu gets a warning, and its results go to the console only") {
     return;
   const test::backend_run run;
   install_stand_in(run, "ncu", "Version 2024.2.1.0", R"(
+    --help) printf 'Filter Profile Options:\n  --nvtx-include arg  In\n';;
     --import) echo "shown: $3 $4 $5";;
     --nvtx) [ $# = 2 ] && exit; echo report >"$8"; shift 8; exec "$@";;)");
   const test::outcome ended = run_stand_in(run, "ncu");
@@ -78,6 +79,58 @@ TEST_CASE("an old ncu gets a warning, and its results go to the console only") {
   CHECK_CONTAINS(ended.err, "collection 1, of first:\nshown: --nvtx-include phasetrace@collection 1 \n");
   CHECK_CONTAINS(ended.err, "collection 2, of ../a b%p:\nshown: --nvtx-include phasetrace@collection 2 \n");
   CHECK(run.reports(".ncu-rep").empty());
+  check_refused(
+      run({"--backend", "ncu", "--install-dir=~/tools", "--region-args", "--nvtx-include a/", "true"}),
+      "would print kernels of other collections");
+}
+
+TEST_CASE("before 2024.4, ncu gets a warning about ranges that end on another thread") {
+  if (!test::has_nvtx_module())
+    return;
+  const test::backend_run run;
+  for (const std::string version : {"2024.2.1", "2024.3.2", "2024.4.0"}) {
+    install_stand_in(run, "ncu", "Version " + version);
+    const std::string said = run({"--backend", "ncu", "--install-dir=~/tools", "true"}).err;
+    CHECK(test::contains(said, "ends on another thread, which came with 2024.4") == (version < "2024.4"));
+  }
+}
+
+TEST_CASE("the user's ranges narrow what ncu collects") {
+  if (!test::has_nvtx_module())
+    return;
+  const test::backend_run run;
+  // A report is the filters that made it, and printing shows that.
+  install_stand_in(run, "ncu", "Version 2026.1.0.0", R"sh(
+    --help) printf 'Filter Profile Options:\n  --nvtx-include arg  In\n  --nvtx-exclude arg  Out\n';;
+    --import) [ $# = 2 ] && cat "$2" || echo "$(cat "$2") | $4" >"$(echo "$7" | sed s/%%/%/g)";;
+    --nvtx) while [ "${1#--}" != "$1" ]; do
+        case $1 in
+          --nvtx-*) filters="$filters$1 $2 "; shift;;
+          --export) report=$(echo "$2" | sed s/%%/%/g); shift;;
+          --target-processes) shift;;
+        esac; shift
+      done
+      [ -z "$report" ] || echo "${filters}gaps=$PHASETRACE_BACKEND_GAPS" >"$report"; exec "$@";;)sh");
+  const auto first_collection = [&](const char* filters) {
+    const std::string said = run({"--backend", "ncu", "--install-dir=~/tools", "--backend-args", filters,
+                                  "--", test::driven_host, "overlap"})
+                                 .err,
+                      heading = "collection 1, of first:\n";
+    REQUIRE(test::contains(said, heading));
+    const std::size_t start = said.find(heading) + heading.size();
+    return said.substr(start, said.find('\n', start) - start);
+  };
+  CHECK(first_collection("--nvtx-exclude c/") ==
+        "--nvtx-include phasetrace@profiled --nvtx-exclude c/ gaps= | phasetrace@collection 1");
+  CHECK(first_collection("--nvtx-include a/ --nvtx-include b/") ==
+        "--nvtx-include a/ --nvtx-include b/ --nvtx-exclude phasetrace@unprofiled gaps=1 | "
+        "phasetrace@profiled | "
+        "phasetrace@collection 1");
+}
+
+TEST_CASE("the help says which back ends have never run on a GPU") {
+  for (const char* subcommand : {"run", "backends"})
+    CHECK_CONTAINS(test::phasetrace({subcommand, "--help"}).out, "Never run on a GPU: nsys, ncu, cupti");
 }
 
 TEST_CASE("when a tool fails, the capture counts as failed and the work goes on") {

@@ -130,6 +130,34 @@ TEST_CASE("the back end nvtx shows every phase to a tool that the user launches"
   CHECK(ranges.count("phasetrace:between") == 1);
 }
 
+TEST_CASE("the ranges that ncu is told to leave out cover all but the collections") {
+  if (!has_nsight("nsys"))
+    return;
+  if (!test::has_program("sqlite3"))
+    return test::note_skipped("the ranges for ncu: sqlite3 is not installed");
+  const test::backend_run run;
+  // nsys needs no GPU to see them, so it launches the command for a script that stands in for ncu.
+  const std::string report = run.home / "seen";
+  test::write_file(run.home / "ncu", R"(#!/bin/sh
+    case $1 in --version) echo Version 2026.1.0;; --help) echo '  --nvtx-include arg';; esac
+    while [ $# -gt 3 ]; do shift; done
+    [ "$2" != --enter-command ] || exec ')" +
+                                         cli::find_tool("nsys", nsight_folder()) +
+                                         "' profile --trace=nvtx --sample=none --cpuctxsw=none "
+                                         "--resolve-symbols=false --export=sqlite -o '" +
+                                         report + "' \"$@\"\n");
+  std::filesystem::permissions(run.home / "ncu", std::filesystem::perms::owner_all);
+  run({"--backend", "ncu", "--install-dir=~", "--backend-args", "--nvtx-include a/", "--", test::driven_host,
+       "overlap"});
+  const char* const query = "select value, (select group_concat(text) from NVTX_EVENTS as around "
+                            "  where around.eventType = 60 and around.start < phase.start "
+                            "  and phase.end < coalesce(around.end, 9e18)) "
+                            "from NVTX_EVENTS as phase join StringIds on textId = id "
+                            "where value in ('nested', 'late', 'between') order by start";
+  CHECK(test::run({"sqlite3", report + ".sqlite", query}).out ==
+        "nested|profiled,collection 1\nlate|profiled,collection 1\nbetween|unprofiled\n");
+}
+
 TEST_CASE("the options of nsys and ncu are checked against their help") {
   const test::backend_run run;
   const auto refusal = [&](const char* name, const char* launch, const char* region) {

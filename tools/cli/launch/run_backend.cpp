@@ -22,7 +22,8 @@ std::vector<std::string> words_of_option(const char* option, const std::string& 
 } // namespace
 
 void run_backend::declare(option_list& options) {
-  options.text("--backend", "NAME", name_, "Profile with one of: " + detail::names_in(backend_table));
+  options.text("--backend", "NAME", name_,
+               "Profile with one of: " + detail::names_in(backend_table) + note_on_untried_backends());
   options.text("--backend-args", "WORDS", launch_text_, "Options for the tool when it launches the command");
   options.text("--region-args", "WORDS", region_text_,
                "Options for the tool in each collection, such as --stats=true for nsys");
@@ -70,6 +71,7 @@ void run_backend::put_in_environment(const std::string& recordings) {
   set_environment(detail::backend_socket_variable, workspace_ ? tool_run::socket_in(*workspace_) : "");
   if (!workspace_)
     return;
+  set_environment(detail::backend_gaps_variable, ready_.driver->needs_gaps_marked() ? "1" : "");
   // A question may have to wait for the stop of an earlier collection, and then for a start.
   set_environment(detail::backend_patience_variable, std::to_string(2 * request_.patience_seconds + 10));
   const std::string folder = report_folder_.empty() ? recordings : detail::with_home_expanded(report_folder_);

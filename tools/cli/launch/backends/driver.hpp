@@ -58,6 +58,8 @@ public:
   virtual result<std::string> check_version() const = 0;
   virtual result<option_rules> read_rules() const = 0;
   virtual status accept(staged_options options) = 0;
+  /// Whether an NVTX range must cover the time between collections.
+  virtual bool needs_gaps_marked() const { return false; }
   /// Whether the tool can work on this machine. `harmless` is a program that does nothing.
   virtual status try_out(const std::string& harmless) = 0;
 

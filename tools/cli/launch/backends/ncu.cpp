@@ -1,5 +1,8 @@
 // Nsight Compute: it cannot be started and stopped, so it writes one report of all that NVTX ranges mark as
 // profiled. Each collection is cut out of that afterwards.
+//
+// ncu takes a kernel that matches any `--nvtx-include` and no `--nvtx-exclude`. Beside the user's, an include
+// of ours would add kernels. So then the time between collections is marked, and excluded.
 #include "ncu.hpp"
 
 #include "driver.hpp"
@@ -36,9 +39,14 @@ public:
   explicit ncu_driver(driver_setup setup) : ncu_{std::move(setup.tool)}, scratch_{std::move(setup.scratch)} {}
 
   result<std::string> check_version() const override {
-    return can_cut() ? ""
-                     : ncu_.title() + " cannot export part of a report, which came with 2024.3; "
-                                      "the results go to the console only";
+    if (ncu_.version() >= tool_version{2024, 4, 0})
+      return std::string{};
+    return ncu_.title() +
+           (can_cut() ? ""
+                      : " cannot export part of a report, which came with 2024.3; "
+                        "the results go to the console only. It also") +
+           " cannot follow a range that ends on another thread, which came with 2024.4; "
+           "with captures on several threads, a collection may have the wrong kernels";
   }
 
   result<option_rules> read_rules() const override {
@@ -73,8 +81,14 @@ public:
 
   status accept(staged_options options) override {
     options_ = std::move(options);
+    if (!can_cut() && options_.region.find("nvtx-include") != nullptr)
+      return failure{"with " + ncu_.title() +
+                     ", --nvtx-include in --region-args would print kernels of other collections; "
+                     "give it in --backend-args"};
     return {};
   }
+
+  bool needs_gaps_marked() const override { return has_users_ranges(); }
 
   status try_out(const std::string& harmless) override {
     const result<std::string> ran = ncu_.run(options_.launch.between({"--nvtx"}, {harmless}));
@@ -84,10 +98,15 @@ public:
   result<std::vector<std::string>> launch(const std::string& stem) override {
     stem_ = stem;
     whole_ = (can_cut() ? stem : scratch_ + '/' + std::string{detail::file_name_of(stem)}) + ".ncu-rep";
-    return options_.launch.between({ncu_.path(), "--nvtx", "--nvtx-include", "phasetrace@profiled",
-                                    "--target-processes", "all", "--force-overwrite", "--export",
-                                    with_percents_doubled(whole_)},
-                                   {});
+    std::vector<std::string> first{ncu_.path(), "--nvtx"}, last;
+    // ncu's manual puts the includes before the excludes.
+    if (has_users_ranges())
+      last = {"--nvtx-exclude", "phasetrace@unprofiled"};
+    else
+      first.insert(first.end(), {"--nvtx-include", profiled_range});
+    first.insert(first.end(), {"--target-processes", "all", "--force-overwrite", "--export",
+                               with_percents_doubled(whole_)});
+    return options_.launch.between(first, last);
   }
 
   result<std::string> start(const collection& begun) override { return label_of(begun); }
@@ -95,6 +114,9 @@ public:
 
   findings finish(const std::vector<collection>& made, const std::function<bool()>& is_hurried) override {
     findings found;
+    if (has_users_ranges() && can_cut() && os::facts_about(whole_).size != 0)
+      if (const status kept = is_hurried() ? failure{"the run was interrupted"} : keep_only_profiled(); !kept)
+        found.warnings = {whole_ + " may have kernels from outside the profiled phases: " + kept.error()};
     if (os::facts_about(whole_).size == 0) {
       if (!made.empty())
         found.warnings = {"ncu wrote no report: it profiled no kernel in a profiled phase"};
@@ -112,7 +134,23 @@ public:
   }
 
 private:
+  static constexpr const char* profiled_range = "phasetrace@profiled";
+
   bool can_cut() const { return ncu_.version() >= tool_version{2024, 3, 0}; }
+  bool has_users_ranges() const { return options_.launch.find("nvtx-include") != nullptr; }
+
+  /// A process without the profiler marks no gaps, so ncu took all of its kernels in the user's ranges.
+  status keep_only_profiled() const {
+    const std::string kept = stem_ + "-profiled.ncu-rep";
+    const result<bool> cut = cut_ncu_report(ncu_, whole_, "--nvtx-include", profiled_range, kept);
+    if (!cut)
+      return failure{cut.error()};
+    if (!*cut)
+      os::remove_file(whole_);
+    else if (const int error = os::rename_over(kept, whole_))
+      return failure{"cannot rename " + kept + ": " + std::string{os::describe_error(error)}};
+    return {};
+  }
 
   /// It has no character that ncu's filters would need escaped, as the name of a phase may.
   static std::string label_of(const collection& made) { return "collection " + std::to_string(made.number); }
