@@ -3,7 +3,7 @@ if(NOT TARGET phasetrace-cli OR NOT TARGET tinyc)
 endif()
 
 phasetrace_suite(cli c_test.cpp compatibility_test.cpp examples_test.cpp manual_test.cpp reading_test.cpp report_test.cpp
-                 run_options_test.cpp run_test.cpp)
+                 run_options_test.cpp run_test.cpp tutorial_test.cpp)
 add_dependencies(test-cli phasetrace-cli tinyc phasetrace-autostart-objects)
 target_compile_definitions(test-cli PRIVATE AUTOSTART_OBJECT="$<TARGET_OBJECTS:phasetrace-autostart-objects>")
 
