@@ -52,7 +52,7 @@ PHASETRACE_DETAIL_PER_MODULE inline void read_own_attribute(const void* items, s
   *into = to_raw(static_cast<const attribute*>(items)[index]);
 }
 
-/// The start of a message of type `Message`.
+/// Builds the `head` member of a message of type `Message`.
 template <class Message>
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_HOT inline raw_message
 head_of(std::string_view name, attribute_list attributes = {}) noexcept {

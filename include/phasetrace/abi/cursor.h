@@ -1,20 +1,23 @@
-// A thread's place in a recording, which the recorder lends to the bus. The bus then counts and times the
-// usual phase itself, with no message. messages.h has the rules for these structures.
+// A thread's write position in a recording, which the recorder lends to the bus. The bus then counts and
+// times most phases itself, without sending a message. messages.h has the rules for these structures.
 #pragma once
 
 // NOLINTBEGIN(modernize-use-using)
 #include <phasetrace/abi/listeners.h>
 
-/// One name under one outer step: the call tree without its subjects. It is open at most once at a time.
+/// One name under one outer step. Steps form the call tree without its subjects, in memory only, and cache
+/// the node records in the file. A step is open at most once at a time.
 typedef struct phasetrace_abi_step {
-  /// What began first inside it, and what began after it, the last time. Never null.
+  /// Predictions from the previous visit: the step that began first inside this step, and the step that began
+  /// after this step ended. Never null.
   struct phasetrace_abi_step *first_inner, *next;
   struct phasetrace_abi_step* outer;
-  /// The node record of its latest call, and that of the outer step at the time.
+  /// The node record of this step's latest call, and the outer step's node record at that time.
   void *node, *outer_node;
-  /// While it is open: its phase, and the time of the calls that have ended directly inside.
+  /// While the step is open: the id of its phase, and the total time of the calls that have ended directly
+  /// inside it.
   uint64_t phase_id, inner_ticks;
-  /// Its name, if `node` is also right for a phase with no subject or size of its own; otherwise 0.
+  /// The step's name id, if a phase with no subject or size of its own may reuse `node`; otherwise 0.
   uint32_t bare_name_id;
   uint32_t node_number;
 } phasetrace_abi_step;
@@ -22,27 +25,33 @@ typedef struct phasetrace_abi_step {
 /// Where the next entry of the timeline goes.
 typedef struct phasetrace_abi_window {
   char* next;
-  /// Before this, a short phase needs no further check.
+  /// While `next < short_limit`, a packed entry may be appended with no other check.
   char* short_limit;
   uint64_t previous_end;
-  /// The chunk's `progress`, which is the end of what is written plus the second member.
+  /// The window chunk's `progress` word. To publish the bytes up to the address `end`:
+  ///
+  ///     *progress = (uintptr_t)end + address_to_progress;
   uint64_t* progress;
   uint64_t address_to_progress;
 } phasetrace_abi_window;
 
-/// Times are ticks. All but `origin` and `latest` count from the origin.
+/// Times are in ticks. `origin` and `latest` are readings of the clock, and `calibrate_at` counts from
+/// `origin`. `nanosecond` and `granularity` are durations.
 typedef struct phasetrace_abi_cursor {
   /// The innermost open step, or the root.
   phasetrace_abi_step* top;
-  /// `first_inner` of the step that began last, or `next` of the one that ended last.
+  /// Points to the prediction for the next phase: `first_inner` of a step that has just begun, or `next` of a
+  /// step that has just ended.
   phasetrace_abi_step** expected;
   uint64_t origin, latest, nanosecond, granularity, calibrate_at;
   uint64_t* thinned;
   phasetrace_abi_window window;
-  /// The step under `top` for a phase that is about to begin, with its node. Null if there is no room.
+  /// Finds or creates the step under `top`, and its node, for a phase that is about to begin. Returns null if
+  /// the recording has no room.
   phasetrace_abi_step* (*find)(struct phasetrace_abi_cursor* cursor,
                                const phasetrace_abi_phase* phase)PHASETRACE_DETAIL_NOEXCEPT;
-  /// Does the rest for a call that has been added to its node: attributes, a long entry, calibration.
+  /// The slow part of ending a call, after its time was added to its node: recording attributes, writing a
+  /// timeline entry that cannot be packed, and calibrating the clock.
   void (*finish)(struct phasetrace_abi_cursor* cursor, const phasetrace_abi_step* step,
                  const phasetrace_abi_phase* phase, uint64_t duration) PHASETRACE_DETAIL_NOEXCEPT;
 } phasetrace_abi_cursor;

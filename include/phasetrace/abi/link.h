@@ -19,8 +19,9 @@ static inline const phasetrace_abi_bus* phasetrace_detail_started_bus(void) { re
 
 #else
 
-/// The autostart headers define this. It returns the state, after making a bus if asked to.
-#ifdef PHASETRACE_DETAIL_WINDOWS // No function may be missing there, so they set a pointer when they load.
+/// The autostart headers define this function. It returns the process's state, and first creates the bus if
+/// `makes_bus` is nonzero.
+#ifdef PHASETRACE_DETAIL_WINDOWS // Windows has no weak functions, so autostart sets a pointer.
 PHASETRACE_DETAIL_WEAK phasetrace_abi_state* (*phasetrace_abi_host_v1)(int makes_bus) = 0;
 #else
 PHASETRACE_DETAIL_WEAK phasetrace_abi_state* phasetrace_abi_host_v1(int makes_bus);
@@ -28,7 +29,8 @@ PHASETRACE_DETAIL_WEAK phasetrace_abi_state* phasetrace_abi_host_v1(int makes_bu
 extern PHASETRACE_DETAIL_PER_MODULE phasetrace_abi_state phasetrace_detail_unlinked, *phasetrace_detail_state;
 #endif
 
-/// Stands in until a module's first use. It claims every listener, so one test covers "off" and "not linked".
+/// A placeholder for the state until the module first uses the bus. All its `listening` bits are set, so the
+/// first call takes the slow path and links the module, and the fast path needs no separate test for that.
 PHASETRACE_DETAIL_WEAK phasetrace_abi_state phasetrace_detail_unlinked = {0, 0, UINT32_MAX, 0, 0, 0, 0, {0}};
 PHASETRACE_DETAIL_WEAK phasetrace_abi_state* phasetrace_detail_state = &phasetrace_detail_unlinked;
 
@@ -36,7 +38,8 @@ PHASETRACE_DETAIL_WEAK phasetrace_abi_state* phasetrace_detail_state = &phasetra
   PHASETRACE_DETAIL_UNLIKELY(                                                                                \
       PHASETRACE_DETAIL_LOAD(PHASETRACE_DETAIL_LOAD(phasetrace_detail_state)->listening) & (kinds))
 
-/// Threads that do this at once store the same pointer.
+/// Finds the process's state, and caches the pointer for this module. Threads that race here store the same
+/// pointer. The release store pairs with the acquire loads of `phasetrace_detail_state`.
 PHASETRACE_DETAIL_RUNS_ONCE static inline phasetrace_abi_state* phasetrace_detail_link(void) {
   static phasetrace_abi_state unheard;
 #ifdef PHASETRACE_DETAIL_SHARED_BLOCK
@@ -60,7 +63,8 @@ PHASETRACE_DETAIL_HOT static inline const phasetrace_abi_bus* phasetrace_detail_
   return PHASETRACE_DETAIL_LOAD(phasetrace_detail_linked_state()->bus);
 }
 
-/// Null unless one of these kinds has a listener. That case costs two loads and a branch.
+/// Returns the bus if one of these kinds has a listener. Otherwise returns null, at a cost of two loads and a
+/// branch.
 PHASETRACE_DETAIL_HOT static inline const phasetrace_abi_bus* phasetrace_detail_bus_if_heard(uint32_t kinds) {
   const phasetrace_abi_state* state = PHASETRACE_DETAIL_LOAD(phasetrace_detail_state);
   if (!PHASETRACE_DETAIL_UNLIKELY(PHASETRACE_DETAIL_LOAD(state->listening) & kinds))

@@ -1,4 +1,5 @@
-// Finding the one bus of the process: all that a file which only emits has to compile.
+// Finding the one bus of the process. A file that only records phases and messages compiles no other part of
+// the bus.
 #pragma once
 
 #include <phasetrace/abi/bus.h>
@@ -24,12 +25,15 @@ PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_RUNS_ONCE inline phase_token
 link_and_begin(phase_site* site) noexcept;
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_RUNS_ONCE inline void link_and_end(phase_token token) noexcept;
 
-/// Stands in until a module's first use. It claims every listener, so one test covers "off" and "not linked".
+/// A placeholder for the state until the module first uses the bus. All its `listening` bits are set, so the
+/// first call takes the slow path and links the module, and the fast path needs no separate test for that.
 PHASETRACE_DETAIL_PER_MODULE inline shared_state unlinked_state{
     sizeof(shared_state), 0, ~0U, link_and_begin, link_and_end, nullptr, nullptr, {}};
 PHASETRACE_DETAIL_PER_MODULE inline shared_state* module_link = &unlinked_state;
 
-/// Null only when there is no memory.
+/// Points `module_link` to the process's state, and returns that state. Returns null only when there is no
+/// memory. The compare-exchange pairs with the acquire load in `state_so_far`; if threads race, all use the
+/// winner's state.
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_RUNS_ONCE inline shared_state* link_module() noexcept {
 #ifdef PHASETRACE_DETAIL_SHARED_BLOCK
   auto* found = static_cast<shared_state*>(
@@ -55,13 +59,13 @@ inline phase_token link_and_begin(phase_site* site) noexcept {
              : 0;
 }
 
-/// For a phase that began in another module, before this one had used the bus.
+/// Ends a phase that began in another module, when this module has not used the bus yet.
 inline void link_and_end(phase_token token) noexcept {
   if (const shared_state* state = link_module())
     os::load(state->end)(token);
 }
 
-/// Perhaps still `unlinked_state`.
+/// The module's state, without linking: the result may still be `unlinked_state`.
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_HOT inline shared_state& state_so_far() noexcept {
   return *os::load(module_link);
 }
@@ -77,8 +81,8 @@ link_and_check(std::uint32_t bits) noexcept {
   return state != nullptr && (os::load(state->listening) & bits) != 0;
 }
 
-/// The whole cost of instrumentation that is off: two loads and a branch. Once it has been true,
-/// `dispatcher_if_linked()` is not null in this module.
+/// Whether a listener wants any of these kinds. This is the whole cost of instrumentation that is off: two
+/// loads and a branch. Once it has returned true, `dispatcher_if_linked()` is not null in this module.
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_HOT inline bool listening(std::uint32_t bits) noexcept {
   const std::uint32_t kinds = os::load(state_so_far().listening);
   return PHASETRACE_DETAIL_UNLIKELY((kinds & bits) != 0) &&
@@ -91,9 +95,11 @@ PHASETRACE_DETAIL_PER_MODULE inline const dispatch_table* dispatcher_if_any() no
   return state != nullptr ? os::load(state->bus) : nullptr;
 }
 
-/// Also null until this module's first use of the bus. Signal-safe. The loader may bind a function that is
-/// not per module to another module's copy, so such a function calls this only after calling `listening`
-/// itself.
+/// Like `dispatcher_if_any`, but signal-safe, because it does not link the module. So it also returns null
+/// until this module's first use of the bus.
+///
+/// The loader may bind a function that is not PHASETRACE_DETAIL_PER_MODULE to another module's copy, and that
+/// module may not be linked yet. So such a function must call `listening` itself before it calls this.
 PHASETRACE_DETAIL_PER_MODULE inline const dispatch_table* dispatcher_if_linked() noexcept {
   return os::load(state_so_far().bus);
 }

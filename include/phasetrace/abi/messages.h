@@ -17,7 +17,7 @@
 #define PHASETRACE_DETAIL_NOEXCEPT
 #endif
 
-/// Borrowed, with no zero at its end.
+/// Borrowed, and not null-terminated.
 typedef struct phasetrace_abi_text {
   const char* data;
   size_t size;
@@ -39,11 +39,12 @@ typedef struct phasetrace_abi_attribute {
   phasetrace_abi_value value;
   /// An `attribute_role`, and a `measure`.
   uint8_t role, measure;
-  /// All of it came from PHASETRACE_COUNT.
+  /// Nonzero if the whole value came from PHASETRACE_COUNT.
   uint8_t is_counter;
 } phasetrace_abi_attribute;
 
-/// The sender keeps them in its own form, so a list of any length is sent without a copy.
+/// The sender keeps the attributes in its own layout, and `read` converts one at a time. So a list of any
+/// length is sent without a copy.
 typedef struct phasetrace_abi_attributes {
   size_t count;
   const void* items;
@@ -56,13 +57,13 @@ typedef struct phasetrace_abi_thread {
   /// How many adopted contexts and running tasks it has open.
   uint32_t adoptions;
   uint64_t serial;
-  /// Changes when one of its open phases does, or it adopts a context. Never 0.
+  /// Changes whenever one of the thread's open phases is modified, or the thread adopts a context. Never 0.
   uint64_t revision;
 } phasetrace_abi_thread;
 
 /// An event, and the start of every other message.
 typedef struct phasetrace_abi_message {
-  /// Of the whole message.
+  /// The size in bytes of the whole message that starts with this structure.
   uint32_t size;
   phasetrace_abi_text name;
   phasetrace_abi_attributes attributes;
@@ -74,12 +75,12 @@ typedef struct phasetrace_abi_message {
 typedef struct phasetrace_abi_reading {
   phasetrace_abi_message head;
   phasetrace_abi_value value;
-  /// Of a time span, since the Unix epoch.
+  /// A time span's start, since the Unix epoch.
   int64_t start_ns;
 } phasetrace_abi_reading;
 
-/// The next phase of this thread is a profiled one. This comes first, so that starting a profiler is not
-/// timed.
+/// Announces that the thread's next phase is a profiled phase. It is sent before the phase begins, so that
+/// the time to start a profiler is not charged to the phase.
 typedef struct phasetrace_abi_profiled_phase {
   phasetrace_abi_message head;
   /// Its own subject, if it has one.

@@ -8,7 +8,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Call only after `listening` has been true.
+/// Call only after `listening` has returned true.
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_HOT inline void publish(listener_kind kind,
                                                                        raw_message& message) noexcept {
   dispatcher_if_any()->publish(to_raw(kind), &message);

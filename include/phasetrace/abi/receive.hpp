@@ -15,8 +15,9 @@ using raw_sample = phasetrace_abi_sample;
 using raw_metric = phasetrace_abi_metric;
 using raw_move = phasetrace_abi_move;
 
-/// The kinds that only recorders take. A span is a `raw_phase` that is sent with its start, and again with
-/// only its id, its end, and as its `depth` the index of the thread that began it.
+/// The kinds that only recorders take. A span is sent twice as a `raw_phase`. The first message has its name,
+/// subject and start. The second has only its id, its end, and in `depth` the index of the thread that began
+/// it.
 inline constexpr listener_kind metric_kind{21}, move_kind{22}, span_kind{23};
 
 enum class move_reason : std::uint8_t { pause, resume, refile };

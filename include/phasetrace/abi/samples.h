@@ -14,13 +14,13 @@ typedef struct phasetrace_abi_adoption {
 /// An executable or shared library, as it is loaded.
 typedef struct phasetrace_abi_module {
   uint32_t size;
-  /// As the loader has it, so it may be relative.
+  /// The path that the loader reports, which may be relative.
   const char* path;
   /// The bytes of the GNU build id. Empty if it has none.
   phasetrace_abi_text build_id;
-  /// What was added to the addresses in its file.
+  /// The load bias: an address in memory less the same address in the module's file.
   uintptr_t bias;
-  /// Differs from that of any module that was loaded here before.
+  /// Unique to this load, even if another module was loaded at the same address before.
   uint64_t key;
 } phasetrace_abi_module;
 
@@ -45,15 +45,16 @@ typedef struct phasetrace_abi_sample {
   const phasetrace_abi_sample_source* source;
   /// The innermost open phase. Null if there is none.
   const phasetrace_abi_phase* phase;
-  /// Innermost first. None if the stack was not walked, since that was taking too much of the time.
+  /// Innermost first. Empty if the sampler skipped the stack walk, because walking was taking too much of the
+  /// thread's time.
   const phasetrace_abi_frame* frames;
   size_t frame_count;
-  /// The periods that it stands for, and their length together.
+  /// The number of sampling periods that this sample stands for, and their total length.
   uint64_t weight;
   int64_t cpu_ns;
   /// The thread's CPU time since its last sample, the kernel's part included.
   int64_t thread_cpu_ns;
-  /// Whether the last frame is the thread's first.
+  /// Whether the walk reached the thread's outermost frame.
   uint8_t reaches_root;
 } phasetrace_abi_sample;
 // NOLINTEND(modernize-use-using)

@@ -1,5 +1,6 @@
-// What a process has one of, above the bus: its sessions, tracer, counter and profiler. messages.h has the
-// rules for these structures. The first module to offer one serves them all, and is pinned.
+// The process-wide singletons other than the bus: the list of sessions, the tracer, the block counter and the
+// profiler. The first module to offer a singleton provides it to all modules, and is pinned in memory.
+// messages.h has the rules for these structures.
 #pragma once
 
 // NOLINTBEGIN(modernize-use-using, modernize-redundant-void-arg)
@@ -11,9 +12,10 @@ typedef struct phasetrace_abi_session {
   uint32_t size;
   /// The environment started it, so it belongs to whoever launched the program.
   uint8_t is_automatic;
-  /// Atomic.
+  /// Guarded by the list's lock: see `phasetrace_abi_sessions`.
   struct phasetrace_abi_session* next;
-  /// Atomic. 0 once it is finalized. Whoever takes the id does the finalizing.
+  /// Atomic. 0 once the session is finalized. The thread that exchanges the id for 0 must finalize the
+  /// session.
   uint64_t listener_id;
   /// Absolute, or empty.
   const char* folder;
@@ -22,13 +24,14 @@ typedef struct phasetrace_abi_session {
   void (*set_active)(void* self, int is_active) PHASETRACE_DETAIL_NOEXCEPT;
   /// The file of this process's recording, or empty.
   phasetrace_abi_text (*path)(void* self) PHASETRACE_DETAIL_NOEXCEPT;
-  /// Keeps it alive for `finalize`.
+  /// Adds a reference, which keeps the session alive until `finalize`.
   void (*retain)(void* self) PHASETRACE_DETAIL_NOEXCEPT;
-  /// Takes the id that was in `listener_id`, and undoes one `retain`.
+  /// Pass the id that was taken from `listener_id`. It also drops the reference that `retain` added.
   void (*finalize)(void* self, uint64_t listener_id) PHASETRACE_DETAIL_NOEXCEPT;
 } phasetrace_abi_session;
 
-/// Each change to the chain is one store, so a forked child finds it whole.
+/// A linked list, guarded by `lock`. Each insertion or removal takes effect in one release store, so a forked
+/// child inherits a valid list even if another thread held the lock.
 typedef struct phasetrace_abi_sessions {
   uint32_t size, lock;
   phasetrace_abi_session* first;
@@ -49,12 +52,12 @@ typedef struct phasetrace_abi_kept_list {
   phasetrace_abi_text text;
 } phasetrace_abi_kept_list;
 
-/// Where a thread is among its traced calls. Each call puts back what it found, which also makes good the
-/// ends that `longjmp` skipped inside it.
+/// A thread's position among its traced calls. Each call restores the position that it found, which also
+/// corrects for inner calls whose ends a `longjmp` skipped.
 typedef struct phasetrace_abi_trace_position {
-  /// Of the innermost call, shown or not. Null for none.
+  /// The categories of the innermost traced call, whether or not that call is shown. Null for none.
   const phasetrace_abi_kept_list* categories;
-  /// The calls that are shown.
+  /// The number of open calls that are shown.
   uint32_t depth;
   /// Whether the innermost call is past the depth limit.
   uint8_t is_too_deep;
@@ -63,10 +66,10 @@ typedef struct phasetrace_abi_trace_position {
 typedef struct phasetrace_abi_tracing_thread {
   uint32_t size;
   phasetrace_abi_trace_position position;
-  /// 0, or the place on the stack below which a formatter, listener or sink runs. Traced functions run
-  /// untraced there.
+  /// While a formatter, listener or sink runs: the stack address below which it runs. Otherwise 0. Traced
+  /// functions that are called below this address run untraced.
   uintptr_t busy_below;
-  /// The same for a sink, which must not be entered again.
+  /// Like `busy_below`, but only for a sink, which must not be re-entered.
   uintptr_t logging_below;
 } phasetrace_abi_tracing_thread;
 
@@ -113,10 +116,10 @@ typedef struct phasetrace_abi_capture {
   const phasetrace_abi_thread* thread;
 } phasetrace_abi_capture;
 
-/// Why something failed. The caller provides it, and a function that fills it in returns 0.
+/// The reason for a failure. The caller provides the structure, and a function that fills it in returns 0.
 typedef struct phasetrace_abi_problem {
   uint32_t size;
-  /// It is on standard error already.
+  /// Nonzero if the reason has already been printed on standard error.
   uint8_t is_reported;
   size_t length;
   char text[1024];
@@ -147,24 +150,25 @@ typedef struct phasetrace_abi_log {
 
 typedef struct phasetrace_abi_profiler {
   uint32_t size;
-  /// Takes charge of the back end and the log, whatever the outcome. A back end whose `self` is null stands
-  /// for the one that the launcher chose, or else the sampler.
+  /// Takes ownership of the back end and the log, even if it fails. If `backend->self` is null, it uses the
+  /// back end that the launcher chose, or else the sampler.
   int (*enable)(const phasetrace_abi_profiler_settings* settings, const phasetrace_abi_backend* backend,
                 const phasetrace_abi_log* log, phasetrace_abi_problem* problem) PHASETRACE_DETAIL_NOEXCEPT;
   void (*disable)(void) PHASETRACE_DETAIL_NOEXCEPT;
-  /// Atomic. The counts are by `capture_outcome`.
+  /// Both are atomic. `counts` is indexed by `capture_outcome`.
   uint32_t is_running;
   uint64_t counts[8];
 } phasetrace_abi_profiler;
 
 /// What a module of `phasetrace run --backend` exports as `phasetrace_backend_module_v1`. Programs of every
-/// release load it, so it grows under a new name. Threads are as for `profiler_backend`.
+/// release load such modules, so a larger structure needs a new symbol name. The thread rules are those of
+/// `profiler_backend`.
 typedef struct phasetrace_abi_backend_module {
-  /// Returns null, or why it cannot be used; that text is valid until the next call.
+  /// Returns null on success. Otherwise returns the reason, which is valid until the next call.
   const char* (*open)(void)PHASETRACE_DETAIL_NOEXCEPT;
   /// Once for each `open` that succeeded.
   void (*close)(void) PHASETRACE_DETAIL_NOEXCEPT;
-  /// `label` is what the tool knows the collection by, or is empty. `depth` is that of the capture.
+  /// `label` is the tool's name for this collection, or is empty. `depth` is the capture's depth.
   void (*start)(const char* label, uint32_t depth) PHASETRACE_DETAIL_NOEXCEPT;
   void (*stop)(void) PHASETRACE_DETAIL_NOEXCEPT;
 } phasetrace_abi_backend_module;

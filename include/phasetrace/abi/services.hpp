@@ -10,7 +10,8 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Those that end in `started` only mark a part of autostart as done. The rest are structures of services.h.
+/// The values that end in `_started` are flags, each set when that part of autostart has run. The other
+/// values name structures in services.h.
 enum class service : std::uint8_t {
   sessions,
   tracer,
@@ -33,7 +34,9 @@ PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_OUT_OF_LINE inline void pin_this_
   os::store(this_module_is_pinned, true);
 }
 
-/// `own` is the calling module's copy. The first to be offered serves the process, and its module is pinned.
+/// Returns the process's one instance of a service. `own` is the calling module's candidate; the first
+/// candidate to be offered wins, and its module is pinned. The compare-exchange pairs with the acquire load,
+/// so every caller sees the winner fully initialized.
 template <class Service>
 PHASETRACE_DETAIL_PER_MODULE Service& service_of_process(service which, Service& own) noexcept {
   shared_state* state = linked_state();

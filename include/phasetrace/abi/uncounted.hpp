@@ -7,8 +7,8 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Puts the calling thread's count back at the end of its scope, in which no phase may begin or end. It is
-/// for work that differs from run to run. Signal-safe.
+/// Restores the calling thread's count of basic blocks at the end of the scope. Use it around work that
+/// differs from run to run. No phase may begin or end in the scope. Signal-safe.
 class uncounted_blocks {
 public:
   PHASETRACE_DETAIL_UNCOUNTED uncounted_blocks() noexcept {

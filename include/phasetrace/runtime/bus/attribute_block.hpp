@@ -23,7 +23,8 @@ public:
     return is_text(value) ? value.as.text.size : 0;
   }
 
-  /// Adds to the metric or replaces the property of the same key and role. Null if there is no room.
+  /// If an attribute has the same key and role, adds to it (a metric) or replaces its value (a property).
+  /// Otherwise appends a new attribute. Returns the attribute, or null if the block has no room.
   raw_attribute* merge(const raw_attribute& added) noexcept {
     raw_attribute* entry = entries_;
     while (entry != entries_ + count_ &&

@@ -9,7 +9,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Immutable but for its count. The copy of its subject follows it in memory.
+/// Only `references` changes after construction. A copy of the phase's subject follows the node in memory.
 struct context_node {
   raw_phase phase;
   raw_thread thread;
@@ -21,13 +21,16 @@ struct context_node {
   }
 };
 
+/// Relaxed is enough, as in `std::shared_ptr`: the caller already holds a reference, so the node cannot be
+/// freed meanwhile, and the increment publishes no data.
 inline void retain(context_node* node) noexcept {
   if (node != nullptr)
     node->references.fetch_add(1, std::memory_order_relaxed);
 }
 
 inline void release(context_node* node) noexcept {
-  // Acquire and release order every holder's reads before the free.
+  // Each decrement releases that holder's reads, and the last decrement acquires them all. So every read of
+  // the node happens-before the free.
   while (node != nullptr && node->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
     context_node* parent = node->parent;
     os::deallocate(node);

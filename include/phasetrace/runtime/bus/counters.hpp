@@ -1,7 +1,13 @@
-// Adding to the metrics of open phases. Recorders are told at once, so that a hang or a kill loses nothing.
+// Adding to the metrics of open phases. Recorders receive each amount at once, so a hang or a kill loses
+// nothing.
 //
-// A PHASETRACE_COUNT mostly runs many times in one phase. The first time, it notes where its two sums are.
-// While the phase, the listeners and the thread's `moves` stay the same, it then adds to them directly.
+// A PHASETRACE_COUNT usually runs many times in one phase. The first time, it sends a message and caches the
+// addresses of two sums in a `counter_place`: the total in the recording, and the phase's own attribute.
+// Later it adds to both sums directly, for as long as this holds:
+//
+//     place.phase_id == top().phase.id && place.stamp == listeners.version() + thread.moves
+//
+// `version()` and `moves` only grow, so their sum is unchanged only if both are.
 #pragma once
 
 #include <phasetrace/runtime/bus/dispatcher.hpp>
@@ -31,10 +37,14 @@ PHASETRACE_DETAIL_HOT inline counter_place& place_of_counter(thread_state& threa
       .counters[std::uint64_t{reinterpret_cast<std::uintptr_t>(literal.data)} * 0x9E3779B97F4A7C15U >> 57U];
 }
 
-/// For a thread's outermost entry. False if it must go the long way.
+/// The fast path, which adds through the cached addresses. Call it only in a thread's outermost entry (see
+/// entry.hpp). Returns false if the cache is stale or a sum would overflow; then call `count_in_general`.
 PHASETRACE_DETAIL_HOT inline bool try_count(const dispatcher& bus, thread_state& thread, raw_text literal,
                                             std::int64_t amount) noexcept {
   const counter_place& place = place_of_counter(thread, literal);
+  // `place.total` points into the recorder's file, so protect the recorder with a hazard pointer, and then
+  // validate it by loading `version()`. This is the protocol of `dispatcher::enter_route`. The release store
+  // that clears the hazard pointer orders the addition before the recorder's destruction.
   thread.slots[0].lender.store(place.recorder, std::memory_order_release);
   std::int64_t total = 0, share = 0;
   const bool holds = !PHASETRACE_DETAIL_UNLIKELY(
@@ -66,12 +76,15 @@ inline void count_in_general(dispatcher& bus, thread_state& thread, raw_text lit
   const bool is_recorded = bus.listeners.has_any(metric_kind);
   const listener* recorder = bus.listeners.sole(metric_kind);
   bus.tell_recorders(thread, metric_kind, message.head);
-  // A recording is not held to the limit on a phase's attributes.
+  // The limit on a phase's attributes does not apply to a recording, so nothing is lost if there is a
+  // recorder.
   if (share == nullptr && frame.is_phase() && !is_recorded)
     return bus.drop(&thread, drop_reason::attribute_limit);
   if (share != nullptr && static_cast<value_type>(share->value.type) != value_type::integer)
     ++thread.moves;
-  // A listener may count before the recorder has heard of the phase.
+  // Cache the addresses only if the set of listeners is stable (an odd version), and there is at most one
+  // recorder. Never cache inside a callback: a listener may count before the recorder has received the
+  // phase's beginning, and `total` then belongs to an outer phase.
   else if (version % 2 != 0 && !thread.is_in_callback() &&
            (!is_recorded || (recorder != nullptr && total != nullptr))) {
     counter_place& place = place_of_counter(thread, literal);

@@ -35,7 +35,9 @@ public:
     return true;
   }
 
-  /// The slot for a new entry of a thread that may be inside the bus already. Null if its call is dropped.
+  /// Returns the slot for a new entry, on a thread that may already be inside the bus (see entry.hpp).
+  /// Returns null if the call must be dropped: it comes from a signal handler that interrupted the library,
+  /// or it is nested too deeply.
   delivery_slot* find_level(thread_state& thread, std::uintptr_t here) noexcept {
     const entry_levels levels = count_entries(thread, here);
     write_off_entries(thread, levels, here);
@@ -47,8 +49,8 @@ public:
     return nullptr;
   }
 
-  /// Forgets the entries that will never return. Leaf listeners put their own data right when they hear of
-  /// it.
+  /// Frees the slots of the entries that a `longjmp` abandoned, and repairs the thread's stack of phases. It
+  /// then sends a `jumped_out` drop, on which leaf listeners such as the recorder repair their own data.
   PHASETRACE_DETAIL_COLD void write_off_entries(thread_state& thread, entry_levels levels,
                                                 std::uintptr_t here) noexcept {
     if (levels.live == levels.open)
@@ -65,7 +67,8 @@ public:
     drop(&thread, drop_reason::jumped_out);
   }
 
-  // `publish`, `try_begin` and `try_end` are for a thread's outermost entry. Their general forms are for any.
+  // `publish`, `try_begin` and `try_end` may be called only in a thread's outermost entry. The functions
+  // named `*_in_general` work at any level of nesting.
 
   PHASETRACE_DETAIL_HOT void publish(thread_state& thread, listener_kind kind,
                                      raw_message& message) noexcept {
@@ -97,8 +100,9 @@ public:
     return drops_[static_cast<std::size_t>(reason)].load(std::memory_order_relaxed);
   }
 
-  /// Null if `name_for` has not been asked for it, or had to cut it. A pass's name mostly stays at one
-  /// address, which is quicker to go by than a hash.
+  /// Looks up a name without interning it. Returns null if `name_for` has not interned this exact text, which
+  /// includes a name that was too long and was cut. A pass's name usually stays at one address, so a
+  /// per-thread cache indexed by address is tried before the hash table.
   PHASETRACE_DETAIL_HOT const interned_name* known_name(thread_state& thread,
                                                         std::string_view text) const noexcept {
     const interned_name*& guess = thread.recent_names[reinterpret_cast<std::uintptr_t>(text.data()) / 16 %
@@ -125,13 +129,16 @@ public:
       return *known;
     const interned_name& name = site->is_signature != 0 ? name_in_signature(thread, from_raw(site->name))
                                                         : name_for(thread, from_raw(site->name));
-    // Release ordering passes the name's text on to threads that never looked it up.
+    // This release store pairs with the acquire load in `known_name`, so a thread that finds the pointer also
+    // sees the name's text. Threads that race here store the same pointer.
     os::store(site->known, &name != other_ ? &name : nullptr);
     return name;
   }
 
-  // These two take the thread's route, or return 0 and false. With `IsPlain` they take only the plain route,
-  // for a phase that was expected and has no extras: all that is left then makes no call.
+  // The fast paths for beginning and ending a phase, through the thread's `phase_route`. They return 0 and
+  // false if the route cannot be used, and the caller then takes the general path. With `IsPlain` they handle
+  // only the cheapest case: the recorder is the only listener, the phase was predicted, and it has no extras.
+  // That case normally runs without any function call.
 
   template <bool IsPlain>
   PHASETRACE_DETAIL_HOT phase_token try_begin(thread_state& thread, const interned_name& name,
@@ -150,7 +157,8 @@ public:
     phase_frame& frame = stack.fill_next(name, about);
     const phase_token id = frame.phase.id;
     frame.newest_listener = thread.route.newest_listener;
-    // Before the clock is read, so that a first visit does not count towards the phase.
+    // Find or create the node before reading the clock, so that the cost of a first visit is not charged to
+    // the phase.
     if (!IsPlain && step == nullptr && cursor != nullptr)
       step = cursor->find(cursor, &frame.phase);
     if (about != nullptr)
@@ -198,7 +206,7 @@ public:
       drop(&thread, drop_reason::depth_limit);
     else if (about != nullptr && !stack.has_room_for(about->text))
       drop(&thread, drop_reason::text_cut);
-    // Looked at again, since the listeners for those drops may have begun phases of their own.
+    // Check the limits again, because the listeners for those drops may have begun phases of their own.
     if (stack.depth() > limits::depth || stack.is_full())
       return 0;
     if (stack.depth() == limits::depth)
@@ -215,14 +223,15 @@ public:
       close_top(thread);
   }
 
-  /// For the kinds that only recorders take. They never enter the bus, so this cannot nest for ever.
+  /// Delivers a kind of message that only recorders subscribe to. There is no check of the nesting limit,
+  /// because a recorder never calls back into the bus.
   PHASETRACE_DETAIL_OUT_OF_LINE void tell_recorders(thread_state& thread, listener_kind kind,
                                                     raw_message& message) const noexcept {
     message.thread = &thread.info;
     listeners.deliver(thread, kind, message, UINT64_MAX);
   }
 
-  /// For the frames from `first` to the top.
+  /// Tells the recorders that the frames from `first` to the top are being paused, resumed or refiled.
   PHASETRACE_DETAIL_OUT_OF_LINE void tell_of_move(thread_state& thread, move_reason reason,
                                                   phase_frame* first, std::uint64_t ticks,
                                                   std::int64_t earlier_size = -1) const noexcept {
@@ -240,7 +249,7 @@ public:
       tell_recorders(thread, move_kind, message.head);
   }
 
-  /// Ends the top frame, at `ticks` or else now.
+  /// Ends the top frame at the time `ticks`, or now if `ticks` is 0.
   PHASETRACE_DETAIL_OUT_OF_LINE void close_top(thread_state& thread, std::uint64_t ticks = 0) noexcept {
     phase_frame& frame = thread.phases.top();
     frame.token = 0;
@@ -255,13 +264,14 @@ public:
     pop(thread, frame);
   }
 
-  /// Ends what is open above a frame, as lost.
+  /// Ends every frame above `frame`, and counts each such phase as a `lost_end` drop.
   void close_above(thread_state& thread, const phase_frame& frame) noexcept {
     while (&thread.phases.top() != &frame)
       close_lost(thread);
   }
 
-  /// A listener may leave something open above a phase that is ending, which then needs a closer look.
+  /// Call before pushing a frame. A listener that is handling a phase's end may push a frame and leave it
+  /// open. Marking the frame below makes `pop` take the slow path, which closes such leftovers.
   static void note_if_nested(thread_state& thread) noexcept {
     if (thread.is_in_callback())
       thread.phases.top().extras |= phase_frame::other_extras;
@@ -277,14 +287,15 @@ public:
 
   static context_node* capture(thread_state& thread) noexcept {
     context_node* captured = nullptr;
-    // It allocates, and the host's allocator may record.
+    // Capturing allocates, and the host's allocator may itself call the bus.
     call_out(thread.slots[thread.nesting()], [&] { captured = thread.phases.capture(); });
     return captured;
   }
 
   phase_token adopt(thread_state& thread, context_node& adopted) noexcept {
     const raw_phase* current = thread.phases.innermost();
-    // A pool may run a task on the thread that submitted it, where it is already in the right place.
+    // A pool may run a job on the thread that submitted it. The context's phase is then already the innermost
+    // phase, and there is nothing to adopt.
     const bool already_there = current != nullptr && current->id == adopted.phase.id;
     if (already_there)
       return 0;
@@ -300,7 +311,7 @@ public:
     return thread.phases.top().phase.id;
   }
 
-  /// Ends all that is open, as lost.
+  /// Ends every open frame, and counts each phase as a `lost_end` drop.
   void close_all(thread_state& thread) noexcept {
     while (!thread.phases.empty())
       close_lost(thread);
@@ -317,7 +328,18 @@ private:
     return IsPlain ? os::read_counter() : clock().now();
   }
 
-  /// Announces the route's listeners. False if there is none, or it no longer holds.
+  /// Protects the route's listeners with hazard pointers, and then checks that the route is still current.
+  /// Returns false, with the hazard pointers cleared, if the route is stale or does not exist.
+  ///
+  ///     this thread                        a thread that unsubscribes
+  ///     store the hazard pointers          change the version
+  ///     compiler barrier, in version()     membarrier
+  ///     load the version                   load the hazard pointers
+  ///
+  /// So either this thread sees the new version and never touches the listeners, or the other thread sees the
+  /// hazard pointers and waits. A compiler barrier is enough because a route that has listeners exists only
+  /// while `membarrier` works: see `registry::can_go_short`. `delivery_slot` says why the stores are release
+  /// stores.
   template <bool IsPlain>
   PHASETRACE_DETAIL_HOT bool enter_route(thread_state& thread) const noexcept {
     const phase_route& route = thread.route;
@@ -335,7 +357,8 @@ private:
     thread.slots[0].lender.store(nullptr, std::memory_order_release);
   }
 
-  /// Tells the other listener, if there is one.
+  /// Clears the recorder's hazard pointer. If the route has a second listener, calls it and then clears its
+  /// hazard pointer too.
   template <bool IsPlain>
   PHASETRACE_DETAIL_HOT static void leave_route(thread_state& thread, listener_kind kind,
                                                 const phase_frame& frame) noexcept {
@@ -347,7 +370,7 @@ private:
     }
   }
 
-  /// Returns the message that tells of it. Signal-safe.
+  /// Counts a drop, and returns the message that reports it. Signal-safe.
   raw_reading count(const thread_state* thread, drop_reason reason) noexcept {
     const bool is_first = drops_[to_raw(reason)].fetch_add(1, std::memory_order_relaxed) == 0;
     if (is_first && reason == drop_reason::subject_threw)
@@ -370,7 +393,8 @@ private:
     if (about != nullptr)
       thread.phases.keep_subject(frame, about->text);
     frame.newest_listener = listeners.newest();
-    // Asking the runtime costs as much as reading the clock, so it is done only for listeners that want it.
+    // `std::uncaught_exceptions` costs as much as reading the clock, so call it only if a listener asked for
+    // it.
     if (listeners.detects_exceptions()) {
       frame.exceptions_at_begin = std::uncaught_exceptions();
       frame.extras |= phase_frame::other_extras;
@@ -381,7 +405,8 @@ private:
     return frame.phase.id;
   }
 
-  /// Closes whatever is open above the token's frame. False if that frame cannot be ended.
+  /// Closes every frame above the token's frame, so that the token's frame is on top. Returns false, and
+  /// counts a drop, if that frame is not on this thread or cannot be ended now.
   bool uncover(thread_state& thread, phase_token token) noexcept {
     phase_frame* frame = thread.phases.find(token);
     if (frame == nullptr || thread.nesting() >= delivery_slot_count ||
@@ -410,14 +435,15 @@ private:
   PHASETRACE_DETAIL_OUT_OF_LINE void pop_with_extras(thread_state& thread,
                                                      const phase_frame& frame) noexcept {
     close_above(thread, frame);
-    // Letting go of a context frees it, and the host's allocator may record.
+    // Releasing a context may free it, and the host's allocator may itself call the bus.
     context_node* held = thread.phases.pop();
     call_out(thread.slots[thread.nesting()], [held] { release(held); });
   }
 
   name_table* names_ = nullptr;
   const interned_name* other_ = nullptr;
-  /// On lines of their own: counting must not slow the threads that deliver.
+  /// Relaxed, because the counts guard no other data; a reader may just miss a drop that is being counted.
+  /// They have their own cache lines, so that counting does not slow the threads that deliver.
   alignas(64) std::atomic<std::uint64_t> drops_[drop_reason_count] = {};
 };
 

@@ -1,10 +1,12 @@
-// Telling why a thread enters the bus while it seems to be inside already.
+// Detecting re-entry. An *entry* is one call into the bus that has not returned yet. A thread can enter while
+// it seems to be inside already, for three reasons:
 //
-//   A listener records something.                       That is delivered, one level deeper.
-//   A signal handler has interrupted the library.       What it records is dropped, and counted.
-//   A handler or a listener jumped out with `longjmp`.  The entry that it left is written off.
+//   A listener records something.                  The new message is delivered, one level deeper.
+//   A signal handler interrupted the library.      What the handler records is dropped, and counted.
+//   A handler or a listener left by `longjmp`.     The abandoned entry is written off: its slot is freed.
 //
-// Each entry notes its caller's place on the stack. A later entry that is no deeper cannot be inside it.
+// To tell these apart, each entry saves its caller's stack pointer. The stack grows down, so a new entry
+// whose stack pointer is not lower cannot be nested inside the saved entry.
 #pragma once
 
 #include <phasetrace/platform/system.hpp>
@@ -16,15 +18,17 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// A listener may have switched to a fiber, whose addresses say nothing about the thread's stack.
+/// Whether both addresses lie in the thread's own stack; also true if that stack's bounds are unknown. A
+/// listener may have switched to a fiber, and addresses on different stacks cannot be compared.
 inline bool are_on_own_stack(thread_state& thread, std::uintptr_t one, std::uintptr_t other) noexcept {
-  // The flag comes first: finding the stack allocates, and the host's allocator may record.
+  // Set the flag first to prevent recursion: finding the stack allocates, and the host's allocator may call
+  // the bus.
   if (!std::exchange(thread.knows_stack, true))
     thread.stack = os::stack_of_this_thread();
   return thread.stack.end == 0 || (thread.stack.holds(one) && thread.stack.holds(other));
 }
 
-/// Whether the entry of this slot will never return. `here` is the place of a new one.
+/// Whether the entry in `slot` was abandoned and will never return. `here` is the new entry's stack pointer.
 inline bool was_jumped_out_of(thread_state& thread, const delivery_slot& slot, std::uintptr_t here) noexcept {
   const bool is_outside = here >= slot.entered_at && !os::is_on_alternate_stack();
   if (slot.is_calling_out)
@@ -33,7 +37,7 @@ inline bool was_jumped_out_of(thread_state& thread, const delivery_slot& slot, s
 }
 
 struct entry_levels {
-  /// The entries that have not returned, and those of them that still will.
+  /// `open` counts the entries that have not returned. The first `live` of them have not been abandoned.
   std::size_t open, live;
 };
 

@@ -1,7 +1,7 @@
-// Making this module's dispatcher the process's, if there is none yet.
+// Installing this module's dispatcher as the process's bus, unless another module has already done so.
 //
-// Every module that subscribes holds a copy of what is here, but only one copy is ever used: all modules
-// reach it through the dispatch table. So its static and thread-local variables are one per process.
+// Every module that subscribes compiles a copy of this code, but only the installed copy is used: all modules
+// call it through the dispatch table. So its static and thread-local variables exist once per process.
 #pragma once
 
 #include <phasetrace/abi/link.hpp>
@@ -16,7 +16,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Nothing here has a destructor, so it all works until the process is gone.
+/// No member has a destructor, so the bus keeps working during static destruction and until the process ends.
 class PHASETRACE_DETAIL_PER_MODULE hosted_bus {
 public:
   /// The process's dispatcher. Null if none could be set up, which is reported once.
@@ -29,7 +29,9 @@ public:
         return nullptr;
       installed = os::claim(state_so_far().bus, &table);
     }
-    // By every caller, since any of them may be the first to subscribe.
+    // Every caller stores these pointers, and not only the thread that installed the bus, because any caller
+    // may be the first to subscribe. Subscribing sets `listening` with a release store, so a thread that sees
+    // a bit there also sees the pointers.
     os::store(state_so_far().begin_bare, installed->begin_bare);
     os::store(state_so_far().end, installed->end);
     os::store(state_so_far().count, installed->count);
@@ -46,8 +48,9 @@ private:
     return false;
   }
 
-  // The host's own fork handlers may run between these two, and may record. So the thread is sent the slow
-  // way meanwhile, where a child is noticed before it can write to its parent's recording.
+  // The host's own fork handlers may run between these two functions, and may record. Clearing `current()`
+  // meanwhile sends the thread through `join`, which detects that it is in the child before anything is
+  // written to the parent's recording.
   static void before_fork() noexcept {
     bus.listeners.lock_for_fork();
     forking() = {os::process_id(), std::exchange(current(), nullptr)};
@@ -62,7 +65,9 @@ private:
     bus.listeners.unlock_after_fork();
   }
 
-  /// Those handlers may also change subscriptions, which needs the lock that is held across the fork.
+  /// The host's fork handlers may also subscribe or unsubscribe, which needs the lock that `before_fork`
+  /// holds. This guard releases that lock for its scope, and takes it again afterwards if it is in the
+  /// parent.
   class outside_fork {
   public:
     outside_fork() noexcept { after_fork(); }
@@ -95,10 +100,12 @@ private:
     return nullptr;
   }
 
-  /// Runs after the thread's `thread_local` destructors. If anything records later still, it joins again.
+  /// Runs at thread exit, after the thread's `thread_local` destructors. If the thread records again after
+  /// this, `join` gives it a state again.
   PHASETRACE_DETAIL_COLD static void leave(void* /*state*/) noexcept {
     const os::signals_held whole_step;
-    // The system has cleared the slot, and the listeners may ask where the thread is.
+    // The system has already cleared the thread-local slot. Restore it, because listeners may ask for the
+    // current phase or thread.
     slot.set(current());
     const std::uintptr_t here = PHASETRACE_DETAIL_CALLER_STACK();
     bus.write_off_entries(*current(), {count_entries(*current(), here).open, 0}, here);
@@ -138,7 +145,8 @@ private:
     return work(*open.thread);
   }
 
-  /// The hot entries handle this case inline, and leave the rest to `inside`.
+  /// Whether the thread has a state and is not inside the bus already. The hot entry points handle this
+  /// common case inline, and leave the other cases to `inside`.
   PHASETRACE_DETAIL_HOT static bool is_outside(const thread_state* thread) noexcept {
     return !PHASETRACE_DETAIL_UNLIKELY(thread == nullptr || thread->slots[0].entered_at != 0);
   }
@@ -153,7 +161,8 @@ private:
     bus.publish(*outermost, static_cast<listener_kind>(kind), *message);
   }
 
-  /// A thread that has no state cannot be given one here, so it borrows one for the call.
+  /// A signal handler cannot register a thread-exit callback, so a thread that has no state borrows a state
+  /// for this one call.
   static void publish_from_signal(std::uint32_t kind, raw_message* message) noexcept {
     auto* own = static_cast<thread_state*>(slot.get());
     thread_state* thread = own != nullptr ? own : bus.threads.take();
@@ -181,7 +190,7 @@ private:
     });
   }
 
-  // The hot entries only choose a way, and jump to it. So each way saves no more registers than it needs.
+  // The hot entry points only choose a path and tail-call it, so each path saves only the registers it needs.
 
   static phase_token begin_bare(phase_site* site) noexcept {
     return begin_at(PHASETRACE_DETAIL_CALLER_STACK(), site, nullptr);
@@ -287,7 +296,8 @@ private:
 
   static void count_named(raw_text name, std::int64_t amount) noexcept {
     count_from(name, amount, PHASETRACE_DETAIL_CALLER_STACK());
-    // A later name at this address must not be taken for this one.
+    // Counters are cached by the address of their name. This name is not a literal, so another name may later
+    // have the same address. Invalidate the cache.
     if (current() != nullptr)
       ++current()->moves;
   }
@@ -350,13 +360,14 @@ private:
     return bus.listeners.add(*spec);
   }
 
-  /// `id` is 0 for every callback.
+  /// Removes the listener with this `id`, or every callback if `id` is 0.
   PHASETRACE_DETAIL_COLD static void remove(std::uint64_t id, std::int64_t patience_ns,
                                             std::uintptr_t here) noexcept {
     const outside_fork paused;
     if (current() != nullptr)
       bus.write_off_entries(*current(), count_entries(*current(), here), here);
-    // Two threads that each waited, from inside a callback, for the other's listener would wait for ever.
+    // Do not wait from inside a callback: two threads that each waited for the other's listener would
+    // deadlock.
     bus.listeners.remove(id, current() == nullptr || current()->slots[0].entered_at == 0 ? patience_ns : 0);
   }
 
@@ -374,6 +385,8 @@ private:
   static int is_callee_subscribed() noexcept {
     const auto& thread = *static_cast<const thread_state*>(slot.get());
     const std::size_t level = thread.nesting();
+    // Relaxed loads are enough. Only this thread writes its slot. A stale true from `subscribed` is safe,
+    // because the hazard pointer in `calling` keeps the listener alive until this call returns.
     const listener* callee =
         level != 0 ? thread.slots[level - 1].calling.load(std::memory_order_relaxed) : nullptr;
     return callee != nullptr && callee->subscribed.load(std::memory_order_relaxed) ? 1 : 0;
@@ -402,7 +415,7 @@ private:
   PHASETRACE_DETAIL_THREAD_VARIABLE(fork) static inline fork_in_progress own_fork{};
   PHASETRACE_DETAIL_THREAD_VARIABLE(state) static inline thread_state* own_state = nullptr;
   PHASETRACE_DETAIL_HOT static fork_in_progress& forking() noexcept { return os::of_this_thread(own_fork); }
-  /// The same as `slot` holds, but quicker to read.
+  /// The calling thread's state. `slot` holds the same pointer, but is slower to read.
   PHASETRACE_DETAIL_HOT static thread_state*& current() noexcept { return os::of_this_thread(own_state); }
 
   static inline dispatcher bus;

@@ -16,18 +16,21 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 inline constexpr std::size_t listener_kind_count = std::extent_v<decltype(raw_listener::deliver)>;
 
-/// The bus's copy of a spec; its text follows it in memory. All but `subscribed` is guarded by the bus's lock
-/// or never changes.
+/// The bus's copy of a subscriber's spec, followed in memory by its prefix and label. `subscribed` is atomic.
+/// Every other member is either guarded by the registry's lock or constant once the listener is published.
 struct listener {
   raw_listener spec;
   std::uint64_t id = 0;
-  /// A bit for each kind that it is given.
+  /// A bit for each kind of message that the listener receives.
   std::uint32_t kinds = 0;
+  /// Cleared by `registry::remove`. Relaxed on both sides, because the asymmetric fence supplies the
+  /// ordering: see registry.hpp.
   std::atomic<bool> subscribed{true};
-  /// One for each list that names it, and one until its object is destroyed.
+  /// One reference for each list that contains the listener, and one more until `spec.object` is destroyed.
   std::size_t references = 1;
   listener* next = nullptr;
-  /// Once it has left: the thread that unsubscribed it is waiting for it, and will destroy it.
+  /// Set after unsubscribing, if the unsubscribing thread is waiting for the listener to return. It
+  /// identifies that thread, which is then the only thread that may destroy the listener's object.
   const void* awaited_by = nullptr;
 
   /// Null when there is no memory.
@@ -68,7 +71,8 @@ struct listener_list {
   listener* const* begin() const noexcept { return reinterpret_cast<listener* const*>(this + 1); }
   listener* const* end() const noexcept { return begin() + size; }
 
-  /// From those in the chain that starts at `first` which take `kind`. Null when there is no memory.
+  /// Builds the list of the listeners that take `kind`, from the linked list that starts at `first`. Returns
+  /// null when there is no memory.
   static listener_list* create(listener* first, std::size_t kind) noexcept {
     std::size_t count = 0;
     for (const listener* each = first; each != nullptr; each = each->next)

@@ -1,4 +1,4 @@
-// How one thread tells another that a phase of the other's has ended.
+// When a phase is ended on the wrong thread, this is how that thread tells the thread that owns the phase.
 #pragma once
 
 #include <phasetrace/runtime/bus/phase_stack.hpp>
@@ -8,10 +8,13 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Must be in zeroed memory. Any thread may post; its own thread takes. Lock-free.
+/// Must be created in zeroed memory. Any thread may call `post`; only the owning thread calls `take`.
+/// Lock-free: a poster claims a letter by changing its token from 0 to `being_written`, and publishes
+/// `end_ticks` by storing the real token.
 class mailbox {
 public:
-  /// It is lost if there is no room, which takes more ends than a thread can have open.
+  /// The message is lost if the mailbox is full. That takes more pending ends than a thread can have open
+  /// phases.
   void post(phase_token token, std::uint64_t end_ticks) noexcept {
     for (letter& each : letters_) {
       if (phase_token vacant = 0; each.token.compare_exchange_strong(vacant, being_written)) {
@@ -22,9 +25,12 @@ public:
     }
   }
 
+  /// Relaxed, because it is only a hint: `take` synchronizes through each letter's token. A stale false
+  /// delays the mail until the next check. The poster changes the registry's version after `post`, so an
+  /// owner that has seen the new version sees true here.
   bool has_mail() const noexcept { return has_mail_.load(std::memory_order_relaxed); }
 
-  /// Calls `use(token, end_ticks)` for each.
+  /// Removes each letter, and calls `use(token, end_ticks)` for it.
   template <class Use>
   void take(Use use) noexcept {
     has_mail_.store(false);

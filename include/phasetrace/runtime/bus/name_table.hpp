@@ -21,8 +21,13 @@ struct interned_name {
   }
 };
 
-/// Any thread may use it, without a lock. It must be created in zeroed memory, most of which it never
-/// touches.
+/// An insert-only, lock-free hash table that any thread may use. It must be created in zeroed memory, most of
+/// which it never touches.
+///
+/// A thread writes a name into `storage_`, and then publishes the name's id in a slot with a release
+/// compare-exchange. Every read of a slot has acquire ordering, so a thread that finds an id also sees the
+/// text. If two threads intern the same name at once, the loser returns the winner's name and wastes its
+/// copy.
 class name_table {
 public:
   /// Null if it has not been interned.
@@ -40,7 +45,7 @@ public:
   const interned_name* intern(std::string_view text) noexcept {
     const interned_name* fresh = nullptr;
     for (std::size_t slot = hash_bytes(text);; ++slot) {
-      // Acquire and release carry a name's text to the threads that find it.
+      // If the compare-exchange fails, it loads the winner's id into `id`, also with acquire ordering.
       std::uint32_t id = slots_[slot % slot_count].load(std::memory_order_acquire);
       if (id == 0) {
         if (fresh == nullptr && (fresh = copy(text)) == nullptr)
@@ -72,6 +77,8 @@ private:
                                                  static_cast<std::uint32_t>(offset + 1)};
   }
 
+  /// The number of names, and the bytes of `storage_` in use. Both are relaxed: `fetch_add` alone gives each
+  /// thread a range of its own, and `slots_` publishes the contents.
   std::atomic<std::size_t> count_{0};
   std::atomic<std::size_t> used_{0};
   /// The id of a name, which is its offset in the storage plus one; 0 for none.

@@ -12,15 +12,16 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Must be in zeroed memory. It has no destructor: call `clear`, or keep it for good.
+/// Must be created in zeroed memory. It has no destructor: call `clear`, or never free it.
 ///
-/// An entry belongs to a thread's index, so when its thread ends, the next new thread takes it over. A forked
-/// child starts with none: the parent's threads may have been halfway through changing theirs. Entries are in
-/// zeroed pages of their own, and must not point to the heap. All but `clear` is signal-safe.
+/// Entries are indexed by `raw_thread::index`, so when a thread ends, the next new thread inherits its entry.
+/// `thread_state::taken` orders that handover. A forked child starts with no entries, because the parent's
+/// threads may have been halfway through changing theirs. Each entry has zeroed pages of its own, and must
+/// not point to the heap. Every member function but `clear` is signal-safe.
 template <class Entry>
 class per_thread {
 public:
-  /// Null unless this very thread has taken one. Call on `thread`.
+  /// Returns null unless this thread itself has called `take`. Call it on `thread`.
   PHASETRACE_DETAIL_HOT Entry* find(const raw_thread& thread) const noexcept {
     const slot& own = slots_[thread.index];
     return own.serial == thread.serial ? own.entry : nullptr;
@@ -36,7 +37,7 @@ public:
       if (pages == nullptr)
         return nullptr;
       if constexpr (sizeof...(Arguments) == 0)
-        own.entry = new (pages) Entry; // With braces, it would write zeros to every page.
+        own.entry = new (pages) Entry; // No braces: they would write zeros to every page.
       else
         own.entry = new (pages) Entry{arguments...};
       os::store(own.process, os::process_id());
@@ -54,12 +55,13 @@ public:
     return PHASETRACE_DETAIL_UNLIKELY(own == nullptr) ? take(thread, arguments...) : own;
   }
 
-  /// The entry at an index, from any thread of `process`, which is the calling one. Null if there is none.
+  /// The entry at `index`, or null if there is none. Any thread may call this. `process` must be the id of
+  /// the calling process.
   Entry* at(std::uint32_t index, std::uint32_t process) const noexcept {
     return os::load(slots_[index].process) == process ? slots_[index].entry : nullptr;
   }
 
-  /// No index from this one on has an entry.
+  /// One more than the highest index that has an entry.
   std::uint32_t size() const noexcept { return os::load(used_); }
 
   /// Destroys the entries, once no thread can use them, after calling `finish(entry)` on each.
@@ -81,10 +83,11 @@ public:
 
 private:
   struct slot {
-    /// Of the thread that took it last.
+    /// The serial number of the thread that took the entry last.
     std::uint64_t serial;
     Entry* entry;
-    /// Stored after `entry`, so that another thread which sees it sees the entry too.
+    /// The process that created `entry`. Its release store in `take` pairs with the acquire load in `at`, so
+    /// another thread that sees this id also sees the constructed entry.
     std::uint32_t process;
   };
 

@@ -1,5 +1,5 @@
-// Phases that do not simply begin and end on top of one thread's stack: those of tasks, those that end out of
-// turn, those whose subject comes late, and spans.
+// Phases that do not simply begin and end on top of one thread's stack: the phases of tasks, phases that end
+// out of order, phases whose subject is set after they began, and spans.
 #pragma once
 
 #include <phasetrace/runtime/bus/dispatcher.hpp>
@@ -12,13 +12,16 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Never freed. A new task takes over that of one that has ended, with its number, so recordings grow with
-/// the tasks that live at once.
+/// Never freed. A new task reuses the state and the number of a task that has ended. So a recording grows
+/// with the number of tasks that exist at once, and not with the number ever created.
 struct task_state {
-  /// The `task`'s, and one while it runs.
+  /// One reference for the `task` object, and one more while the task runs. As in `std::shared_ptr`, an
+  /// increment is relaxed because the caller already holds a reference. A decrement is acquire-release, so
+  /// that every use of the task happens-before `retire`.
   std::atomic<std::uint32_t> references;
   std::uint32_t number;
-  /// Acquire and release on this hand `saved` from thread to thread.
+  /// The thread that is running the task, or null. It is a lock for `saved` and `request`: `claim` takes it
+  /// with an acquire compare-exchange, which pairs with the release store of null by the previous runner.
   std::atomic<const thread_state*> runner;
   task_state* next_spare;
   saved_phases saved;
@@ -30,6 +33,7 @@ class phase_mover {
 public:
   constexpr explicit phase_mover(dispatcher& bus) noexcept : bus_{bus} {}
 
+  /// Runs the task on this thread, and creates it first if `task` is null. Returns the token for `leave`, or
   /// 0 if the task cannot run here.
   phase_token enter(thread_state& thread, task_state*& task) noexcept {
     if ((task == nullptr && (task = new_task(thread)) == nullptr) || !claim(thread, *task))
@@ -47,7 +51,7 @@ public:
     return token;
   }
 
-  /// With a token of 0, it only lets go of the task.
+  /// Suspends the task that `enter` returned `token` for. With a token of 0, it only drops a reference.
   void leave(thread_state& thread, task_state& task, phase_token token) noexcept {
     if (token != 0) {
       if (phase_frame* start = thread.phases.find(token); start != nullptr && can_move(thread, *start)) {
@@ -62,21 +66,22 @@ public:
       retire(thread, task);
   }
 
-  /// Any end that is not that of the top phase on the thread's route.
+  /// The slow path for ending a phase, used whenever `dispatcher::try_end` fails.
   PHASETRACE_DETAIL_OUT_OF_LINE void end(thread_state& thread, phase_token token) noexcept {
     read_mail(thread);
     phase_frame* frame = thread.phases.find(token);
     if (frame == nullptr)
       post(thread, token);
-    // A task may end a phase of its scheduler's, and must not end with it.
+    // A task may end a phase that its scheduler began. The task's frames lie above that phase, but must stay
+    // open.
     for (const phase_frame* above = &thread.phases.top(); frame != nullptr && above != frame; --above)
       if (above->is_task() && can_move(thread, *frame))
         return end_alone(thread, *frame, 0);
     bus_.end_in_general(thread, token);
   }
 
-  /// Ends what other threads have ended for this one. They recall the cursors, so its next phase comes here
-  /// first.
+  /// Ends the phases of this thread whose end was called on another thread. The other thread also changes the
+  /// registry's version, which makes this thread's next phase take a slow path that calls this function.
   void read_mail(thread_state& thread) noexcept {
     if (PHASETRACE_DETAIL_UNLIKELY(thread.mail.has_mail()) && !thread.is_in_callback())
       take_mail(thread);
@@ -135,6 +140,7 @@ private:
     task_state* task = thread.spare_tasks;
     if (task != nullptr) {
       thread.spare_tasks = task->next_spare;
+      // Relaxed: no other thread can reach a task that was on this thread's free list.
       task->references.store(1, std::memory_order_relaxed);
       return task;
     }
@@ -147,8 +153,9 @@ private:
     return nullptr;
   }
 
-  /// A coroutine that hands itself to another thread may be resumed there before this one has let go of it.
-  /// That takes a moment, so the wait is short unless the host runs one task on two threads at once.
+  /// Makes this thread the task's runner. A coroutine that hands itself to another thread may be resumed
+  /// there before the first thread has left the task, so this function waits. The wait is short unless the
+  /// host runs one task on two threads at once; then it gives up after a second, and never waits again.
   bool claim(const thread_state& thread, task_state& task) noexcept {
     std::int64_t start_ns = 0;
     for (unsigned attempt = 0;; ++attempt) {
@@ -167,7 +174,7 @@ private:
     return false;
   }
 
-  /// The phases that it still has open end here, as lost.
+  /// Puts the task on the free list. Any phases that it still has open end here, as `lost_end` drops.
   PHASETRACE_DETAIL_COLD void retire(thread_state& thread, task_state& task) noexcept {
     if (!task.saved.empty() && task.saved.fit_on(thread.phases, 1)) {
       const phase_frame& below = thread.phases.top();
@@ -182,14 +189,16 @@ private:
     }
   }
 
-  /// False while listeners are being told of a phase above it.
+  /// False while listeners are handling a phase above `frame`, because that phase must stay on the stack.
   static bool can_move(const thread_state& thread, const phase_frame& frame) noexcept {
     return !thread.is_in_callback() || thread.phases.can_unwind_to(frame);
   }
 
-  /// Takes the frames from `first` on into `saved`. Recorders are told of those from `told` on.
+  /// Moves the frames from `first` to the top into `saved`. Recorders receive the frames from `told` to the
+  /// top, which may also include the task's marker below `first`.
   void pause(thread_state& thread, phase_frame* told, phase_frame* first, saved_phases& saved) noexcept {
-    // Listeners and the host's allocator run meanwhile, and must not end what is below.
+    // Listeners and the host's allocator run during this function. Hide the token of the frame below `first`,
+    // so that they cannot end that frame.
     const phase_token below = std::exchange(first[-1].token, 0);
     if (bus_.listeners.has_any(listener_kind::phase_pause))
       for (phase_frame* frame = &thread.phases.top(); frame >= first; --frame)
@@ -208,7 +217,7 @@ private:
     first[-1].token = below;
   }
 
-  /// Recorders are told of the frames from `told` on.
+  /// Pushes the frames in `saved` back on the stack. Recorders receive the frames from `told` to the top.
   PHASETRACE_DETAIL_OUT_OF_LINE void resume(thread_state& thread, phase_frame* told,
                                             saved_phases& saved) noexcept {
     const std::uint64_t now = bus_.clock().now();
@@ -229,7 +238,8 @@ private:
     frame.token = token;
   }
 
-  /// Ends a frame, at `ticks` or else now, and lets those above it go on.
+  /// Ends `frame` at the time `ticks`, or now if `ticks` is 0. The frames above it stay open: they are
+  /// paused, and then resumed one level lower.
   PHASETRACE_DETAIL_COLD void end_alone(thread_state& thread, phase_frame& frame,
                                         std::uint64_t ticks) noexcept {
     saved_phases above;
@@ -255,8 +265,13 @@ private:
   }
 
   dispatcher& bus_;
+  /// A lock-free stack of retired tasks. `retire` pushes with a release compare-exchange, which pairs with
+  /// the acquire exchange in `new_task`. The pusher's own loads are relaxed, since it never dereferences the
+  /// old head. `new_task` takes the whole stack at once, so there is no ABA problem.
   std::atomic<task_state*> spare_tasks_{nullptr};
+  /// Relaxed: the numbers only have to be unique.
   std::atomic<std::uint32_t> last_task_{0};
+  /// Relaxed: it guards no data, and a stale false only makes a thread wait a little longer.
   std::atomic<bool> has_waited_in_vain_{false};
 };
 

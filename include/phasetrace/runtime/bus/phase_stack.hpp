@@ -24,33 +24,38 @@ inline constexpr std::size_t stack_capacity = 2 * (limits::depth + 1);
 
 struct phase_frame {
   raw_phase phase = blank_phase();
-  /// What new phases are filed under: `phase`, or an adopted context's phase, or null at the bottom
-  /// and where a task starts.
+  /// The parent of any phase that begins above this frame. It is `&phase` for a phase, the context's
+  /// innermost phase for an adopted context, and null for the bottom frame and for the start of a task.
   const raw_phase* innermost = nullptr;
-  /// 0 while listeners are being told of this phase, when nothing may end it. It has the bit `ends_specially`
-  /// for what is no phase, and for a phase for which exceptions are counted; the guard's token never does.
+  /// The token that ends this frame. It is 0 while listeners are handling the phase, so that they cannot end
+  /// it.
+  ///
+  /// `ends_specially` is set for a frame that is not a phase, and for a phase that checks for exceptions. A
+  /// guard's token never has that bit, so the comparison in `try_end` fails and the slow path runs.
   phase_token token = 0;
   static constexpr phase_token ends_specially = phase_token{1} << 63U;
-  /// Listeners that subscribed after this one did not see the beginning.
+  /// The id of the newest listener when the phase began. Listeners with higher ids missed the beginning, so
+  /// they do not receive the end.
   std::uint64_t newest_listener = 0;
 
-  /// What must be undone when it is popped. The other extras are a member after `text_size` that has left its
-  /// default, and something that a listener began inside it.
+  /// Flags for the cleanup that popping this frame needs. `other_extras` means that a member declared after
+  /// `text_size` may differ from its default, or that a listener pushed a frame above this frame.
   std::uint8_t extras = 0;
   static constexpr std::uint8_t own_subject = 1, other_extras = 2;
-  /// The bytes of its own subject.
+  /// The length of the frame's own subject in the stack's text buffer. 0 if the subject is inherited.
   std::size_t text_size = 0;
   attribute_block* attributes = nullptr;
   /// The adopted context, or the copy of this phase if one was captured. Holds a reference.
   context_node* context = nullptr;
-  /// Negative if no listener asked.
+  /// `std::uncaught_exceptions()` when the phase began. Negative if no listener asked to detect exceptions.
   int exceptions_at_begin = -1;
 
   bool is_phase() const noexcept { return innermost == &phase; }
   bool is_task() const noexcept { return phase.task != 0; }
 };
 
-/// Used by its own thread alone, and by that thread's signal handlers through `innermost()`.
+/// Used only by its own thread, and by that thread's signal handlers through `innermost()`. No other thread
+/// reads it, so compiler fences are the only ordering that it needs.
 class phase_stack {
 public:
   /// Call once. `thread` outlives the stack.
@@ -61,7 +66,7 @@ public:
   }
 
   phase_token new_token() noexcept { return ++last_token_; }
-  /// The index of the thread that gave it out.
+  /// The index of the thread that issued `token`.
   static std::uint32_t thread_of(phase_token token) noexcept {
     return static_cast<std::uint32_t>(token >> thread_shift) - 1;
   }
@@ -71,7 +76,8 @@ public:
   const raw_phase* innermost() const noexcept { return top_->innermost; }
   std::size_t depth() const noexcept { return innermost() != nullptr ? innermost()->depth : 0; }
 
-  /// The request to which new phases belong. It is kept in the innermost frame that is no phase.
+  /// The id of the request to which new phases belong. It is stored in the innermost frame that is not a
+  /// phase: a task's marker, an adopted context, or the bottom frame.
   std::uint64_t& request() noexcept {
     phase_frame* frame = top_;
     while (frame->is_phase())
@@ -88,9 +94,9 @@ public:
     return subject.size <= limits::subject_size && subject.size <= sizeof text_ - text_size_;
   }
 
-  // A phase is pushed in three steps. The first sets what depends only on the frame's place, and so holds
-  // from one phase to the next: it is repeated only for a new depth, and after a context was pushed or
-  // popped.
+  // A phase is pushed in three steps: `prepare_next`, `fill_next` and `push`. `prepare_next` sets the members
+  // that depend only on the frame's index in the stack, which stay valid from one phase to the next. So it
+  // has work to do only at a new depth, and after a context or a task was pushed or popped.
 
   /// If true, `prepare_next` can be skipped, and the next phase is within the depth limit.
   bool is_next_ready() const noexcept { return top_ < ready_; }
@@ -111,7 +117,8 @@ public:
     ready_ = frame.phase.depth <= limits::depth ? &frame : top_;
   }
 
-  /// The frame borrows its subject, which is quicker to read than a fresh copy, until `keep_subject`.
+  /// Fills in the frame above the top. Until `keep_subject`, the frame points to the caller's subject text,
+  /// which is quicker to read than a copy that was just written.
   PHASETRACE_DETAIL_HOT phase_frame& fill_next(const interned_name& name, const raw_subject* about) noexcept {
     phase_frame& frame = top_[1];
     frame.phase.head.name = to_raw(name.text);
@@ -127,7 +134,7 @@ public:
     return frame;
   }
 
-  /// Needs room for it.
+  /// Copies the subject into the stack's text buffer. Check `has_room_for` first.
   PHASETRACE_DETAIL_HOT void keep_subject(phase_frame& next, raw_text text) noexcept {
     if (text.size == 0)
       return;
@@ -139,13 +146,14 @@ public:
 
   void push(phase_frame& next, std::uint64_t start_ticks) noexcept {
     next.phase.start_ticks = start_ticks;
-    // A signal handler that sees the new top sees it filled in.
+    // The fence keeps the frame's stores ahead of the store to `top_`, so that a signal handler that sees the
+    // new top sees a complete frame.
     os::compiler_fence();
     top_ = &next;
   }
 
-  /// Pushes an adopted context, whose reference it takes over, or else the start of a task. The stack must
-  /// not be full.
+  /// Pushes a frame that is not a phase: an adopted context, or the start of a task if `adopted` is null. The
+  /// frame takes over the caller's reference to `adopted`. The stack must not be full.
   PHASETRACE_DETAIL_OUT_OF_LINE void push_marker(phase_token token, context_node* adopted, std::uint32_t task,
                                                  std::uint64_t request) noexcept {
     prepare_next();
@@ -163,14 +171,14 @@ public:
     ++thread_->revision;
   }
 
-  /// Gives an open phase a subject of its own, which the open phases inside it inherit. Needs room for it
-  /// twice.
+  /// Gives an open phase a subject of its own, which the open phases inside it inherit. The text buffer must
+  /// have room for `2 * text.size()` more bytes.
   void replace_subject(phase_frame& changed, std::string_view text) noexcept {
-    // The text may be one of those that are about to move.
+    // Copy `text` first, because it may point into the part of the buffer that is about to move.
     const std::string_view kept{text_ + text_size_ + text.size(), text.size()};
     text.copy(text_ + text_size_ + text.size(), text.size());
     char* place = text_ + text_size_;
-    // A signal handler sees no subject meanwhile.
+    // Empty the subjects while their bytes move, so that a signal handler never reads torn text.
     for (phase_frame* frame = &changed; frame <= top_; ++frame) {
       place -= frame->text_size;
       frame->phase.subject.size = frame->is_phase() ? 0 : frame->phase.subject.size;
@@ -191,7 +199,8 @@ public:
     }
   }
 
-  /// The top frame's token must be 0 by now. Returns its context, if it has one, for the caller to release.
+  /// Set the top frame's token to 0 before calling this. Returns the frame's context, or null; the caller
+  /// must release it.
   context_node* pop() noexcept {
     phase_frame& frame = *top_;
     pop_plain(frame);
@@ -199,7 +208,7 @@ public:
     return std::exchange(frame.context, nullptr);
   }
 
-  /// For the top frame, if it holds no extras but its subject.
+  /// Pops `frame`, which must be the top frame and have no extras other than `own_subject`.
   PHASETRACE_DETAIL_HOT void pop_plain(phase_frame& frame) noexcept {
     const bool had_extras = frame.extras != 0;
     top_ = &frame - 1;
@@ -219,7 +228,7 @@ public:
     return nullptr;
   }
 
-  /// False if ending `frame` would pull a phase from under the listeners that are being told of it.
+  /// False if listeners are handling a phase above `frame`, which ending `frame` would pop while they use it.
   bool can_unwind_to(const phase_frame& frame) const noexcept {
     for (const phase_frame* above = top_; above != &frame; --above)
       if (above->token == 0)
@@ -250,8 +259,8 @@ public:
     return merged;
   }
 
-  /// After a signal handler has jumped out of any of these functions. At worst, one phase loses its
-  /// attributes.
+  /// Restores the stack's invariants after a signal handler left any of these functions by `longjmp`. At
+  /// worst, one phase loses its attributes.
   void repair() noexcept {
     if (phase_frame* torn = std::exchange(annotating_, nullptr)) {
       torn->attributes->clear();
@@ -268,7 +277,8 @@ public:
 
   /// A new reference to a copy of the open phases. Null if there are none, or no memory.
   context_node* capture() noexcept {
-    // Work that adopts the phase past the depth limit would have no room left to be timed at all.
+    // Leave out the `(other)` phase past the depth limit. Work that adopted that phase would be too deep to
+    // be timed at all.
     phase_frame* last = depth() > limits::depth ? top_ - 1 : top_;
     phase_frame* copied = last;
     while (copied->innermost != nullptr && copied->context == nullptr)
@@ -312,7 +322,8 @@ private:
   raw_thread* thread_ = nullptr;
   phase_frame* annotating_ = nullptr;
   phase_frame* top_ = nullptr;
-  /// The frames up to the first are prepared. Those beyond the second may never have been touched.
+  /// The frames up to `ready_` have been through `prepare_next`. The frames beyond `built_` may not have been
+  /// constructed yet.
   phase_frame *ready_ = nullptr, *built_ = nullptr;
   std::size_t text_size_ = 0;
   phase_token last_token_ = 0;

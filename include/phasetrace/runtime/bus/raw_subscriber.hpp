@@ -9,12 +9,13 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// How long the library waits for one of its own listeners to return. A thread that a signal handler has
-/// taken out of one may never come back to the bus.
+/// How long the library waits for one of its own listeners to return. The wait has a limit because a signal
+/// handler may have left the listener by `longjmp`, and that thread may never enter the bus again to clear
+/// its hazard pointer.
 inline constexpr std::int64_t own_listener_patience_ns = 2'000'000'000;
 
-/// Builds what `subscribe` takes. The bus holds an `Object`, and the
-/// messages go to its member `Part`, or to the object itself.
+/// Builds the `raw_listener` that `subscribe` takes. The bus holds an `Object`. Messages go to the object's
+/// data member `Part`, or to the object itself if `Part` is null.
 template <class Object, auto Part = nullptr>
 class raw_subscriber {
 public:
@@ -25,7 +26,8 @@ public:
     spec.label = to_raw(label);
   }
 
-  /// `Member` takes the kind's message.
+  /// Sends messages of `kind` to the member function `Member`, whose parameter must be that kind's message
+  /// type.
   template <auto Member>
   void take(listener_kind kind) noexcept {
     spec.declared_kinds |= bit_of(kind);

@@ -1,8 +1,20 @@
-// Who is subscribed, and how a message reaches them with no lock and no write to shared memory.
+// The set of listeners, and how a message reaches them with no lock and no write to memory that threads
+// share.
 //
-// A delivering thread announces in its own slot which list it reads and which listener it calls, and then
-// checks that each is still current. A thread that unsubscribes makes its change, and then looks at the
-// slots. The asymmetric fence between the two steps on each side means that one of them sees the other.
+// Listeners and lists are reclaimed with hazard pointers, which each thread keeps in its `delivery_slot`s:
+//
+//     a thread that delivers                     a thread that unsubscribes
+//     slot.calling = listener;                   listener->subscribed = false;
+//     fence.light();                             fence.heavy();
+//     if (listener->subscribed) call(listener);  wait until no slot holds listener;
+//     slot.calling = nullptr;                    destroy the listener's object;
+//
+// The asymmetric fence (fence.hpp) guarantees that at least one side sees the other's store. So either the
+// call is skipped, or the unsubscribing thread waits for it. If both sides could miss, a destroyed listener
+// would be called. A list is protected in the same way, through `slot.list` and a second load of `lists_`.
+//
+// There are two faster paths. `enter_sole` skips the list when a kind has only one listener. A `phase_route`
+// caches a thread's listeners for phases, and is validated against `version()`.
 #pragma once
 
 #include <phasetrace/runtime/bus/cursor.hpp>
@@ -19,7 +31,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Users' code never runs under its lock.
+/// Any thread may use it. A listener is never called or destroyed while the registry's lock is held.
 class registry {
 public:
   /// Call once, before any other member. `listening` gets a bit for each kind that has listeners.
@@ -30,8 +42,12 @@ public:
     fence_.prepare();
   }
 
-  /// Every listener up to this id is in the lists that are loaded afterwards.
+  /// The id of the newest listener. This acquire load pairs with the release store in `add`, which follows
+  /// `publish_lists`. So any list that the caller loads afterwards has every subscribed listener up to this
+  /// id.
   std::uint64_t newest() const noexcept { return newest_.load(std::memory_order_acquire); }
+  /// Call it after `newest()`. Relaxed is then enough: `add` stores this flag before `newest_`, so the flag
+  /// covers every listener that will receive the phase.
   bool detects_exceptions() const noexcept { return detects_exceptions_.load(std::memory_order_relaxed); }
 
   /// Calls the listeners of `kind` whose id is at most `newest_id`. The thread must have a free slot.
@@ -40,7 +56,8 @@ public:
     deliver_in(thread.slots[thread.nesting()], kind, message, newest_id, false);
   }
 
-  /// The same, through a free slot of the calling thread's. Signal-safe if the listeners are.
+  /// Like `deliver`, through `slot`, which must be a free slot of the calling thread. Signal-safe if the
+  /// listeners are.
   PHASETRACE_DETAIL_OUT_OF_LINE void deliver_in(delivery_slot& slot, listener_kind kind,
                                                 const raw_message& message, std::uint64_t newest_id,
                                                 bool only_to_leaves) const noexcept {
@@ -48,12 +65,16 @@ public:
     const listener_list* list = lists_[index].load(std::memory_order_acquire);
     if (list == nullptr)
       return;
+    // Store the hazard pointer and reload, until the list is still current after the store. The acquire loads
+    // pair with the release exchange in `publish_lists`, and make the list's entries visible.
     for (const listener_list* announced = nullptr; announced != list;) {
       announced = list;
       slot.list.store(announced, std::memory_order_release);
       fence_.light();
       list = lists_[index].load(std::memory_order_acquire);
     }
+    // The list holds a reference to each `listener`, so `subscribed` is safe to read. The hazard pointer in
+    // `calling` protects the subscriber's object.
     for (const listener* each : *list) {
       slot.calling.store(each, std::memory_order_release);
       fence_.light();
@@ -73,9 +94,12 @@ public:
       deliver();
   }
 
-  /// The short way for the common case, at a third of the cost: outside any callback, and with one listener
-  /// that takes every name. If that holds, this announces the listener and returns it; call it, and then
-  /// `leave_sole`.
+  /// The fast path for the common case, at a third of the cost of `deliver`: the thread is outside any
+  /// callback, and `kind` has exactly one listener, which has no prefix. Returns that listener, protected by
+  /// a hazard pointer; call the listener, and then `leave_sole`. Returns null in any other case.
+  ///
+  /// The first load is relaxed, because the pointer is not dereferenced until the second load confirms it.
+  /// That acquire load pairs with the release store in `publish_sole_listeners`.
   PHASETRACE_DETAIL_HOT const listener* enter_sole(thread_state& thread, listener_kind kind) const noexcept {
     const std::atomic<const listener*>& current = sole_[static_cast<std::size_t>(kind)];
     const listener* sole = current.load(std::memory_order_relaxed);
@@ -92,7 +116,8 @@ public:
     return sole;
   }
 
-  /// The same without the announcement, so the result may only be compared. It changes with `version()`.
+  /// The only listener of `kind`, or null. No hazard pointer is set, so do not dereference the result. It
+  /// stays valid for as long as `version()` is unchanged.
   const listener* sole(listener_kind kind) const noexcept {
     return sole_[to_raw(kind)].load(std::memory_order_acquire);
   }
@@ -102,16 +127,30 @@ public:
     thread.slots[0].calling.store(nullptr, std::memory_order_release);
   }
 
-  /// Changes with every subscription. A thread announces the listeners of its route, and then checks that
-  /// this has not changed since the route was planned.
+  /// Changes whenever a listener is added or removed, and on `recall_cursors`. A thread stores hazard
+  /// pointers for its route, and then checks that the version is still the one that the route was planned
+  /// for.
+  ///
+  /// The compiler fence keeps this load after those stores; it is the light half of the asymmetric fence. The
+  /// acquire load pairs with the increments, so the caller sees everything that was written before the
+  /// increment that it reads.
   PHASETRACE_DETAIL_HOT std::uint64_t version() const noexcept {
     os::compiler_fence();
     return version_.load(std::memory_order_acquire);
   }
 
+  /// Makes every thread plan its route again. It adds 2 to keep the version's parity, so it needs no lock.
   void recall_cursors() noexcept { version_.fetch_add(2); }
 
-  /// For a thread's outermost entry.
+  /// Rebuilds `thread.route`. Call it only in a thread's outermost entry.
+  ///
+  /// This is the read side of a seqlock, whose writer is `publish_sole_listeners`. The four members are
+  /// loaded between two loads of the version, and are used only if the version is odd and unchanged. If one
+  /// of these acquire loads sees a newer writer's release store, that writer's first increment happens-before
+  /// the second load of the version, so the check fails. The route then stays stale, and this phase takes the
+  /// general path.
+  ///
+  /// The second load of the version also validates the hazard pointer that protects the call of `lend`.
   PHASETRACE_DETAIL_COLD void plan_route(thread_state& thread) const noexcept {
     phase_route route;
     const std::uint64_t planned = version();
@@ -137,7 +176,8 @@ public:
     thread.slots[0].lender.store(nullptr, std::memory_order_release);
   }
 
-  /// Returns the new listener's id, or 0 when there is no memory. Owns the spec's object either way.
+  /// Returns the new listener's id, or 0 when there is no memory. Takes ownership of `spec.object` either
+  /// way.
   PHASETRACE_DETAIL_COLD std::uint64_t add(const raw_listener& spec) noexcept {
     listener* added = listener::create(spec);
     if (added == nullptr) {
@@ -153,7 +193,8 @@ public:
       is_in_all_lists = publish_lists(added->kinds);
       newest_.store(id, std::memory_order_release);
     }
-    // A listener that heard of beginnings and not of ends would go wrong.
+    // Memory ran out for some of the lists. Undo the subscription, because a listener must not receive
+    // beginnings without their ends.
     if (!is_in_all_lists) {
       remove(id, 0);
       return 0;
@@ -162,14 +203,14 @@ public:
     return id;
   }
 
-  /// Unsubscribes the listener with this id, or every callback for 0. It returns once none of them is
-  /// running, with their objects destroyed. One that still runs after `patience_ns` is destroyed by a later
-  /// change.
+  /// Unsubscribes the listener with this id, or every callback if `id` is 0. Waits until the removed
+  /// listeners are not running on any thread, and destroys their objects. If a listener is still running
+  /// after `patience_ns`, a later `add` or `remove` destroys its object instead.
   PHASETRACE_DETAIL_COLD void remove(std::uint64_t id, std::int64_t patience_ns) noexcept {
     const auto chosen = [id](const listener& each) {
       return id != 0 ? each.id == id : each.spec.is_callback != 0;
     };
-    const void* const waiter = patience_ns > 0 ? &chosen : nullptr; // Any address that no other thread has.
+    const void* const waiter = patience_ns > 0 ? &chosen : nullptr; // Unique to this call.
     {
       const holding guard{lock_};
       listener* removed = extract_if(subscribed_, chosen);
@@ -198,7 +239,7 @@ public:
       visit(*each);
   }
 
-  /// Held across `fork`, so that the child's copy is whole.
+  /// The lock is held across `fork`, so that the child never inherits a half-made change.
   void lock_for_fork() noexcept { lock(lock_.holder); }
   void unlock_after_fork() noexcept { unlock(lock_.holder); }
 
@@ -226,12 +267,13 @@ private:
     return extracted;
   }
 
-  /// Under the lock.
+  /// Call with the lock held.
   PHASETRACE_DETAIL_COLD void heavy_fence() noexcept {
     fence_.heavy([this] { publish_sole_listeners(); });
   }
 
-  /// Also looks at those that something else removed first.
+  /// Whether any unsubscribed listener that matches `chosen` is still running. That includes a listener that
+  /// another call unsubscribed first.
   template <class Predicate>
   bool any_departing_runs(Predicate chosen) noexcept {
     const holding guard{lock_};
@@ -241,8 +283,11 @@ private:
     return false;
   }
 
-  /// Under the lock. A list that once existed is never null again. If there is no memory the old list stays,
-  /// which is safe: delivery skips the listeners that have left. It is then false.
+  /// Rebuilds and publishes the list for each kind in `kinds`. Call with the lock held. A list that has been
+  /// published is never replaced by null, which `deliver_in` relies on.
+  ///
+  /// Returns false if memory ran out. The old list then stays, which is safe, because delivery skips
+  /// unsubscribed listeners.
   PHASETRACE_DETAIL_COLD bool publish_lists(std::uint32_t kinds) noexcept {
     bool is_whole = true;
     std::uint32_t listening = os::load(*listening_);
@@ -267,11 +312,14 @@ private:
     return is_whole;
   }
 
+  /// Whether the fast paths may call this listener. They test no prefix, detect no exceptions, and use only a
+  /// compiler barrier, which needs `membarrier` on the other side.
   bool can_go_short(const listener& each) const noexcept {
     return each.spec.prefix.size == 0 && each.spec.detect_exceptions == 0 && fence_.is_light_free();
   }
 
-  /// Under the lock.
+  /// Recomputes what the fast paths read: each kind's only listener, and the listeners of the route. Call
+  /// with the lock held. This is the write side of the seqlock that `plan_route` reads.
   PHASETRACE_DETAIL_COLD void publish_sole_listeners() noexcept {
     version_.fetch_add(1);
     for (std::size_t kind = 0; kind < listener_kind_count; ++kind) {
@@ -297,7 +345,8 @@ private:
     version_.fetch_add(1);
   }
 
-  /// Frees the lists and listeners that no thread uses any more.
+  /// Frees the retired lists, and destroys the unsubscribed listeners, that no hazard pointer protects. It
+  /// skips a listener that a thread other than `waiter` is waiting for.
   PHASETRACE_DETAIL_COLD void collect(const void* waiter) noexcept {
     listener* idle = nullptr;
     {
@@ -333,7 +382,8 @@ private:
   }
 
   // Read by every delivery.
-  /// Even while the route is being changed.
+  /// The seqlock's sequence number. Unlike in most seqlocks, it is odd when stable and even during a change,
+  /// so that a route's version of 0 never matches it.
   std::atomic<std::uint64_t> version_{1};
   std::atomic<listener_list*> lists_[listener_kind_count] = {};
   std::atomic<const listener*> sole_[listener_kind_count] = {};

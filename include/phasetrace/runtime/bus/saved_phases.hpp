@@ -11,7 +11,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Plain data. Call `free` when it is no longer needed.
+/// Has no destructor: call `free` when it is no longer needed.
 class saved_phases {
 public:
   bool empty() const noexcept { return count_ == 0; }
@@ -31,7 +31,8 @@ public:
 
   std::size_t capacity() const noexcept { return capacity_; }
 
-  /// Only while it is empty. It calls the host's allocator. False when there is no memory.
+  /// Replaces the buffer, so call it only while `empty()`. It calls the host's allocator. Returns false when
+  /// there is no memory.
   bool reserve(std::size_t size) noexcept {
     free();
     bytes_ = static_cast<char*>(os::allocate(size));
@@ -44,7 +45,8 @@ public:
     *this = {};
   }
 
-  /// Takes the frames from `first` to the top off the stack. Needs the capacity.
+  /// Moves the frames from `first` to the top off the stack. `capacity()` must be at least `size_for(stack,
+  /// first)`.
   void take(phase_stack& stack, phase_frame* first, std::uint64_t now) noexcept {
     auto* next = reinterpret_cast<saved_frame*>(bytes_);
     char* out = reinterpret_cast<char*>(next + (&stack.top() + 1 - first));
@@ -89,12 +91,12 @@ public:
     }
   }
 
-  /// With `more` frames below them.
+  /// Whether the stack has room for the saved frames and `more` other frames.
   bool fit_on(const phase_stack& stack, std::size_t more) const noexcept {
     return stack.has_room_for(count_ + more, empty() ? 0 : text_size_);
   }
 
-  /// Pushes them again, and is then empty. They must fit.
+  /// Pushes the saved frames back on the stack, and leaves this object empty. Check `fit_on` first.
   void give_back(phase_stack& stack, std::uint64_t now) noexcept {
     const auto* next = reinterpret_cast<const saved_frame*>(bytes_);
     const char* in = reinterpret_cast<const char*>(next + count_);
@@ -119,8 +121,8 @@ public:
   }
 
 private:
-  /// After all of them come each one's own subject, and its attributes with their texts. A `name_id` of 0
-  /// stands for no phase.
+  /// The buffer holds an array of these, followed by each frame's own subject and its attributes with their
+  /// text. A `name_id` of 0 marks a frame that is not a phase.
   struct saved_frame {
     const char* name;
     std::uint64_t token, newest_listener, start_ticks, paused_ticks, inner_ticks, request;

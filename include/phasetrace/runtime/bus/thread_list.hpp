@@ -16,27 +16,32 @@ struct listener;
 struct listener_list;
 struct task_state;
 
-/// One level of entry into the bus, and of delivery. Its thread writes it. Threads that unsubscribe read the
-/// first three members, to learn what is in use.
+/// The state of one entry into the bus (see entry.hpp). Only the owning thread writes it.
+///
+/// The first three members are hazard pointers, which `thread_list::is_in_use` reads from other threads: see
+/// registry.hpp. Every store to them is a release store, because overwriting a hazard pointer gives up the
+/// object that it protected. That store pairs with the acquire load in `is_in_use`, so this thread's use of
+/// the object happens-before the object is freed.
 struct delivery_slot {
   std::atomic<const listener_list*> list{nullptr};
   std::atomic<const listener*> calling{nullptr};
-  /// The recorder whose records it is writing to.
+  /// The recorder whose file this thread is writing directly, through a cursor or a cached counter.
   std::atomic<const listener*> lender{nullptr};
-  /// The caller's place on the stack; 0 while there is no entry at this level.
+  /// The caller's stack pointer; 0 while there is no entry at this level.
   std::uintptr_t entered_at = 0;
   /// The host's code may be running, and may enter the bus again.
   bool is_calling_out = false;
 
   void clear() noexcept {
-    // Release: whoever sees these may free what this thread was using.
+    // A thread that sees these nulls may free what this thread was using.
     calling.store(nullptr, std::memory_order_release);
     lender.store(nullptr, std::memory_order_release);
     list.store(nullptr, std::memory_order_release);
   }
 };
 
-/// Marks a slot as entered to the end of its scope.
+/// Marks a slot as entered until the end of the scope. The compiler fences keep the bus's work between the
+/// two stores, as a signal handler on this thread sees it.
 class entered_scope {
 public:
   PHASETRACE_DETAIL_HOT entered_scope(delivery_slot& slot, std::uintptr_t here) noexcept : slot_{slot} {
@@ -69,27 +74,30 @@ PHASETRACE_DETAIL_HOT inline void call_out(delivery_slot& slot, Run run) noexcep
 /// Ends and drops are delivered even at the nesting limit, so there are slots beyond it.
 inline constexpr std::size_t delivery_slot_count = limits::nesting + 2;
 
-/// The short way for one thread's phases, where at most a recorder and one other listener hear of them.
+/// One thread's cached fast path for phases. It exists when the listeners for phases are at most one recorder
+/// and one other listener.
 struct phase_route {
-  /// The registry's version for which this holds. It is never 0.
+  /// The registry's version for which the route was planned. The registry's version is never 0, so 0 means
+  /// that the route is stale.
   std::uint64_t version = 0;
-  /// The same if there is a cursor, no other listener, and the clock is the raw counter. Otherwise 0.
+  /// Equal to `version` if there is a cursor, there is no other listener, and the clock is the processor's
+  /// counter. Otherwise 0.
   std::uint64_t plain_version = 0;
-  /// False if phases must go through the lists.
+  /// False if phases must be delivered through the registry's lists.
   bool exists = false;
-  /// These two are null together.
+  /// The recorder, and the cursor that it lent. Either both are null or neither is.
   const listener* lender = nullptr;
   phasetrace_abi_cursor* cursor = nullptr;
   const listener* other = nullptr;
   std::uint64_t newest_listener = 0;
 };
 
-/// Where a PHASETRACE_COUNT went the last time: see counters.hpp.
+/// The cached addresses that one PHASETRACE_COUNT adds to: see counters.hpp.
 struct counter_place {
   const char* literal;
   std::uint64_t phase_id, stamp;
   const listener* recorder;
-  /// The sum in the recording, and the phase's own.
+  /// The sum in the recording, and the sum in the phase's own attributes.
   std::uint64_t* total;
   std::int64_t* share;
 };
@@ -98,18 +106,23 @@ struct counter_place {
 struct thread_state {
   raw_thread info{sizeof info, 0, 0, 0, 0, 1};
   phase_route route;
-  /// One more for an entry that can deliver nothing, and one that is never entered.
+  /// Indexed by nesting level. Of the two extra slots, the first is for an entry that is too deep to deliver
+  /// anything. The last is never entered, and ends the loops over this array.
   delivery_slot slots[delivery_slot_count + 2];
-  /// A signal may come while any of the others is half written.
+  /// For deliveries from a signal handler, which may interrupt a write to any of the other slots.
   delivery_slot signal_slot;
-  /// Acquire and release on this hand over everything kept by thread index, in listeners too.
+  /// Whether a thread owns this state. The release store in `give_back` pairs with the acquire exchange in
+  /// `take`. So the next owner sees everything that the previous owner wrote, both here and in whatever
+  /// listeners keep by thread index. The relaxed load in `take` only skips states that look busy; a stale
+  /// true at worst allocates one more state.
   std::atomic<bool> taken{true};
   thread_state* next = nullptr;
   os::address_range stack;
   bool knows_stack = false;
-  /// Goes up whenever what a `counter_place` points to may have moved.
+  /// Incremented whenever an address cached in a `counter_place` may have become invalid.
   std::uint64_t moves = 0;
-  /// For a count that has no total, or no share.
+  /// Dummy sums for a `counter_place` that has no recording or no attribute, so that `try_count` needs no
+  /// test.
   std::uint64_t unused_total = 0;
   std::int64_t unused_share = 0;
   task_state* spare_tasks = nullptr;
@@ -130,7 +143,7 @@ struct thread_state {
   }
 };
 
-/// Grows to the most threads that used the bus at one time. Lock-free.
+/// A lock-free linked list that only grows, up to the largest number of threads that used the bus at once.
 class thread_list {
 public:
   /// A state for the calling thread. Null past the limit, or when there is no memory.
@@ -156,7 +169,8 @@ public:
     return state;
   }
 
-  /// Whether any thread is reading this list, or calling this listener.
+  /// Whether any thread's hazard pointers protect this list or listener. A false result is reliable only
+  /// after the object was unpublished and the heavy fence was issued.
   bool is_in_use(const void* list_or_listener) const noexcept {
     const auto holds = [list_or_listener](const delivery_slot& slot) {
       return slot.list.load(std::memory_order_acquire) == list_or_listener ||
@@ -173,8 +187,9 @@ public:
     return false;
   }
 
-  /// In a forked child, where only `survivor` (if not null) still runs. The other states were copied at any
-  /// point of their work, so they stay taken and are never used again.
+  /// Call in a forked child, where `survivor` (which may be null) is the only thread. Clears the other
+  /// threads' hazard pointers. Their states may have been copied halfway through a change, so they stay taken
+  /// and are never reused.
   void after_fork(thread_state* survivor) noexcept {
     for (thread_state* state = first(); state != nullptr; state = state->next) {
       if (state == survivor)
@@ -188,6 +203,8 @@ public:
   }
 
 private:
+  /// The acquire load pairs with the compare-exchange in `add`, and makes each state's `next` and `index`
+  /// visible.
   thread_state* first() const noexcept { return first_.load(std::memory_order_acquire); }
 
   void identify(thread_state& state) noexcept {
@@ -215,6 +232,7 @@ private:
   }
 
   std::atomic<thread_state*> first_{nullptr};
+  /// Relaxed: the serial numbers only have to be unique.
   std::atomic<std::uint64_t> last_serial_{0};
 };
 

@@ -9,11 +9,11 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// A handle to the bus's clock. It reads the processor's counter where that can be trusted, and otherwise the
-/// steady clock.
+/// A handle to the bus's clock. It reads the processor's counter where that counter can be trusted, and
+/// otherwise the steady clock.
 ///
-/// The counter's rate is measured against the steady clock, first over 100 us and again whenever the time
-/// since then has doubled. So no interval is much longer than the baseline that its rate came from.
+/// The counter's rate is measured against the steady clock: first over 100 us, and again each time that the
+/// clock's age has doubled. So no interval is much longer than the baseline over which its rate was measured.
 class tick_clock {
 public:
   using source = std::uint64_t (*)() noexcept;
@@ -32,7 +32,8 @@ public:
     calibrate();
   }
 
-  /// Takes nanoseconds from `nanoseconds` instead. Nothing may be subscribed to phases.
+  /// Replaces the clock with the function `nanoseconds`. Call it only while no listener is subscribed to
+  /// phases.
   void use(source nanoseconds) const noexcept {
     *state_ = {sizeof *state_, nanoseconds, nanoseconds(), 0, os::wall_ns(), bits_of(1), UINT64_MAX};
   }
@@ -44,15 +45,18 @@ public:
     return PHASETRACE_DETAIL_UNLIKELY(!uses_counter()) ? state_->source() : os::read_counter();
   }
 
-  /// The rate to use for times up to `latest`. Any thread; signal-safe. Threads that calibrate at once store
-  /// nearly equal rates, and either will do.
+  /// The rate to use for times up to `latest`. Any thread may call it, and it is signal-safe.
+  ///
+  /// `calibrate` stores the rate and then `calibrate_at`, both with release ordering, so a thread that sees
+  /// the new deadline also sees a new rate. Threads that calibrate at once store nearly equal rates, and
+  /// either rate will do.
   double ns_per_tick(std::uint64_t latest) const noexcept {
     if (PHASETRACE_DETAIL_UNLIKELY(latest >= rate_holds_until()))
       calibrate();
     return double_from(os::load(state_->ns_per_tick));
   }
 
-  /// Until this tick, `ns_per_tick` keeps its answer.
+  /// The tick at which `ns_per_tick` will next measure the rate.
   std::uint64_t rate_holds_until() const noexcept { return os::load(state_->calibrate_at); }
 
   /// 0 if `end` is before `start`.
@@ -72,7 +76,8 @@ private:
     std::int64_t ns;
   };
 
-  /// Both clocks at one instant: the tightest of a few tries, since any one may be interrupted.
+  /// Reads both clocks at nearly the same instant. Any attempt may be interrupted, so it keeps the quickest
+  /// of a few.
   static reading read_both() noexcept {
     reading best{};
     std::uint64_t tightest = UINT64_MAX;
