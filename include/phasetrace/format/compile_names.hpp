@@ -1,5 +1,5 @@
-// The names from which a reader makes the views of a build. Most are those of clang's own traces, and the
-// hooks for clang and GCC both use them.
+// The names of the phases and metrics from which a reader makes the views of a build. Most come from clang's
+// own traces, and the hooks for clang and GCC both use them.
 #pragma once
 
 #include <phasetrace/support/build_mode.hpp>
@@ -11,11 +11,12 @@ namespace phasetrace {
     namespace detail {
       namespace compile_names {
 
-/// The whole of a compile, on its source file; and the whole of a link.
+/// A whole compile, whose subject is the source file; and a whole link.
 inline constexpr std::string_view compile = "ExecuteCompiler", link = "ExecuteLinker";
 inline constexpr std::string_view assemble = "ExecuteAssembler";
 inline constexpr std::string_view front_end = "Frontend", back_end = "Backend";
-/// On a header. It lies inside the phase of the header that includes it.
+/// The parsing of one header, which is the subject. It nests inside the phase of the file that includes the
+/// header.
 inline constexpr std::string_view header = "Source";
 inline constexpr std::string_view class_template = "InstantiateClass",
                                   function_template = "InstantiateFunction";
@@ -23,18 +24,21 @@ inline constexpr std::string_view variable_template = "InstantiateVariable";
 /// Passes over one function, in LLVM and in GCC.
 inline constexpr std::string_view llvm_optimiser = "PassManager<Function>", gcc_optimiser = "GimplePasses";
 inline constexpr std::string_view llvm_machine_code = "OptFunction", gcc_machine_code = "RtlPasses";
-/// GCC runs it in the middle of whichever function is being compiled when its memory has grown enough.
+/// GCC's garbage collector. It runs whenever memory has grown enough, in the middle of whichever function is
+/// being compiled.
 inline constexpr std::string_view collector = "CollectGarbage";
 
-/// A summed metric: the size of the source file on its compile, and of a header each time that it is parsed.
+/// A summed metric: the size of the source file, on the compile's phase, and the size of a header, each time
+/// that the header is parsed.
 inline constexpr std::string_view source_bytes = "source_bytes";
 /// A summed metric: the instructions or operations that a pass added, less those that it removed.
 inline constexpr std::string_view size_change = "size_change";
-/// A metric that marks a call as the rest of an earlier one, which a hook had to interrupt to keep the phases
-/// nested. A reader takes such calls off the count, and does not show the metric.
+/// A metric that marks a call as the continuation of an earlier call, which a hook had to interrupt to keep
+/// the phases nested. A reader subtracts such calls from the count, and does not show the metric.
 inline constexpr std::string_view resumed = "phasetrace/resumed";
 
-/// GCC's temporary files, such as /tmp/ccAb12Cd.o, have other names in each run, and could never be compared.
+/// Replaces the path of one of GCC's temporary files, such as /tmp/ccAb12Cd.o, with a fixed name. Those paths
+/// differ in each run, so two runs could not be compared.
 constexpr std::string_view without_random_name(std::string_view path) noexcept {
   const std::size_t name = path.rfind("/cc");
   const bool is_temporary = name != std::string_view::npos && path[0] == '/' &&

@@ -1,4 +1,4 @@
-// The limits of the bus, and the words for what is lost past them.
+// The limits of the bus, and the names and descriptions of the reasons for a drop.
 #pragma once
 
 #include <phasetrace/format/kinds.hpp>
@@ -9,20 +9,20 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 namespace limits {
-/// Callbacks running inside each other on one thread. What is recorded deeper is dropped.
+/// Nested callbacks on one thread. Anything that is recorded from deeper is dropped.
 inline constexpr std::size_t nesting = 8;
-/// Phases inside each other. Deeper ones together are one phase, `(other)`.
+/// Nested phases. All deeper phases are timed together as one phase, `(other)`.
 inline constexpr std::size_t depth = 256;
-/// Different phase names in a process, and event names in a thread. Further ones are `(other)`.
+/// Distinct phase names in a process, and distinct event names in a thread. Further names become `(other)`.
 inline constexpr std::size_t names = 32768;
 /// Bytes in a name and in a subject. The rest is cut.
 inline constexpr std::size_t name_size = 1024;
 inline constexpr std::size_t subject_size = 4096;
-/// Attributes on one phase, and bytes in their keys and values together. Further ones are dropped.
-/// Counters get no more than half of either.
+/// Attributes on one phase, and bytes in their keys and values together. Further attributes are dropped.
+/// Counters may use only half of either limit.
 inline constexpr std::size_t phase_attributes = 128;
 inline constexpr std::size_t phase_attribute_text = 8192;
-/// Threads that use the bus at one time. Further ones are not heard.
+/// Threads that use the bus at one time. Whatever further threads record is dropped.
 inline constexpr std::size_t threads = 16384;
 /// The most that a profiler's `max_stack` may be.
 inline constexpr std::size_t stack_frames = 10'000;

@@ -1,12 +1,13 @@
-// How a device's kernels cross the bus. They are reported long after the phases that launched them have
-// ended.
+// How a GPU's kernels are sent over the bus. The device reports a kernel long after the phases that launched
+// it have ended.
 //
-// A kernel is a time span whose name says where it belongs, so a recording has exact totals for each place:
+// So a kernel is a time span whose name holds its position in the call tree. A recording keeps exact totals
+// for each name, and therefore for each position:
 //
 //   phasetrace/kernel | DEVICE | KERNEL | SUBJECT | PHASE | PHASE ...   outermost first; | is the byte 0x1F
 //
-// A fact about a device is the scalar phasetrace/device/DEVICE/FACT. Two more scalars count the kernels that
-// were lost, and the errors after which none were traced.
+// A property of a device is sent as the scalar phasetrace/device/DEVICE/FACT. Two more scalars count the
+// kernels that were lost, and the errors after which none were traced.
 #pragma once
 
 #include <phasetrace/support/parse.hpp>
@@ -24,10 +25,10 @@ inline constexpr std::string_view kernel_span_prefix = "phasetrace/kernel\x1F",
 
 struct kernel_place {
   std::string_view device, kernel, subject;
-  /// With separators between.
+  /// The phases' names, joined by `kernel_field_separator`.
   std::string_view phases;
 
-  /// Nothing for the name of any other time span.
+  /// Parses a time span's name. Returns `nullopt` if the span is not a kernel.
   static std::optional<kernel_place> from(std::string_view name) noexcept {
     if (!starts_with(name, kernel_span_prefix))
       return std::nullopt;

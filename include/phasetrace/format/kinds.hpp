@@ -1,4 +1,5 @@
-// The kinds of message and of loss. Recordings and abi/ store these numbers: add new ones at the end.
+// The kinds of message, and the reasons for a drop. Recordings and abi/ store these numbers, so add new
+// values at the end.
 #pragma once
 
 #include <phasetrace/support/build_mode.hpp>
@@ -22,7 +23,7 @@ enum class listener_kind : std::uint8_t {
   profiled_phase,
   adoption,
   sample,
-  // An open phase whose task is suspended, and then goes on.
+  // Sent for each open phase of a task, when the task is suspended and when it resumes.
   phase_pause,
   phase_resume
 };

@@ -20,18 +20,22 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace disk {
 
 inline constexpr std::string_view magic{"\x89PHASETR", 8};
-/// What is written. Every earlier version is read too.
+/// The version that this release writes. It also reads every earlier version.
 inline constexpr std::uint32_t version = 2;
 inline constexpr std::string_view extension = ".phasetrace";
-/// Of a program's own session, where the session that the environment started records to the same folder.
+/// The extension for a program's own session, when the session that the environment started records to the
+/// same folder.
 inline constexpr std::string_view own_extension = ".own.phasetrace";
 inline constexpr std::size_t alignment = 512;
 
-/// Stores a word that another thread or process may be reading. Release, so that a reader who sees a length
-/// or a flag also sees what was written before it; and the compiler keeps that order for a kill, too.
+/// For every word that another thread or process may read while it changes. `store` is a release store and
+/// `load` is an acquire load, so a reader that sees a length or a flag also sees what was written before it.
+///
+/// The same ordering makes the file valid after a kill. A killed thread stops between two instructions, and
+/// the compiler may not move an earlier write past a release store.
 using os::load;
 using os::store;
-/// For a word that several threads count in.
+/// An atomic increment, for a count that several threads update.
 using os::increment;
 
 inline std::uint32_t checksum(const void* bytes, std::size_t size) noexcept {
@@ -56,14 +60,14 @@ struct file_header {
   std::int64_t granularity_ns;
   std::uint64_t check;
 
-  // These change.
+  // The members from here on change while the process runs, so `check` does not cover them.
   std::uint64_t ns_per_tick;   ///< The bits of a double.
-  std::uint64_t finished_at;   ///< One more than the time; 0 until the recording is closed.
+  std::uint64_t finished_at;   ///< The time of closing plus one; 0 while it is open.
   std::uint64_t seen_alive_ns; ///< Set by the launcher: the writer lived at least this long.
   std::uint64_t chunk_count;
   std::uint64_t exited_with; ///< One more than the exit status; 0 if that is not known.
   std::uint64_t reserved[5];
-  std::uint64_t drops[48]; ///< By `drop_reason`.
+  std::uint64_t drops[48]; ///< Indexed by `drop_reason`.
 
   std::uint64_t expected_check() const noexcept { return checksum(this, offsetof(file_header, check)); }
 };
@@ -77,10 +81,11 @@ struct chunk_header {
   std::uint32_t mark;
   chunk_type type;
   std::uint32_t lane;
-  std::uint32_t size; ///< With this header.
+  std::uint32_t size; ///< In bytes, including this header.
   std::uint32_t check;
-  std::uint32_t payload_check; ///< Of chunks that are written in one go.
-  /// Its place among its lane's tables or timeline, and the bytes in use. One word, so they change together.
+  std::uint32_t payload_check; ///< Only for process and timeline chunks, which never change.
+  /// The chunk's sequence number among its lane's tables or timeline pages, and the bytes of payload in use.
+  /// They share one word, so that one store changes both.
   std::uint64_t progress;
 
   static constexpr std::uint64_t progress_of(std::uint32_t sequence, std::size_t used) noexcept {
@@ -134,7 +139,7 @@ inline std::uint32_t record_check(const void* record, std::size_t fixed_size) no
                   fixed_size - sizeof(std::uint32_t));
 }
 
-/// A lane's first record: the thread that uses the lane now.
+/// A lane's first record. It describes the thread that used the lane most recently.
 struct thread_record {
   static constexpr record_type type = record_type::thread;
   static constexpr std::size_t fixed_size = 8;
@@ -143,10 +148,11 @@ struct thread_record {
   record_header header;
   std::uint64_t id;
   std::uint64_t name[2];
-  std::uint64_t thinned; ///< Phases too short for the timeline.
+  std::uint64_t thinned; ///< The number of phases that were too short for the timeline.
 };
 
-/// A lane's texts are numbered in order from `first_text`. The bytes follow the record, and are fixed too.
+/// A lane's texts are numbered in order from `first_text`. The bytes follow the record, and its checksum
+/// covers them.
 inline constexpr std::uint32_t no_text = 0, other_text = 1, first_text = 2;
 struct text_record {
   static constexpr record_type type = record_type::text;
@@ -154,7 +160,7 @@ struct text_record {
   record_header header;
   std::uint32_t size;
 
-  /// Only for a record in place.
+  /// Call it only on a record in a table, where the bytes follow the record.
   PHASETRACE_DETAIL_HOT bool holds(std::string_view text) const noexcept {
     return size == text.size() && same_bytes(text, reinterpret_cast<const char*>(this + 1));
   }
@@ -166,24 +172,26 @@ struct text_record {
 struct node_record {
   static constexpr record_type type = record_type::node;
   static constexpr std::size_t fixed_size = 24;
-  /// Every call of it had a size.
+  /// Flag: every call had a size, and the record includes `size_sum`.
   static constexpr std::uint8_t sized = 1;
-  /// Not timed: a step of the path that an adopted context names.
+  /// Flag: the node is not timed. It stands for one phase in the path of an adopted context.
   static constexpr std::uint8_t context = 2;
-  /// The first such step. What is below it is filed from the root, although it ran inside its parent.
+  /// Flag: the first node of such a path. Readers file the path from the root, although its work ran inside
+  /// this node's parent.
   static constexpr std::uint8_t context_start = 4;
-  /// With those two, and no name: what is below it ran in a task.
+  /// Flag: the nodes below ran in a task. It is always set with the previous two flags, on a node with no
+  /// name.
   static constexpr std::uint8_t task = 8;
 
   record_header header;
   std::uint32_t parent, name, subject;
   std::uint32_t link;  ///< For the writer's own use.
-  std::uint64_t count; ///< Of calls that began.
-  /// Twice the ticks of the calls that ended, plus one while a call is open. One store both adds a call's
-  /// time and closes it, so a kill can neither lose it nor count it twice.
+  std::uint64_t count; ///< The number of calls that began.
+  /// `2 * (ticks of the calls that ended) + (1 if a call is open)`. One store both adds a call's time and
+  /// closes the node, so a kill can neither lose that time nor count it twice.
   std::uint64_t time;
-  std::uint64_t instant;  ///< When the open call began, or else the last one ended.
-  std::uint64_t size_sum; ///< In the file only if it is `sized`, or of version 1.
+  std::uint64_t instant;  ///< When the open call began, or else when the last call ended.
+  std::uint64_t size_sum; ///< Present in the file only with the flag `sized`, or in version 1.
 };
 
 constexpr std::size_t node_size(std::uint32_t flags) noexcept {
@@ -194,7 +202,8 @@ constexpr std::size_t node_size(std::uint32_t flags) noexcept {
 struct node_start {
   std::uint32_t parent, name, subject, flags, link;
 
-  /// With `record_check` worked out in registers: reading back what was stored in other pieces would stall.
+  /// Writes the header and the fixed part. It computes the same value as `record_check`, but from registers:
+  /// loading bytes that were just stored in pieces of another size would cause a store-forwarding stall.
   PHASETRACE_DETAIL_HOT void write(char* to) const noexcept {
     const auto pair = [](std::uint64_t low, std::uint64_t high) { return high << 32U | low; };
     const std::uint64_t kind = static_cast<std::uint8_t>(node_record::type) | flags << 8U |
@@ -209,8 +218,8 @@ struct node_start {
   }
 };
 
-/// The earlier life of an open call that began on another node, or was paused. It holds while that node is
-/// open with this `instant`.
+/// The history of an open call that began on another node, or was paused. The record applies only while
+/// `node` is open and has this `instant`.
 struct carry_record {
   static constexpr record_type type = record_type::carry;
   static constexpr std::size_t fixed_size = 8;
@@ -218,33 +227,34 @@ struct carry_record {
   std::uint64_t node, instant;
   /// How long the call ran before. For a task's node, the task's number.
   std::uint64_t earlier;
-  /// Signed: how long before the instant its entry on the timeline starts.
+  /// How long before `instant` the call's timeline entry starts. A signed value, stored as unsigned.
   std::uint64_t lead;
 };
 
-/// Calls that began on one node and went on under another's subject or size. Nodes keep the time that passed
-/// while they were open; this much of it, and the calls, belong to the other subject. Numbered in order
-/// from 1.
+/// Calls that began on the node `from`, and continued on the node `to` because their subject or size changed.
+/// A node keeps the time that passed while it was open, so this record says how many calls and ticks a reader
+/// must move to the new subject. Transfers are numbered in order from 1.
 struct transfer_record {
   static constexpr record_type type = record_type::transfer;
   static constexpr std::size_t fixed_size = 16;
   record_header header;
   std::uint32_t from, to;
   std::uint64_t count, ticks, inner_ticks, from_size, to_size;
-  /// What the inner phases had measured: CPU time, and memory.
+  /// The CPU time and the memory growth of the inner phases.
   std::uint64_t inner_usage[2];
 };
 
-/// A suspended task. Of all the records for one task, in any lane, the latest stands.
+/// A suspended task. Of all the records for one task, in any lane, the record with the latest `instant`
+/// applies.
 struct task_record {
   static constexpr record_type type = record_type::task;
   static constexpr std::size_t fixed_size = 12;
   record_header header;
   std::uint32_t task, reserved;
   std::uint64_t instant;
-  /// How many phases it has open above, and its innermost node below. 0 once it has gone on.
+  /// `(number of open phases) << 32 | (innermost node)`. 0 once the task has resumed.
   std::uint64_t place;
-  // How long each has run follows, innermost first, in as many words as the record has room for.
+  // The record continues with the ticks that each open phase has run, innermost first, one word each.
 };
 
 /// Integers are kept apart from doubles, so that they stay exact. The doubles are stored as their bits.
@@ -266,19 +276,20 @@ struct series_record {
 
 /// One attribute of one node, or of node 0 for a count outside any phase. Its flags are the `attribute_role`.
 ///
-/// A record keeps its type, so one store changes the value. An attribute has a record for each type that it
-/// has had: those of a metric add up, and of a property the latest stands.
+/// A record's value type never changes, so one store is enough to change the value. An attribute has a record
+/// for each type that it has had. A reader adds up a metric's records, and takes the latest of a property's
+/// records.
 struct metric_record {
   static constexpr record_type type = record_type::metric;
   static constexpr std::size_t fixed_size = 16;
-  /// With this among the flags, `node` is the number of a transfer, and the value goes from its first node to
-  /// its second. So one store does both.
+  /// With this flag, `node` is the number of a transfer, and a reader moves the value from the transfer's
+  /// `from` node to its `to` node. So one store both subtracts and adds.
   static constexpr std::uint8_t transferred = 0x80;
   record_header header;
   std::uint32_t node, name;
   std::uint64_t instant;
   std::uint32_t value_type;
-  /// One more than the `measure`. Release 1.0 wrote 0, and left the name to tell.
+  /// The `measure` plus one. Release 1.0 wrote 0, and a reader then goes by the metric's name.
   std::uint32_t measured;
   std::uint64_t value; ///< An integer, the bits of a double, or a text's number.
 };
@@ -299,7 +310,7 @@ struct module_record {
   std::uint32_t path, build_id, stamp, reserved;
 };
 
-/// Shows that a file with no build id has changed.
+/// A checksum of a file's size and modification time, to detect a change in a file that has no build id.
 inline std::uint32_t stamp_of(std::uint64_t size, std::int64_t changed_at) noexcept {
   const std::uint64_t words[] = {size, static_cast<std::uint64_t>(changed_at)};
   return checksum(words, sizeof words);
@@ -315,8 +326,8 @@ struct frame_record {
   static constexpr std::size_t fixed_size = 24;
   record_header header;
   std::uint32_t parent;
-  std::uint32_t place;   ///< A phase's name, or a module, or 0 for code outside any.
-  std::uint64_t address; ///< As in the module's file.
+  std::uint32_t place;   ///< A phase's name, a module's number, or 0 for code outside any module.
+  std::uint64_t address; ///< The address in the module's file, without the load bias.
 };
 
 /// The samples with one innermost frame and one subject.
@@ -340,8 +351,8 @@ struct source_record {
 
 /// The low two bits of a timeline entry's first byte. A gap is a phase's end less the previous phase's end.
 enum class entry_form : std::uint8_t {
-  /// Varints: a tag with twice the node, the gap, the duration. If the tag has one more, its size and
-  /// attributes follow as a text.
+  /// Three varints: `tag_of(phase, 2 * node + has_details)`, the gap, and the duration. With `has_details`, a
+  /// text follows that holds the phase's size and attributes.
   phase,
   /// A varint tag with the `entry_type`, and then its fields as a text.
   other,
@@ -353,8 +364,9 @@ constexpr std::uint64_t tag_of(entry_form form, std::uint64_t number) noexcept {
   return number << 2U | static_cast<std::uint64_t>(form);
 }
 
-/// A phase in a fixed number of bytes, which is quicker to write: above the form, its node, gap and duration.
-/// Only the shortest phases fit, and theirs is the cost that shows.
+/// A phase's entry in a fixed number of bytes, which is quicker to write than varints. From the low bits up,
+/// it holds the form, the node, the gap and the duration. Only short phases fit, but only for short phases
+/// does the cost of writing matter.
 struct packing {
   entry_form form;
   std::size_t size;

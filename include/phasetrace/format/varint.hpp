@@ -1,4 +1,5 @@
-// Integers in seven bits a byte, low bits first, and the other small pieces that entries are made of.
+// Varints (LEB128: seven bits a byte, low bits first), and the other encodings that timeline entries are made
+// of.
 #pragma once
 
 #include <phasetrace/support/hash.hpp>
@@ -21,7 +22,7 @@ inline char* put_varint(char* out, std::uint64_t value) noexcept {
   return out;
 }
 
-/// Small negative numbers stay short: 0, -1, 1, -2 become 0, 1, 2, 3.
+/// Zigzag encoding, which keeps small negative numbers short: 0, -1, 1, -2 become 0, 1, 2, 3.
 inline char* put_signed(char* out, std::int64_t value) noexcept {
   return put_varint(out, static_cast<std::uint64_t>(value) << 1U ^ (value < 0 ? UINT64_MAX : 0));
 }
@@ -36,14 +37,14 @@ inline char* put_text(char* out, std::string_view text) noexcept {
   return out + text.copy(out, text.size());
 }
 
-/// Reads those pieces back from bytes that may be damaged. After a read past the end it is `broken`, and
-/// every read gives zero or nothing.
+/// Decodes those encodings from bytes that may be damaged. After a read past the end, `broken()` is true, and
+/// every read returns zero or an empty text.
 class byte_reader {
 public:
   explicit byte_reader(std::string_view bytes) noexcept : rest_{bytes} {}
 
   bool at_end() const noexcept { return rest_.empty(); }
-  /// Not at the end.
+  /// Call it only if `!at_end()`.
   unsigned peek() const noexcept { return static_cast<unsigned char>(rest_[0]); }
   bool broken() const noexcept { return broken_; }
 

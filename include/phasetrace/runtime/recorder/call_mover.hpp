@@ -1,8 +1,8 @@
-// Recording calls that are paused and go on, perhaps on another node or thread.
+// Recording calls that are paused and then resumed, perhaps on another node or another thread.
 //
-// A node is closed when its call is paused, and a node is opened when it goes on, with no new count. So the
-// nodes always hold exactly the time that passed, and a recording is as sound at a kill as with any other
-// phase. A task that is suspended and a subject that comes late are both recorded in this way.
+// Pausing a call closes its node. Resuming the call opens a node without adding to that node's count. So the
+// nodes always hold exactly the time that has passed, and a kill needs no special handling. Both a suspended
+// task and a subject that is set after its phase began are recorded in this way.
 #pragma once
 
 #include <phasetrace/runtime/recorder/lane.hpp>
@@ -13,12 +13,13 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Must be in fresh pages. Used by its lane's thread.
+/// Must be created in zeroed pages. Used only by its lane's thread.
 class call_mover {
 public:
   explicit call_mover(lane& own) noexcept : lane_{own} {}
 
-  /// `meter` may be null. The phases that are in this recording get `mark` in their `recorded_by`.
+  /// Closes the nodes of the phases in `sent`. `meter` may be null. Sets the bit `mark` in the `recorded_by`
+  /// of each phase that is in this recording, so that `resume` reopens only those phases.
   PHASETRACE_DETAIL_OUT_OF_LINE void pause(const raw_move& sent, usage_meter* meter,
                                            std::uint32_t mark) noexcept {
     const std::uint64_t instant = next_instant(lane_, sent.ticks);
@@ -67,8 +68,8 @@ public:
     lane_.latest += count * lane_.nanosecond;
   }
 
-  /// The first phase has a new subject or size. The others may have inherited that, and all have a new
-  /// parent.
+  /// Moves open calls to new nodes, because the first phase in `sent` has a new subject or size. The phases
+  /// inside it may have inherited the subject, and in any case their parent node has changed.
   PHASETRACE_DETAIL_COLD void refile(const raw_move& sent, const usage_meter* meter) noexcept {
     const std::uint64_t instant = next_instant(lane_, sent.ticks);
     for (std::uint32_t at = sent.count; at-- != 0;) {
@@ -112,8 +113,9 @@ private:
                     before.lead + duration}};
   }
 
-  /// Calls that stop or go on together share an instant. On the timeline each is a nanosecond inside the one
-  /// around it, as all others are: `order` counts from the innermost.
+  /// Writes the timeline entry for the part of a call that ran until this pause. Calls that are paused or
+  /// resumed together share one instant, but must still nest strictly. So each call ends `order` nanoseconds
+  /// late, where the innermost call has `order` 0.
   void add_slice(const lifted& call, std::uint64_t order, std::int64_t size) noexcept {
     const std::uint64_t offset = order * lane_.nanosecond;
     if (call.so_far.lead + offset >= lane_.granularity)
@@ -121,7 +123,8 @@ private:
                             {});
   }
 
-  /// False if there is no room.
+  /// The inverse of `lift`: opens a node for a call that has already been counted. Returns false if the
+  /// recording has no room.
   PHASETRACE_DETAIL_OUT_OF_LINE bool put_down(const raw_phase& phase, const lane::carry& so_far) noexcept {
     step* own = lane_.step_for(phase);
     if (own == nullptr)
@@ -164,7 +167,8 @@ private:
     disk::store(record->instant, so_far.instant);
   }
 
-  /// The call is now the top one.
+  /// Records that the time and metrics which `call` has had so far belong to its new subject or size. The
+  /// call must already be open again, as the top step.
   PHASETRACE_DETAIL_COLD void transfer(const lifted& call, const raw_phase& phase, std::int64_t earlier_size,
                                        const usage_meter* meter) noexcept {
     const std::uint32_t to = lane_.top->node_number;
@@ -199,7 +203,8 @@ private:
     }
   }
 
-  /// With the first `count` of `lifted_` as its phases.
+  /// Writes the task's record, so that a reader can show a suspended task's open phases. They are the first
+  /// `count` elements of `lifted_`; a count of 0 means that the task is running again.
   PHASETRACE_DETAIL_OUT_OF_LINE void note_task(std::uint32_t task, std::uint64_t instant,
                                                std::uint32_t innermost, std::uint32_t count) noexcept {
     const std::uint32_t room = count <= 4 ? 4 : count <= 32 ? 32 : stack_capacity;
@@ -224,12 +229,12 @@ private:
   lane& lane_;
   record_index<disk::transfer_record> transfers_;
   record_index<disk::task_record> tasks_;
-  /// By depth.
+  /// Indexed by the step's depth.
   disk::carry_record* carry_records_[stack_capacity + 2];
   lifted lifted_[stack_capacity + 2];
 };
 
-/// What a thread has in one recording for its phases.
+/// A lane for a thread's phases, together with the state for pausing and resuming them.
 struct moving_lane : lane {
   explicit moving_lane(recording& target) noexcept : lane{target, 0} {}
 

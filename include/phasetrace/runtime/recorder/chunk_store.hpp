@@ -1,7 +1,8 @@
-// Where a recording's chunks go: a file that grows, or memory.
+// The storage for a recording's chunks: a file that grows, or memory.
 //
-// It holds no descriptor. It opens the file by name whenever it must grow, and checks that it is still the
-// same file. So a host may close every descriptor, and nothing is ever written to one that is not ours.
+// The store keeps no file descriptor open. Whenever the file must grow, the store opens it by name and checks
+// that it is still the same file. So a host may close every descriptor, and the library never writes to a
+// descriptor number that the host has reused.
 #pragma once
 
 #include <phasetrace/format/kinds.hpp>
@@ -51,23 +52,24 @@ public:
   /// Empty for a recording in memory.
   std::string_view path() const noexcept { return path_; }
   disk::file_header& header() const noexcept { return *reinterpret_cast<disk::file_header*>(front_.data); }
-  /// Why the recording once could not grow, or 0.
+  /// The errno value of the first failure to grow, or 0.
   int error() const noexcept { return error_.load(std::memory_order_relaxed); }
 
   void count_drop(drop_reason reason) const noexcept {
     disk::increment(header().drops[static_cast<std::size_t>(reason)]);
   }
 
-  /// For a writer that could not get memory of its own, such as for an index.
+  /// Call when a writer cannot allocate memory of its own, such as for an index. The recording then stops
+  /// growing.
   void fail_without_memory() noexcept { fail(ENOMEM); }
 
-  /// False once it cannot grow.
+  /// False after a permanent failure to grow, and for a short while after a temporary failure.
   bool worth_trying() const noexcept {
     const std::int64_t retry_at = retry_at_ns_.load(std::memory_order_relaxed);
     return retry_at == 0 || (retry_at != INT64_MAX && os::steady_ns() >= retry_at);
   }
 
-  /// An empty chunk to be filled in place. Null if there is no room.
+  /// Adds an empty chunk and maps it, for the caller to fill in place. Returns null if there is no room.
   PHASETRACE_DETAIL_COLD disk::chunk_header* add_mapped(disk::chunk_type type, std::uint32_t lane,
                                                         std::uint32_t sequence, std::size_t size) noexcept {
     if (!worth_trying())
@@ -95,7 +97,8 @@ public:
     return chunk;
   }
 
-  /// Appends a chunk that will not change. Only for a file. False if there is no room.
+  /// Appends a finished chunk with a plain write, and does not map it. Only for a recording in a file.
+  /// Returns false if there is no room.
   PHASETRACE_DETAIL_COLD bool add_sealed(disk::chunk_type type, std::uint32_t lane, std::uint32_t sequence,
                                          std::string_view payload) noexcept {
     if (!worth_trying())
@@ -111,8 +114,9 @@ public:
     return true;
   }
 
-  /// Calls `visit(header, payload)` for each table, with its header as it is now. Other threads may be
-  /// writing it.
+  /// Calls `visit(header, payload)` for each table chunk. Other threads may still be writing, so `header` is
+  /// a copy, made with an acquire load of `progress`. The first `header.used()` bytes of the payload are
+  /// therefore complete records, although their counters may still change.
   template <bool WithTimeline = false, class Visit>
   void for_each_table(Visit visit) const {
     for (std::size_t i = 0, count = mapping_count(); i < count; ++i)
@@ -122,8 +126,9 @@ public:
               chunk->payload());
   }
 
-  /// The recording as it is now, through calls of `put(offset, words, size)`. Gaps are zeros. Only one
-  /// in memory can give its timeline.
+  /// Copies the recording's current contents through calls of `put(offset, words, size)`. Bytes that no call
+  /// covers are zeros. The timeline is complete only for a recording in memory, because a file's full pages
+  /// are not mapped.
   template <bool WithTimeline = false, class Put>
   void copy_chunks(Put put) const {
     constexpr std::uint64_t zero = 0;
@@ -138,7 +143,7 @@ public:
     });
   }
 
-  /// Writes that, less the timeline, to a new file. Returns 0 or an errno value.
+  /// Writes the recording, without its timeline, to a new file. Returns 0 or an errno value.
   PHASETRACE_DETAIL_COLD int save_totals(const path_text& path) const noexcept {
     const os::file target = os::file::create(path, owner_only);
     int error = target.error();
@@ -153,13 +158,16 @@ public:
 private:
   /// A quarter of what Linux allows a process by default: the host needs the rest.
   static constexpr std::size_t max_mappings = 16384;
-  /// A recording holds a command line and the names of the user's symbols.
+  /// Only the owner may read a recording, because it holds a command line and the names of the user's
+  /// symbols.
   static constexpr unsigned owner_only = 0600;
   static constexpr std::int64_t retry_interval_ns = 100'000'000;
 
   struct mapped_chunk {
     void* pages;
     std::size_t size;
+    /// Null until the element is filled in. The release store in `add_mapped` pairs with the acquire load in
+    /// `for_each_table`, and publishes the chunk's header.
     std::atomic<disk::chunk_header*> chunk;
   };
 
@@ -185,7 +193,7 @@ private:
     return count < max_mappings ? count : max_mappings;
   }
 
-  /// Writes it under another name first, so that no reader ever finds a recording without its header.
+  /// Writes a temporary file and renames it, so that no reader ever finds a recording without its header.
   PHASETRACE_DETAIL_COLD int move_to_file(const path_text& path) noexcept {
     path_.assign({path, ".new"});
     if (path_.is_cut())
@@ -200,7 +208,8 @@ private:
     int failed = created.write_at(0, front_.data, front_size_);
     created.close_now();
 
-    // Opened again because a forked child inherits this mapping, and must not inherit the lock with it.
+    // Map the file through a second descriptor. A mapping keeps its descriptor's lock alive, and a forked
+    // child inherits this mapping, but must not keep the lock.
     if (failed == 0 && (failed = (created = os::file::reopen(path_, identity_)).error()) == 0) {
       os::free_pages(front_.pages, front_.size);
       front_ = created.map(0, front_size_);
@@ -215,7 +224,8 @@ private:
   bool start_chunk(const disk::chunk_header& chunk, os::file& target, std::uint64_t& offset) noexcept {
     if (!succeeded((target = os::file::reopen(path_, identity_)).error()))
       return false;
-    // A kill after this may leave a gap of zeros before other threads' chunks. Readers step over it.
+    // Relaxed: `fetch_add` alone gives each thread its own range of the file. A kill before the write below
+    // leaves zeros in this range, perhaps ahead of other threads' chunks. Readers skip such a gap.
     offset = end_.fetch_add(chunk.size, std::memory_order_relaxed);
     return succeeded(target.write_at(offset, &chunk, sizeof chunk));
   }
@@ -243,8 +253,8 @@ private:
     return outcome == 0;
   }
 
-  /// A shortage of descriptors may pass. Anything else is final, which also leaves a full disk to the
-  /// compile.
+  /// A shortage of file descriptors may be temporary, so the store tries again later. Any other failure is
+  /// permanent. On a full disk, that leaves whatever space is freed to the compiler.
   PHASETRACE_DETAIL_COLD void fail(int cause) noexcept {
     const bool may_pass = cause == EMFILE || cause == ENFILE;
     retry_at_ns_.store(may_pass ? os::steady_ns() + retry_interval_ns : INT64_MAX, std::memory_order_relaxed);
@@ -261,10 +271,14 @@ private:
   std::size_t front_size_ = 0;
   os::life_lock lock_;
   std::atomic<std::uint64_t> end_{0};
+  /// When to try again after a failure: 0 if nothing has failed, and INT64_MAX for never. This and `error_`
+  /// are relaxed because they guard no data. A race costs one more attempt to grow.
   std::atomic<std::int64_t> retry_at_ns_{0};
   std::atomic<int> error_{0};
+  /// Hands out the indexes of `mapped_`. An element may be counted before it is filled in, so readers rely on
+  /// the element's `chunk` and not on this count.
   std::atomic<std::size_t> mapped_count_{0};
-  /// Zero because the store lives in fresh pages.
+  /// Starts as zeros without being written, because the store is created in zeroed pages.
   mapped_chunk mapped_[max_mappings];
 };
 

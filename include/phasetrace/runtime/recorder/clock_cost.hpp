@@ -7,7 +7,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Picoseconds for one `read()`: the best of a few short rounds, since any one may be interrupted.
+/// The picoseconds that one `read()` takes. Any round may be interrupted, so it keeps the quickest of a few.
 template <class Read>
 std::uint64_t cost_ps(unsigned reads_per_round, Read read) noexcept {
   std::uint64_t best_ns = INT32_MAX;

@@ -1,4 +1,4 @@
-// Putting together the variable part of a timeline entry: sizes, values and attributes.
+// Encoding the variable part of a timeline entry: sizes, values and attributes.
 #pragma once
 
 #include <phasetrace/abi/receive.hpp>
@@ -31,8 +31,8 @@ public:
                                             : add_signed(value.as_integer());
   }
 
-  /// These come last, but for counters, which are not on the timeline. The result is valid until the next
-  /// `start`.
+  /// Appends the attributes, which end an entry, and returns the encoded bytes. Counters are skipped, because
+  /// they are not on the timeline. The result is valid until the next `start`.
   std::string_view finish_with(const raw_attributes& attributes) noexcept {
     for (std::size_t at = 0; at < attributes.count; ++at) {
       const raw_attribute raw = attribute_at(attributes, at);
@@ -49,7 +49,7 @@ public:
     return {buffer_, size()};
   }
 
-  /// Counts the cut, if there is one.
+  /// Truncates `text` to `limit` bytes, and counts a `text_cut` drop if it was longer.
   std::string_view cut(std::string_view text, std::size_t limit) const noexcept {
     if (PHASETRACE_DETAIL_UNLIKELY(text.size() > limit))
       recording_.count_drop(drop_reason::text_cut);

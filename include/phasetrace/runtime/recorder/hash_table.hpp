@@ -1,7 +1,7 @@
-// The hash table under a lane's indexes.
+// The hash table that a lane's indexes are built on.
 //
-// Entries lie in the order in which they came, which is mostly the order in which a compiler asks for them
-// again. So only the slots are read at random, and at four bytes each they stay in the processor's cache.
+// Entries are stored in insertion order, which is mostly the order in which a compiler looks them up again.
+// So only the slots are read at random, and at four bytes each they stay in the processor's cache.
 #pragma once
 
 #include <phasetrace/platform/compiler.hpp>
@@ -54,7 +54,8 @@ public:
     std::uint32_t at = hash;
     while (slots_[at & mask_] != 0)
       ++at;
-    // In this order, the table is sound wherever a signal handler jumps out.
+    // Write the entry, then count it, then point the slot to it. The table then stays valid if a signal
+    // handler leaves by `longjmp` at any point.
     entries_[size_] = added;
     os::compiler_fence();
     const std::uint32_t place = ++size_;
@@ -63,7 +64,7 @@ public:
   }
 
 private:
-  /// In entries. Twice as many slots follow them in the same pages.
+  /// The number of entries that fit. Twice as many slots follow the entries in the same pages.
   std::size_t capacity() const noexcept { return (std::size_t{mask_} + 1) / 2; }
   std::size_t next_capacity() const noexcept { return capacity() == 0 ? 64 : 2 * capacity(); }
   static std::size_t bytes_for(std::size_t entries) noexcept {
@@ -79,8 +80,9 @@ private:
       grow();
       return true;
     }
-    // What growing will write is touched a little with each insert. All at once it can take tens of
-    // milliseconds, and the report would blame whichever small function was being compiled just then.
+    // Take the next table's page faults a few at a time, over the last inserts before it is needed. Taking
+    // them all in `grow` can cost tens of milliseconds, which the report would blame on whichever small
+    // function was being compiled just then.
     const std::size_t step = capacity() / 8 - room;
     next_entries_[8 * step] = {};
     reinterpret_cast<std::uint32_t*>(next_entries_ + next_capacity())[32 * step] = 0;
@@ -98,10 +100,10 @@ private:
     os::free_pages(old, bytes_for(count));
   }
 
-  /// Stands in for the slots until there are some, so that `find` needs no test for that.
+  /// A single empty slot, used until the first table is allocated, so that `find` needs no null check.
   std::uint32_t vacant_ = 0;
   std::uint32_t mask_ = 0, size_ = 0;
-  /// 0, or else an entry's place counted from 1 under the mask, and the rest of its hash above it.
+  /// 0 for an empty slot. Otherwise `(hash & ~mask_) | (index of the entry + 1)`.
   std::uint32_t* slots_ = &vacant_;
   Entry* entries_ = nullptr;
   Entry* next_entries_ = nullptr;

@@ -1,5 +1,6 @@
-// What one thread writes to a recording. When the thread ends, the next new one carries on in its lane, so a
-// recording grows with the threads that run at once and not with all that ever ran.
+// A lane is the part of a recording that one thread writes. When the thread ends, the next new thread
+// continues in its lane. So a recording grows with the number of threads that run at once, and not with the
+// number that ever ran.
 #pragma once
 
 #include <phasetrace/abi/receive.hpp>
@@ -15,7 +16,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Must be created in fresh pages. Used by one thread at a time, with no lock.
+/// Must be created in zeroed pages. Used by one thread at a time, with no lock.
 class lane : public raw_cursor {
 public:
   PHASETRACE_DETAIL_COLD lane(recording& target, std::uint8_t thread_flags) noexcept
@@ -37,8 +38,9 @@ public:
       open_step(*this, *found, phase.id, next_instant(*this, phase.start_ticks), 1);
   }
 
-  /// Usually the phase is the top one, or else not in this recording. But if an earlier listener began it
-  /// while being told of another, the two were heard in reverse, and the other has to end with it.
+  /// Usually `phase` is the top step, or is not in this recording at all. But an earlier listener may have
+  /// begun `phase` while it handled the beginning of an outer phase. The recorder then received the two
+  /// beginnings in reverse order, so the outer phase is above `phase` here, and has to end with it.
   PHASETRACE_DETAIL_OUT_OF_LINE void end(const raw_phase& phase) noexcept {
     const raw_phase cut_short = blank_phase();
     for (const raw_step* own = open_step_of(phase.id); own != nullptr && top != own->outer;) {
@@ -52,8 +54,9 @@ public:
     }
   }
 
-  /// What is added to a phase that is not in the recording is left out. But with `takes_all`, a count goes to
-  /// the innermost phase that is, or to none.
+  /// Adds an amount to a metric of `sent.phase`. If that phase is not in this recording, the amount is
+  /// ignored. The exception is a counter when `takes_all` is true: it goes to the innermost recorded phase,
+  /// or to the root.
   PHASETRACE_DETAIL_OUT_OF_LINE void add_metric(const raw_metric& sent, bool takes_all) noexcept {
     const raw_step* own =
         sent.phase != nullptr && sent.is_adopted == 0 ? open_step_of(sent.phase->id) : nullptr;
@@ -79,8 +82,8 @@ public:
     add_message(kind, sent.head, &sent);
   }
 
-  /// After a signal handler has jumped out of any of these functions. The call that was beginning or ending
-  /// may be counted without its time.
+  /// Restores the lane's invariants after a signal handler left any of these functions by `longjmp`. A call
+  /// that was beginning or ending at that moment may be counted without its time.
   PHASETRACE_DETAIL_COLD void repair() noexcept {
     tables_.repair();
     timeline_.repair(latest - origin);
@@ -97,10 +100,12 @@ private:
 
   static constexpr double long_phase_ns = 10e6;
 
-  /// What an open call did before its node was opened at `instant`, if it was paused or refiled. In ticks.
+  /// For an open call that was paused or refiled: its history before its current node was opened at
+  /// `instant`. `earlier` is how long the call had run, and `earlier_inner` is the part spent in inner
+  /// phases. All in ticks.
   struct carry {
     std::uint64_t instant, earlier, earlier_inner;
-    /// Signed: how long before the instant its entry on the timeline starts.
+    /// How long before `instant` the call's timeline entry starts. A signed value, stored as unsigned.
     std::uint64_t lead;
   };
 
@@ -126,8 +131,9 @@ private:
     return each->outer != nullptr ? &step::from(each) : nullptr;
   }
 
-  /// Inline are a compiler's usual cases: the expected pass, on a function that it has not seen, or whose
-  /// node needs no search.
+  /// Implements the cursor's `find`. It handles a compiler's usual cases itself: the predicted pass, running
+  /// on a function that the pass has not seen or whose node is cached. Every other case goes to
+  /// `step_with_size`.
   PHASETRACE_DETAIL_OUT_OF_LINE static raw_step* find_step(raw_cursor* cursor,
                                                            const raw_phase* phase) noexcept {
     lane& self = *static_cast<lane*>(cursor);
@@ -163,7 +169,8 @@ private:
     return phase.subject_size >= 0 ? disk::node_record::sized : 0;
   }
 
-  /// An inherited subject is the very same bytes as the parent's, so it need not be looked up.
+  /// Whether the phase has the same subject as the top step. An inherited subject points to the parent's own
+  /// bytes, so comparing addresses is enough and no lookup is needed.
   PHASETRACE_DETAIL_HOT bool inherits(const raw_phase& phase) const noexcept {
     return phase.parent == nullptr
                ? phase.subject.size == 0 && step::from(top).subject == disk::no_text
@@ -187,7 +194,8 @@ private:
     if (!set_node(*found, wanted))
       return nullptr;
     disk::node_record& node = node_of(*found);
-    // What is past a limit comes here each time, to be counted.
+    // Allow the fast path to reuse this node, unless it is an `(other)` node. Phases past a limit must come
+    // here each time, so that each is counted as a drop.
     if (is_inherited && wanted.flags == 0 && phase.adopted == 0 && !is_overflow(node_place::of(node)))
       found->bare_name_id = phase.name_id;
     return found;
@@ -217,14 +225,16 @@ private:
     return found;
   }
 
-  /// One pass after another runs on the same function, so the last subject is tried first.
+  /// Returns the subject's text number. Many passes run on one function in turn, so the last subject is tried
+  /// first.
   PHASETRACE_DETAIL_HOT std::uint32_t subject_number(raw_text text) noexcept {
     if (last_subject_ < disk::first_text || !is_subject(last_subject_, text))
       change_subject(text);
     return last_subject_;
   }
 
-  /// Or a pass goes through the functions in the order in which they first came, and they need no hashing.
+  /// The other common pattern is one pass that visits the functions in the order in which they first
+  /// appeared. While that lasts, the next text number is tried before hashing.
   PHASETRACE_DETAIL_OUT_OF_LINE void change_subject(raw_text text) noexcept {
     const std::uint32_t next = last_subject_ + 1;
     last_subject_ =
@@ -234,7 +244,8 @@ private:
     next_in_turn_ = last_subject_ == next ? next + 1 : 0;
   }
 
-  /// False if there is no room.
+  /// Points `own` to the node for `wanted`, and creates the node if necessary. Returns false if the recording
+  /// has no room.
   PHASETRACE_DETAIL_HOT bool set_node(step& own, const node_place& wanted) noexcept {
     if (!wanted.is_that_of(static_cast<disk::node_record*>(own.node)) || is_overflow(wanted)) {
       const tree_writer::node_reference found = tree_.node_for(wanted, wanted.subject > own.newest_subject);
@@ -253,7 +264,8 @@ private:
     static_cast<lane*>(self)->add_details(*static_cast<const step*>(ended), *phase, duration);
   }
 
-  /// Metrics were added as they came, but for those that the session measures.
+  /// Records what remains when a call ends: its properties, the CPU time and memory that the session
+  /// measured, and its timeline entry. Other metrics were recorded when they were added.
   void add_details(const step& ended, const raw_phase& phase, std::uint64_t duration) noexcept {
     const std::uint64_t now = latest - origin;
     if (now >= calibrate_at)
@@ -279,7 +291,8 @@ private:
     return carries_[own.depth].instant == opened_at ? carries_[own.depth] : carry{opened_at, 0, 0, 0};
   }
 
-  /// The top step is a task's, whose carry holds the task that it ran inside.
+  /// Pops the top step, which must be a task's. For a task's step, the carry's `earlier_inner` holds the
+  /// number of the enclosing task.
   void leave_task() noexcept {
     step& own = step::from(top);
     top = own.outer;
@@ -326,8 +339,9 @@ private:
   }
 
   std::uint32_t last_subject_ = disk::no_text;
-  /// 0 unless subjects are coming in turn. Unlike a flag, it cannot mislead if a signal handler jumps out
-  /// between the stores to these two.
+  /// The text number to try next, or 0 if subjects are not arriving in order. A flag could be left stale if a
+  /// signal handler jumped out between the stores to `last_subject_` and this member. A number is safe,
+  /// because it is used only if it equals `last_subject_ + 1`.
   std::uint32_t next_in_turn_ = 0;
   table_writer tables_;
   tree_writer tree_;
@@ -336,7 +350,7 @@ private:
   value_writer values_;
   step_pool steps_;
   entry_encoder encoder_;
-  /// By depth.
+  /// Indexed by the step's depth.
   carry carries_[stack_capacity + 2];
 };
 

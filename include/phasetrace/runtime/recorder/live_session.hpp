@@ -1,4 +1,5 @@
-// A recorder on the bus and in the list of sessions: what `session`, autostart and the sampler each own.
+// A recorder that is subscribed to the bus and entered in the list of sessions. `session`, autostart and the
+// sampler each own a `live_session`.
 #pragma once
 
 #include <phasetrace/runtime/bus/install.hpp>
@@ -25,7 +26,7 @@ public:
     int error;
   };
 
-  /// Call `close` on the result, or keep it for good.
+  /// Call `close` on the result, or never free it.
   PHASETRACE_DETAIL_COLD static start_outcome start(const recording_settings& settings,
                                                     owner started_by) noexcept {
     const os::undisturbed host;
@@ -66,9 +67,11 @@ public:
 
 private:
   static live_session& from(void* self) noexcept { return *static_cast<live_session*>(self); }
+  /// Relaxed, as in `std::shared_ptr`: the caller holds a reference, or the lock of the list of sessions.
   static void retain(void* self) noexcept { from(self).references_.fetch_add(1, std::memory_order_relaxed); }
 
-  /// Acquire and release order every holder's use before the destruction.
+  /// Each decrement releases that holder's accesses, and the last decrement acquires them all. So every use
+  /// of the session happens-before its destruction.
   PHASETRACE_DETAIL_COLD static void release(void* self) noexcept {
     if (from(self).references_.fetch_sub(1, std::memory_order_acq_rel) == 1)
       destroy_in_pages(&from(self));
@@ -76,7 +79,8 @@ private:
 
   PHASETRACE_DETAIL_COLD bool join(const dispatch_table& bus, owner started_by) noexcept {
     const fixed_text<path_text::capacity + 8> label{"session", path().empty() ? "" : " ", path()};
-    // The bus may still be calling the recorder if the owner lets go inside a callback.
+    // The bus needs its own reference: if the owner closes the session inside a callback, `unsubscribe` does
+    // not wait, and other threads may still be calling the recorder.
     retain(this);
     raw_subscriber<live_session, &live_session::recorder_> listener{*this, label, release};
     listener.spec.is_leaf = 1;

@@ -16,7 +16,7 @@ struct record_key {
   std::uint32_t hash() const noexcept { return static_cast<std::uint32_t>(hash_pair(wide, narrow)); }
 };
 
-/// A record in a table, and its number. Null if there is none.
+/// A pointer to a record in a table, and the record's number. `record` is null if there is no such record.
 template <class Record>
 struct record_reference {
   Record* record = nullptr;
@@ -28,7 +28,8 @@ class record_index {
 public:
   std::size_t size() const noexcept { return table_.size(); }
 
-  /// `confirm(record)` settles the matter where the key is only a hash.
+  /// Use this overload when the key is only a hash: `confirm(record)` says whether a candidate really
+  /// matches.
   template <class Confirm>
   PHASETRACE_DETAIL_HOT record_reference<Record> find(record_key key, Confirm confirm) const noexcept {
     const entry* found = table_.find(key.hash(), [&](const entry& each) {

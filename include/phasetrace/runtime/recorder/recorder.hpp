@@ -15,20 +15,21 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Must be created in fresh pages. Any thread may use it once it is open.
+/// Must be created in zeroed pages. Any thread may use it once it is open.
 ///
-/// It needs no fork handler. In a child every thread has a new serial, so its first message takes the slow
-/// path, which notices the new process and starts a recording for it. A child that only calls `exec` never
-/// does.
+/// It needs no fork handler. In a forked child, every thread has a new serial number, so the thread's first
+/// message misses in `lanes_` and goes to `take_lane`. That function notices the new process id, and starts a
+/// recording for the child. A child that only calls `exec` never starts a recording.
 class recorder {
 public:
-  /// The arguments outlive it.
+  /// `plan` and the clock's state must outlive the recorder.
   recorder(const recording_plan& plan, tick_clock clock) noexcept
       : active_{plan.active}, plan_{plan}, clock_{clock} {}
   recorder(const recorder&) = delete;
   recorder& operator=(const recorder&) = delete;
 
-  /// What a child inherited is left as it is: the parent's threads may have been halfway through changing it.
+  /// A forked child does not destroy the lanes and the recording that it inherited, because the parent's
+  /// threads may have been halfway through changing them.
   PHASETRACE_DETAIL_COLD ~recorder() {
     lanes_.clear();
     span_lanes_.clear();
@@ -38,7 +39,7 @@ public:
       destroy_in_pages(own);
   }
 
-  /// Starts this process's recording. Returns 0 or an errno value, of which it also warns.
+  /// Starts this process's recording. Returns 0, or prints a warning and returns an errno value.
   PHASETRACE_DETAIL_COLD int open() noexcept {
     const os::undisturbed host;
     opened_by_ = os::process_id();
@@ -59,17 +60,21 @@ public:
     return latest != nullptr && latest->belongs_to_this_process() ? latest : nullptr;
   }
 
-  // Relaxed: a phase that begins on another thread at the same moment may fall on either side.
+  // `active_` is relaxed, because it guards no data: a phase that another thread begins at the same moment
+  // may or may not be recorded. `recall_cursors` changes the registry's version after the exchange, so a
+  // thread that asks for its cursor again sees the new value.
   void set_active(bool active) noexcept {
     if (active_.exchange(active, std::memory_order_relaxed) != active)
       dispatcher_if_any()->recall_cursors();
   }
   bool is_active() const noexcept { return active_.load(std::memory_order_relaxed); }
 
-  /// Tells it from the other recorders.
+  /// Chooses this recorder's bit in `raw_phase::recorded_by`. Relaxed, because the bit guards no data. A
+  /// phase that is paused between the subscription and this call gets no bit, and is not recorded after it
+  /// resumes.
   void set_listener_id(std::uint64_t id) noexcept { mark_.store(1U << id % 32, std::memory_order_relaxed); }
 
-  /// Null while it is inactive.
+  /// The thread's cursor, for the bus to use. Null while the recorder is inactive.
   raw_cursor* lend(const raw_thread& thread) noexcept { return lane_for(thread); }
 
   void on_phase_begin(const raw_phase& phase) noexcept {
@@ -79,14 +84,15 @@ public:
     }
   }
 
-  /// Also when inactive, and never in a new lane: an end matters only where its beginning was recorded.
+  /// Runs even when the recorder is inactive, so that a recorded phase always ends. It never creates a lane,
+  /// because a thread without a lane has no recorded beginning.
   void on_phase_end(const raw_phase& phase) noexcept {
     if (lane* own = lanes_.find(*phase.head.thread))
       own->end(phase);
   }
 
-  // These two take the place of those above in a session that measures CPU time or memory, so that any other
-  // has no test to make.
+  // A session that measures CPU time or memory subscribes these two functions instead of the two above, so
+  // that other sessions pay for no test.
 
   void on_measured_begin(const raw_phase& phase) noexcept {
     if (usage_meter* meter = is_active() ? meter_for(*phase.head.thread) : nullptr)
@@ -126,7 +132,8 @@ public:
       own->mover.refile(sent, meter);
   }
 
-  /// A span may end on any thread, and is then in the lane of the one that began it.
+  /// A span may end on any thread, but is recorded in the lane of the thread that began it. A message with a
+  /// `name_id` of 0 is an end.
   PHASETRACE_DETAIL_COLD void on_span(const raw_phase& span) noexcept {
     const holding guard{span_lock_};
     if (span.name_id == 0) {
@@ -155,14 +162,15 @@ public:
     const auto reason = static_cast<drop_reason>(sent.value.as.integer);
     if (lane* own = reason == drop_reason::jumped_out ? lanes_.find(*sent.head.thread) : nullptr)
       own->repair();
-    // In a forked child, this may be the first thing to record. A signal handler must not start a lane.
+    // In a forked child, a drop may be the first message, so start the child's recording here. But not inside
+    // a signal handler, because `take_lane` takes a lock.
     if (reason != drop_reason::in_signal_handler)
       lane_for(*sent.head.thread);
     if (const recording* own = is_active() ? own_recording() : nullptr)
       own->count_drop(reason);
   }
 
-  /// Inside a signal handler.
+  /// Runs inside a signal handler.
   void on_sample(const raw_sample& sent) noexcept {
     recording* own = is_active() ? own_recording() : nullptr;
     if (sample_lane* stacks = own != nullptr ? sample_lanes_.find_or_take(*sent.head.thread, *own) : nullptr)
@@ -211,13 +219,15 @@ private:
   std::atomic<std::uint32_t> mark_{0};
   const recording_plan& plan_;
   const tick_clock clock_;
+  /// The release store in `open` pairs with the acquire load in `own_recording`, so any thread or signal
+  /// handler that finds the pointer sees a fully opened recording.
   std::atomic<recording*> recording_{nullptr};
 
   /// Taken once by each new thread. It guards `opened_by_`.
   process_lock lock_;
   std::uint32_t opened_by_ = 0;
   per_thread<moving_lane> lanes_;
-  /// Guards what is in the lanes of spans.
+  /// Guards the contents of `span_lanes_`, which any thread may write when it ends a span.
   process_lock span_lock_;
   per_thread<span_lane> span_lanes_;
   per_thread<sample_lane> sample_lanes_;

@@ -17,7 +17,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// The settings, completed, and with copies of their text.
+/// The settings with their defaults filled in, and with owned copies of their text.
 struct recording_plan : recording_settings {
   PHASETRACE_DETAIL_COLD explicit recording_plan(const recording_settings& given) noexcept
       : recording_settings{given} {
@@ -38,29 +38,30 @@ struct recording_plan : recording_settings {
 
   path_text folder;
   fixed_text<limits::name_size> kept_name, kept_run_id;
-  /// The session that the environment started records to the same folder.
+  /// True if the session that the environment started records to the same folder.
   bool is_beside_automatic = false;
 };
 
-/// Gives the sentence to `use(text_parts)`, and returns what that does.
+/// Passes the error message to `use(text_parts)`, and returns the result of that call.
 template <class Use>
 auto explain_failure_to_start(std::string_view directory, int error, Use use) {
   return use(text_parts{"cannot record to ", directory.empty() ? "memory" : directory, ": ",
                         os::describe_error(error)});
 }
 
-/// Relaxed: a limit need not be met to the byte.
+/// A limit in bytes that all lanes share. `taken` is relaxed, because it guards no data. If threads race,
+/// each may take one more chunk than the limit allows.
 struct table_budget {
   const std::uint64_t limit;
   std::atomic<std::uint64_t> taken{0};
 };
 
-/// Must be created in fresh pages. Any thread may use it once it is open.
+/// Must be created in zeroed pages. Any thread may use it once it is open.
 class recording {
 public:
   chunk_store store;
   table_budget totals_budget, samples_budget;
-  /// Taken so far. Relaxed, as the budgets are.
+  /// The bytes of timeline that all lanes have taken. Relaxed for the same reason as `table_budget::taken`.
   std::atomic<std::uint64_t> timeline_bytes{0};
 
   /// `plan` outlives the recording.
@@ -104,7 +105,7 @@ public:
   tick_clock clock() const noexcept { return clock_; }
   bool has_timeline() const noexcept { return plan_.data == data_mode::timeline; }
 
-  /// False in a forked child, which must leave it alone.
+  /// False in a forked child, which must not write to its parent's recording.
   bool belongs_to_this_process() const noexcept { return process_id_ == os::process_id(); }
 
   /// The clock's reading when the recording began.
@@ -114,12 +115,13 @@ public:
     return ticks > origin_ ? ticks - origin_ : 0;
   }
 
-  /// False for a phase from before the recording. Signal-safe.
+  /// False for a phase that began before the recording did. Signal-safe.
   bool includes(const raw_phase& phase) const noexcept {
     return phase.start_ticks >= origin_ || phase.id == first_phase_.load(std::memory_order_relaxed);
   }
 
-  /// In a forked child, the phase that starts the recording began a moment before its origin.
+  /// Makes `includes` true for the phase that starts a forked child's recording, which began a moment before
+  /// the recording's origin.
   void include(const raw_phase& phase) const noexcept {
     if (phase.start_ticks < origin_)
       first_phase_.store(phase.id, std::memory_order_relaxed);
@@ -130,7 +132,8 @@ public:
 
   void count_drop(drop_reason reason) const noexcept { store.count_drop(reason); }
 
-  /// Brings the file's rate up to date, since a killed process cannot add it afterwards.
+  /// Stores the clock's current rate in the file, and returns it. This is done as the process runs, because a
+  /// killed process could not do it at the end.
   double calibrate(std::uint64_t instant) const noexcept {
     const double rate = clock_.ns_per_tick(origin_ + instant);
     disk::store(store.header().ns_per_tick, bits_of(rate));
@@ -146,15 +149,16 @@ public:
 private:
   static constexpr std::size_t longest_command_line = std::size_t{128} * 1024;
 
-  /// Too large for the stack, on which a forked child may have little room.
+  /// Too large for the stack: a forked child may have little stack left.
   struct scratch {
     path_text path;
     char command[longest_command_line];
-    /// An empty argument takes one byte in the command, and two here.
+    /// Twice the size, because an empty argument takes one byte in `command` and two bytes here.
     char fields[2 * longest_command_line + 4 * path_text::capacity];
   };
 
-  /// NAME-PID-RANDOM: neither containers that share a pid nor `exec`, which keeps it, can make two collide.
+  /// NAME-PID-RANDOM. The random part prevents collisions between containers that share a pid, and across
+  /// `exec`, which keeps the pid.
   PHASETRACE_DETAIL_COLD void choose_file_name(std::string_view command) noexcept {
     const std::string_view name = !plan_.name.empty() ? plan_.name
                                   : command.empty()   ? "process"
@@ -189,7 +193,10 @@ private:
   const tick_clock clock_;
   const std::uint32_t process_id_ = os::process_id();
   std::uint64_t origin_ = 0;
+  /// Relaxed: the id is only compared. Another thread can ask about that phase only through a context, which
+  /// the host must hand over with synchronization of its own.
   mutable std::atomic<std::uint64_t> first_phase_{0};
+  /// Relaxed: lane numbers only have to be unique. A report that races with a new lane leaves that lane out.
   std::atomic<std::uint32_t> lane_count_{0};
   fixed_text<159> file_name_;
 };

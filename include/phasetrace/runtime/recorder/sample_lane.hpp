@@ -1,7 +1,7 @@
-// What one thread's signal handler writes to a recording: a tree of the stacks that it has seen, with counts.
+// What one thread's signal handler writes to a recording: a tree of the sampled stacks, with counts.
 //
-// It is a lane of its own, because the signal may come while the thread is halfway through writing its
-// phases. A stack that was seen before takes no more room.
+// Samples have a separate lane, because the signal may arrive while the thread is halfway through writing a
+// phase. A stack that was sampled before takes no more room.
 #pragma once
 
 #include <phasetrace/abi/receive.hpp>
@@ -42,7 +42,7 @@ public:
       add_to(source->lost, is_whole && has_stack ? 0 : sample.weight);
       disk::store(source->instant, recording_.now());
     }
-    // A phase that hangs does nothing else that would keep the file's clock up to date.
+    // While a phase hangs, nothing else updates the clock's rate in the file.
     recording_.calibrate(recording_.now());
   }
 
@@ -51,7 +51,9 @@ private:
 
   static void add_to(std::uint64_t& word, std::uint64_t amount) noexcept { disk::store(word, word + amount); }
 
-  /// `identity` tells it from its siblings. `place()` is called only if it is new.
+  /// Finds or adds a child of the frame `parent`, and returns its number, or `no_room`. `identity`
+  /// distinguishes the frame from its siblings. `place()` gives the record's `place` field, and is called
+  /// only for a new frame.
   template <class Place>
   PHASETRACE_DETAIL_COLD std::uint32_t frame_under(std::uint32_t parent, disk::frame_kind kind,
                                                    std::uint64_t identity, need importance, Place place,
@@ -64,10 +66,10 @@ private:
     return frame.record != nullptr ? frame.number : no_room;
   }
 
-  /// Returns the innermost one's frame.
+  /// Adds a frame for each open phase, and returns the innermost frame's number.
   PHASETRACE_DETAIL_COLD std::uint32_t add_phases(const raw_phase* innermost) noexcept {
     std::size_t count = 0;
-    // Phases from before the recording are not in it.
+    // Leave out the phases that began before the recording did.
     for (const raw_phase* each = innermost; each != nullptr && recording_.includes(*each);
          each = each->parent)
       phases_[count++] = each;
@@ -99,13 +101,13 @@ private:
     return frame;
   }
 
-  /// 0 if there is no room for it.
+  /// Finds or adds the module's record, and returns its number. Returns 0 if there is no room.
   PHASETRACE_DETAIL_COLD std::uint32_t module_number(const phasetrace_abi_module& loaded) noexcept {
     constexpr std::size_t most_modules = std::size_t{1} << 18U;
     const record_key key{loaded.key, 0};
     if (const auto known = modules_.find(key); known.record != nullptr || modules_.size() + 1 == most_modules)
       return known.number;
-    // A name without a slash is no path.
+    // A name without a slash is not a path, so do not make it absolute.
     std::string_view path = loaded.path;
     if (path.find('/') != std::string_view::npos) {
       os::make_absolute(path, path_);
@@ -156,7 +158,7 @@ private:
   record_index<disk::sample_record> samples_;
   record_index<disk::module_record> modules_;
   record_index<disk::source_record> sources_;
-  // Here, since the handler runs on a stack that may be nearly full.
+  // Scratch space. It is a member, because the signal handler's stack may be nearly full.
   const raw_phase* phases_[limits::depth + 1];
   path_text path_;
 };

@@ -45,7 +45,7 @@ public:
     return is_found;
   }
 
-  /// Of the program's own sessions.
+  /// Affects only the program's own sessions, and not the session that the environment started.
   void set_active(bool active) const noexcept {
     for_each([active](const raw_session& each) {
       if (each.is_automatic == 0)
@@ -53,8 +53,9 @@ public:
     });
   }
 
-  /// The same. Finalizing waits for other threads, which may want the lock, so it is done outside it. Going
-  /// by falling ids leaves out the sessions that are made meanwhile.
+  /// Finalizes the program's own sessions. Finalizing waits for other threads, which may need the list's
+  /// lock, so each session is finalized with the lock released. Sessions are visited by descending listener
+  /// id, so the loop skips any session that is created meanwhile.
   void finalize() const noexcept {
     for (std::uint64_t below = UINT64_MAX; below != 0;) {
       raw_session taken{};
@@ -104,7 +105,8 @@ private:
       visit(*each);
   }
 
-  /// Lowers `id` to the next one in the list, or to 0, and returns its entry.
+  /// Sets `id` to the highest listener id below it among the program's own sessions, and returns that
+  /// session. If there is none, sets `id` to 0 and returns null.
   raw_session* lower_to_next(std::uint64_t& id) const noexcept {
     const std::uint64_t below = id;
     raw_session* found = nullptr;

@@ -14,7 +14,7 @@ enum class data_mode { timeline, tree };
 
 namespace detail {
 
-/// `session_options`, which says what they mean, with borrowed text.
+/// The same members as `session_options`, which documents them, but with borrowed text.
 struct recording_settings {
   std::string_view directory, name, run_id;
   data_mode data = data_mode::timeline;
@@ -38,7 +38,7 @@ inline std::optional<data_mode> parse_data_mode(std::string_view text) noexcept 
   return std::nullopt;
 }
 
-/// The result may borrow `directory`.
+/// The result's `directory` may point into the buffer `directory`.
 PHASETRACE_DETAIL_COLD inline recording_settings
 recording_settings_from_environment(path_text& directory) noexcept {
   recording_settings settings;

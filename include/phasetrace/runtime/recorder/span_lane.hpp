@@ -1,7 +1,7 @@
-// Recording the spans that one thread began, which end in any order.
+// Recording the spans that one thread began. They may end in any order.
 //
-// Each name has a node, and under it each subject. A node is open while any of its spans is, so its time
-// never holds the same instant twice. Only the subjects' nodes count calls.
+// Each name has a node, with a child node for each subject. A node is open while any of its spans is open, so
+// overlapping spans never count the same instant twice. Only the subjects' nodes count calls.
 #pragma once
 
 #include <phasetrace/runtime/recorder/lane.hpp>
@@ -11,7 +11,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Must be created in fresh pages. Used by one thread at a time.
+/// Must be created in zeroed pages. Used by one thread at a time.
 class span_lane : public lane {
 public:
   explicit span_lane(recording& target) noexcept : lane{target, disk::thread_record::spans} {}
@@ -74,7 +74,8 @@ private:
   struct open_span {
     std::uint64_t id, start;
     std::int64_t size;
-    /// Its name's and its subject's, and the number of the second.
+    /// The node of the span's name, and the node of its subject. `number` is the number of the subject's
+    /// node.
     disk::node_record* nodes[2];
     std::uint32_t number;
   };

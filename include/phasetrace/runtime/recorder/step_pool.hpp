@@ -1,4 +1,4 @@
-// One lane's steps: the paths of names that it has seen lately, and those that are open.
+// One lane's steps (see abi/cursor.h): the paths of phase names that are open or were visited recently.
 #pragma once
 
 #include <phasetrace/runtime/bus/cursor.hpp>
@@ -12,21 +12,22 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 struct step : raw_step {
   std::uint32_t name_id;
-  /// The numbers of two texts. The subject is that of its latest call.
+  /// Text numbers. `subject` is the subject of the step's latest call.
   std::uint32_t name, subject;
-  /// It has no node yet for a subject with a higher number, so there is no need to look for one.
+  /// The step has no node for any subject with a higher text number, so such a subject needs no lookup.
   std::uint32_t newest_subject;
   /// 0 for the root.
   std::uint32_t depth;
 
-  /// The name of the step under which a task runs. Its node is never open.
+  /// The `name_id` of the step under which a task runs. That step's node is never opened.
   static constexpr std::uint32_t task_name_id = UINT32_MAX;
   bool is_task() const noexcept { return name_id == task_name_id; }
 
   static step& from(raw_step* raw) noexcept { return *static_cast<step*>(raw); }
 };
 
-/// Must be in zeroed memory. It is only a cache of the tables, so it is emptied when it is full.
+/// Must be created in zeroed memory. The pool only caches what is in the tables, so it can be emptied when it
+/// is full.
 class step_pool {
 public:
   step_pool() noexcept { expect_nothing(root()); }
@@ -34,7 +35,8 @@ public:
   step& root() noexcept { return steps_[0]; }
   bool is_full() const noexcept { return last_ + 1 == capacity; }
 
-  /// A new one has 0 for its `name`. The pool must not be full.
+  /// Finds or adds the step for `name_id` under `outer`. A new step has a `name` of 0. The pool must not be
+  /// full.
   step& inside(step& outer, std::uint32_t name_id) noexcept {
     std::uint16_t& slot = slot_for(outer, name_id);
     if (slot == 0) {
@@ -49,7 +51,7 @@ public:
     return steps_[slot];
   }
 
-  /// Keeps only the open steps. `newest_text` is the lane's.
+  /// Discards every step that is not open. `newest_text` is the highest text number in the lane.
   PHASETRACE_DETAIL_COLD void sweep(raw_cursor& cursor, std::uint32_t newest_text) noexcept {
     const os::signals_held whole_step;
     cursor.top->first_inner = nullptr;
@@ -57,7 +59,8 @@ public:
       each->outer->first_inner = each;
     std::memset(slots_, 0, sizeof slots_);
     last_ = 0;
-    // A step lies after its outer one, so none is overwritten before it has moved.
+    // Move the open steps to the front. A step's index is higher than its outer step's, so no step is
+    // overwritten before it has moved.
     while (raw_step* inner = steps_[last_].first_inner) {
       step& outer = expect_nothing(steps_[last_]);
       step& moved = steps_[++last_] = step::from(inner);
@@ -73,7 +76,8 @@ private:
   static constexpr std::size_t capacity = 4096;
   static_assert(capacity > 2 * stack_capacity);
 
-  /// No phase has the root's name.
+  /// Resets a step's predictions. They point to the root, whose name id matches no phase, so they need no
+  /// null check.
   step& expect_nothing(step& changed) noexcept {
     changed.first_inner = changed.next = &root();
     return changed;
@@ -88,7 +92,7 @@ private:
   }
 
   std::uint16_t last_ = 0;
-  /// The subjects up to this one may have nodes from steps that were swept away.
+  /// Subjects up to this text number may have nodes that were created by steps which `sweep` has discarded.
   std::uint32_t forgotten_ = disk::other_text;
   step steps_[capacity];
   std::uint16_t slots_[2 * capacity];

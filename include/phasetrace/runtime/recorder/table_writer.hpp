@@ -13,13 +13,15 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// What is given up first when the tables reach their limit. The values are quarters of that limit.
+/// How important a record is. Near the tables' size limit, the least important records are refused first.
+/// Each value is a threshold in quarters of the limit: `detail` is refused past 100%, `structure` past 125%,
+/// and `overflow` past 150%.
 enum class need : std::uint8_t { detail = 4, structure = 5, overflow = 6 };
 
 /// What a lane keeps in memory for each of its texts.
 struct text_entry {
   std::uint32_t key;
-  /// With this text as its subject: the node that was added last.
+  /// The newest node that has this text as its subject, and that node's number.
   std::uint32_t latest_node_number;
   disk::node_record* latest_node;
   const disk::text_record* record;
@@ -36,7 +38,7 @@ public:
     unwritten_thread_.header.flags = thread_flags;
   }
 
-  /// Counters about the thread. They are kept in memory until the first record is added.
+  /// The thread's record. It stays in memory until the lane's first chunk is added.
   disk::thread_record& thread() noexcept { return *thread_; }
 
   bool has_budget_for(need importance) const noexcept {
@@ -57,7 +59,8 @@ public:
     return counts_.of(Record::type) + (Record::type == disk::record_type::text ? disk::first_text : 1);
   }
 
-  /// `tail` is part of what is fixed, and `room` is left after it.
+  /// Call `make_room` first. `tail` is copied after the record, and the checksum covers it. `room` more bytes
+  /// are left as zeros after the tail.
   template <class Record>
   record_reference<Record> append(Record record, std::string_view tail = {}, std::size_t room = 0) noexcept {
     const std::size_t size = disk::round_up(sizeof record + tail.size() + room, 8);
@@ -70,7 +73,7 @@ public:
     return publish<Record>(size);
   }
 
-  /// Only the fixed part is written: the rest of a chunk is zeros.
+  /// Writes only the node's fixed part. Its counters start at 0, because a new chunk is filled with zeros.
   PHASETRACE_DETAIL_HOT record_reference<disk::node_record> append(disk::node_start node) noexcept {
     node.write(next_);
     return publish<disk::node_record>(disk::node_size(node.flags));
@@ -87,8 +90,9 @@ public:
     return added;
   }
 
-  /// After a signal handler has jumped out of `add`. A record that no index knows is harmless: another is
-  /// added in its place, and readers add them up. But it has taken a number.
+  /// Restores the writer's invariants after a signal handler left `add` by `longjmp`. A record may have been
+  /// published without being indexed. That is harmless, because a duplicate is added later and readers add
+  /// the two up. But the record has used a number, so the records are counted again.
   void repair() noexcept {
     counts_ = counts_before_chunk_;
     const std::size_t used = chunk_ != nullptr ? chunk_->used() : 0;
@@ -116,7 +120,7 @@ public:
     return text.empty() ? disk::no_text : find_text(text, static_cast<std::uint32_t>(hash_bytes(text)));
   }
 
-  /// For a number from `first_text` on. Valid until the next text is added.
+  /// `number` must be at least `first_text`. The result is valid until the next text is added.
   text_entry& text(std::uint32_t number) const noexcept { return texts_.begin()[number - disk::first_text]; }
 
   std::string_view text_of(std::uint32_t number) const noexcept {
@@ -126,8 +130,8 @@ public:
   }
 
 private:
-  // Small at first, so that a short process leaves a small file. Large later, since the kernel then takes its
-  // pages in large pieces, at half the cost.
+  // Chunks are small at first, so that a short process leaves a small file. Later chunks are large, because
+  // the kernel then allocates their pages in batches, at half the cost.
   static constexpr std::size_t first_chunk_size = 4096;
   static constexpr std::size_t doubled_chunk_size = std::size_t{256} * 1024;
   static constexpr std::size_t largest_chunk_size = 8 * doubled_chunk_size;
@@ -144,6 +148,8 @@ private:
   PHASETRACE_DETAIL_HOT record_reference<Record> publish(std::size_t size) noexcept {
     const record_reference<Record> added{reinterpret_cast<Record*>(next_), next_number<Record>()};
     next_ += size;
+    // A release store: a reader that sees the new length also sees the record. A kill before this store
+    // leaves the record past the length, where no reader looks.
     disk::store(chunk_->progress, chunk_->progress + size);
     ++counts_.of(Record::type);
     os::compiler_fence();
@@ -219,7 +225,7 @@ private:
   char *next_ = nullptr, *end_ = nullptr;
   std::uint32_t chunk_count_ = 0;
   record_counts counts_{}, counts_before_chunk_{};
-  /// In the order of their numbers.
+  /// In order of text number.
   hash_table<text_entry> texts_;
 };
 

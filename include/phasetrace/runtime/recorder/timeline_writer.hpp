@@ -1,8 +1,9 @@
 // Appending entries to one lane's timeline.
 //
-// Entries go to a small mapped window that is used again and again, because touching fresh pages would cost
-// more than all the rest. A full window is copied to the end of the file under its sequence number, and then
-// emptied and renumbered in one store. Whenever the process dies, a reader finds each number at least once.
+// Entries go to a small mapped window that is reused, because page faults on new pages would cost more than
+// all the other work. A full window is copied to the end of the file under its sequence number. One store
+// then both empties the window and gives it the next number. So whenever the process dies, a reader finds
+// each page at least once: in the copy, in the window, or in both.
 #pragma once
 
 #include <phasetrace/format/layout.hpp>
@@ -23,12 +24,12 @@ public:
   /// The most that `details` or `fields` may hold.
   static constexpr std::size_t largest_entry = std::size_t{16} * 1024;
 
-  /// Short phases are added through `place` directly: see cursor.hpp.
+  /// The fast path appends packed entries through `place` without calling this class: see cursor.hpp.
   timeline_writer(recording& target, std::uint32_t lane, raw_window& place) noexcept
       : place_{place}, lane_{lane}, recording_{target} {}
 
-  // These two say whose entries follow. That is written with the first of them, so without any it takes no
-  // room.
+  // These two functions set the thread and task that later entries belong to. The `thread` entry that says so
+  // is written only with the next entry, so a thread or task with no entries takes no room.
 
   void set_thread(std::uint32_t id, const os::thread_name& name) noexcept {
     thread_id_ = id;
@@ -36,7 +37,7 @@ public:
     set_task(0);
   }
 
-  /// 0 for none.
+  /// Pass 0 when no task is running.
   void set_task(std::uint32_t task) noexcept {
     task_ = task;
     thread_is_announced_ = false;
@@ -45,7 +46,7 @@ public:
 
   std::uint32_t task() const noexcept { return task_; }
 
-  /// Phases from this long still get in when the timeline is nearly full.
+  /// Phases that last at least `ticks` are still written when the timeline is nearly full.
   void set_long_phase(std::uint64_t ticks) noexcept { long_phase_ = ticks; }
 
   void add_phase(std::uint32_t node, std::uint64_t end, std::uint64_t duration,
@@ -58,8 +59,8 @@ public:
     commit_entry(place_, details.empty() ? out : put_text(out, details), end);
   }
 
-  /// After a signal handler has jumped out of these functions. If that left a phase half entered, it ended at
-  /// `latest`.
+  /// Restores the writer's invariants after a signal handler left any of these functions by `longjmp`. If a
+  /// phase's entry was published but `previous_end` may not have been updated, `latest` is that phase's end.
   void repair(std::uint64_t latest) noexcept {
     char* const written = window_ != nullptr ? window_->payload() + window_->used() : nullptr;
     if (written != place_.next && static_cast<disk::entry_form>(*place_.next & 3) != disk::entry_form::other)
@@ -88,7 +89,8 @@ private:
   std::size_t used() const noexcept { return static_cast<std::size_t>(place_.next - window_->payload()); }
 
   PHASETRACE_DETAIL_OUT_OF_LINE bool make_room(std::size_t size, std::uint64_t duration) noexcept {
-    // Outer phases end last, and a timeline that lacked them would be hard to read.
+    // Keep the remaining room for long phases. Outer phases end last, and a timeline without them would be
+    // hard to read.
     if (nearly_full_ && duration < long_phase_)
       return refuse(drop_reason::timeline_limit);
     if (size + longest_thread_entry > static_cast<std::size_t>(end_ - place_.next) &&
@@ -136,7 +138,7 @@ private:
     place_.address_to_progress =
         disk::chunk_header::progress_of(sequence, 0) - reinterpret_cast<std::uintptr_t>(window->payload());
     commit(window->payload());
-    // Each page can be read without the ones before it.
+    // Gaps restart at each page, so that a page can be read without the earlier pages.
     place_.previous_end = 0;
     thread_is_announced_ = false;
     return true;

@@ -1,7 +1,8 @@
-// Finding, or adding, the node of one lane's call tree in which a phase is counted.
+// Finding or adding the node of one lane's call tree in which a phase is counted.
 //
-// A compiler visits most pairs of pass and function once, so entering each node in an index would be wasted.
-// The nodes of one subject are only linked to each other, until one of them has to be looked for.
+// A compiler visits most pairs of pass and function only once, so inserting every node in a hash index would
+// be wasted work. Instead, the nodes of each subject form a linked list. They are indexed only when a lookup
+// for that subject is needed.
 #pragma once
 
 #include <phasetrace/abi/receive.hpp>
@@ -13,7 +14,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// What tells nodes apart. The name and subject are numbers of texts.
+/// The key that identifies a node. `name` and `subject` are text numbers.
 struct node_place {
   std::uint32_t parent, name, subject, flags;
 
@@ -34,10 +35,14 @@ public:
 
   tree_writer(const recording& target, table_writer& tables) noexcept : recording_{target}, tables_{tables} {}
 
-  /// For a place with a subject of its own, which the caller knows to have no node yet. Null if there is no
-  /// room.
+  /// Appends a node without indexing it. `wanted` must have a real subject, and the caller must know that it
+  /// has no node yet. Returns null if there is no room.
   ///
-  /// A link is how far back the subject's previous node is: in words above, and in numbers below.
+  /// The node's `link` points back to the subject's previous node:
+  ///
+  ///     link = (distance in 8-byte words) << 16 | (difference between the node numbers)
+  ///
+  /// If either part needs more than 16 bits, the earlier nodes are indexed instead, and `link` is 0.
   PHASETRACE_DETAIL_HOT node_reference add_new(const node_place& wanted) noexcept {
     if (!tables_.make_room(sizeof(disk::node_record), need::detail))
       return {};
@@ -58,7 +63,8 @@ public:
     return added;
   }
 
-  /// Null unless the place has a subject of its own, and is that of `guess` or of that subject's latest node.
+  /// Tries two likely nodes without a hash lookup: `guess`, and the subject's newest node. Returns null if
+  /// neither matches, or if `wanted` has no real subject.
   PHASETRACE_DETAIL_HOT node_reference recent(const node_place& wanted, node_reference guess) const noexcept {
     if (wanted.subject < disk::first_text)
       return {};
@@ -69,8 +75,8 @@ public:
             subject.latest_node_number};
   }
 
-  /// Past the limits this is a node called `(other)` or with that subject, and with no room at all it is
-  /// null. `is_new` if the caller knows that there is none yet.
+  /// Finds or adds the node for `wanted`. Past the size limits, it returns a node whose subject or name is
+  /// `(other)`, and with no room at all it returns null. Pass `is_new` if the node is known not to exist.
   PHASETRACE_DETAIL_OUT_OF_LINE node_reference node_for(const node_place& wanted, bool is_new) noexcept {
     if (wanted.subject < disk::first_text || wanted.name == disk::other_text)
       return find_or_fall_back(wanted);
@@ -81,14 +87,14 @@ public:
     return found.record != nullptr ? found : find_or_fall_back(wanted);
   }
 
-  /// Spells out, below `parent`, the path of the adopted context whose innermost phase is `last`. Returns its
-  /// last node, which has `subject`.
+  /// Finds or adds a chain of context nodes below `parent`, one for each phase of the adopted context whose
+  /// innermost phase is `last`. Returns the number of the last node, whose subject is `subject`.
   PHASETRACE_DETAIL_OUT_OF_LINE std::uint32_t
   context_node_for(const raw_phase* last, std::uint32_t parent,
                    std::uint32_t subject = disk::no_text) noexcept {
     const raw_phase* path[limits::depth + 1];
     std::size_t length = 0;
-    // Phases from before the recording are not in it, on their own thread either.
+    // Leave out the phases that began before the recording did, as their own thread's lane does.
     for (const raw_phase* each = last; each != nullptr && recording_.includes(*each); each = each->parent)
       path[length++] = each;
     std::uint8_t flags = disk::node_record::context | disk::node_record::context_start;
@@ -120,7 +126,8 @@ private:
   }
 
   PHASETRACE_DETAIL_HOT static void set_latest(text_entry& subject, node_reference node) noexcept {
-    // In this order, a signal handler that jumps out costs no more than a second node for one place.
+    // The pointer is null while the number changes, so the two never disagree. If a signal handler jumps out
+    // here, the worst result is a duplicate node, which readers add up.
     subject.latest_node = nullptr;
     os::compiler_fence();
     subject.latest_node_number = node.number;
@@ -128,7 +135,8 @@ private:
     subject.latest_node = node.record;
   }
 
-  /// Whatever an indexed node links to is indexed too.
+  /// Indexes the subject's nodes, newest first. It stops at the first node that is already indexed, because
+  /// all older nodes are then indexed too.
   PHASETRACE_DETAIL_OUT_OF_LINE void index_nodes_of(const text_entry& subject) noexcept {
     for (node_reference each{subject.latest_node, subject.latest_node_number}; each.record != nullptr;) {
       const node_place place = node_place::of(*each.record);
@@ -165,7 +173,7 @@ private:
                                    : tables_.add(nodes_, wanted.key(), start_of(wanted, 0), importance);
   }
 
-  /// For a place with no subject, or one that cannot have a node of its own.
+  /// For a key that has no subject, or that cannot have its own node because of the size limits.
   PHASETRACE_DETAIL_OUT_OF_LINE node_reference find_or_fall_back(node_place wanted) noexcept {
     const bool has_subject = wanted.subject != disk::no_text;
     node_reference node;

@@ -11,10 +11,10 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// The figures reach the lane as metrics of the phase.
+/// The measurements reach the lane as metrics of the phase.
 class usage_meter {
 public:
-  /// For each new thread.
+  /// Call when a new thread takes over the meter.
   void restart(bool wants_cpu_time, bool wants_memory) noexcept {
     wants_cpu_time_ = wants_cpu_time;
     wants_memory_ = wants_memory;
@@ -22,8 +22,8 @@ public:
     open_count_ = 0;
   }
 
-  // The CPU clock is read after the record here and before it at the end, so that a phase is charged little
-  // of our own work.
+  // `begin` reads the CPU clock after it calls `record`, and `end` reads the clock before it calls `record`.
+  // So little of the recorder's own work is charged to the phase.
   template <class Record>
   void begin(const raw_phase& phase, Record record) noexcept {
     const std::int64_t peak_bytes = host_peak();
@@ -34,7 +34,7 @@ public:
 
   void resume(std::uint64_t phase_id) noexcept { push(phase_id, host_peak()); }
 
-  /// Calls `add(metric)` with what the phase has used since it began or went on.
+  /// Calls `add(metric)` with what the phase has used since it began or last resumed.
   template <class Add>
   void pause(std::uint64_t phase_id, Add add) noexcept {
     if (const reading* start = pop(phase_id))
@@ -42,7 +42,8 @@ public:
         add(attributes_[at]);
   }
 
-  /// What the phases that have ended directly inside one have used: CPU time at 0, and memory at 1.
+  /// The total use by the phases that have ended directly inside `phase_id`. `which` is 0 for CPU time and 1
+  /// for memory.
   std::int64_t inner_usage(std::uint64_t phase_id, std::size_t which) const noexcept {
     for (std::size_t at = open_count_; at-- != 0;)
       if (open_[at].phase_id == phase_id)
@@ -77,7 +78,7 @@ private:
       open_[open_count_++] = {phase_id, wants_cpu_time_ ? os::thread_cpu_ns() : 0, peak_bytes, {}};
   }
 
-  /// Leaves the figures in `attributes_` from `count` on. Returns their end.
+  /// Writes the measurements to `attributes_`, starting at index `count`. Returns the new count.
   PHASETRACE_DETAIL_OUT_OF_LINE std::size_t measure_since(const reading& start, std::int64_t peak_bytes,
                                                           std::size_t count) noexcept {
     const std::int64_t used[] = {wants_cpu_time_ ? larger<std::int64_t>(os::thread_cpu_ns() - start.cpu_ns, 0)
@@ -92,7 +93,8 @@ private:
     return count;
   }
 
-  /// Null if the phase began while the session was inactive. What is open above it ends with it.
+  /// Pops the phase's reading and every reading above it. Returns null if the phase began while the session
+  /// was inactive.
   const reading* pop(std::uint64_t phase_id) noexcept {
     for (std::size_t at = open_count_; at-- != 0;)
       if (open_[at].phase_id == phase_id)
@@ -107,7 +109,8 @@ private:
 
   std::int64_t host_peak() noexcept { return wants_memory_ ? peak_.bytes() - discounted_bytes_ : 0; }
 
-  /// The recording's pages are resident too. With many subjects they would rival the compiler's own.
+  /// Excludes the growth that recording caused. The recording's pages count as resident memory too, and with
+  /// many subjects they would rival the compiler's own.
   void discount_growth_since(std::int64_t peak_bytes) noexcept {
     discounted_bytes_ += host_peak() - peak_bytes;
   }

@@ -1,4 +1,4 @@
-// One lane's totals for everything but time in phases: bus events, phases' attributes, and notes.
+// One lane's totals for everything except the time in phases: messages, phases' attributes, and notes.
 #pragma once
 
 #include <phasetrace/abi/receive.hpp>
@@ -11,7 +11,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Used by one thread at a time. Texts are within the bus's limits.
+/// Used by one thread at a time. Callers must already have cut texts to the bus's limits.
 class value_writer {
 public:
   value_writer(const recording& target, table_writer& tables) noexcept
@@ -51,7 +51,8 @@ public:
     }
   }
 
-  /// Returns the sum that it was added to, if that is an integer, and otherwise null.
+  /// Records a metric or a property on `node`. Returns the address of the stored value if that value is an
+  /// integer, and otherwise null.
   PHASETRACE_DETAIL_OUT_OF_LINE std::uint64_t* add_attribute(std::uint32_t node, const raw_attribute& added,
                                                              std::uint64_t instant) noexcept {
     const attribute_value value = from_raw(added.value);
@@ -67,7 +68,7 @@ public:
     std::uint64_t* sum = nullptr;
     if (merge(fresh, value, is_metric, sum))
       return value.type() == value_type::integer ? sum : nullptr;
-    // An integer sum that would overflow goes on in the record for doubles.
+    // An integer sum that would overflow continues in the attribute's record for doubles.
     merge(fresh, value.as_double(), is_metric, sum);
     return nullptr;
   }
@@ -118,8 +119,9 @@ private:
     return tables_.add(series_, key, fresh, importance).record;
   }
 
-  /// Into the record of the value's type, which is added with its value if it is new. False if that would
-  /// overflow.
+  /// Adds `value` to the attribute's record for that value type, or replaces the value for a property.
+  /// Creates the record if necessary, and points `merged` to the stored value. Returns false if an integer
+  /// sum would overflow.
   PHASETRACE_DETAIL_OUT_OF_LINE bool merge(disk::metric_record fresh, const attribute_value& value,
                                            bool is_metric, std::uint64_t*& merged) noexcept {
     fresh.value_type = static_cast<std::uint32_t>(value.type());
