@@ -14,7 +14,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Create it in pages: `exit` may be called on a small stack.
+/// Allocate it with `create_in_pages`: it is large, and `exit` may be called on a small stack.
 class exit_report {
 public:
   explicit exit_report(const recording& source) noexcept : source_{source}, totals_{source} {}
@@ -73,7 +73,8 @@ private:
       out_.put({"                                       and ", decimal(rest), " more\n"});
   }
 
-  /// The costliest rows under `parent`, each with its own. Under the top level, only those of 1% and more.
+  /// Prints the costliest rows under `parent`, each followed by its children. Below the top level, it skips
+  /// rows that took less than 1% of the time.
   PHASETRACE_DETAIL_COLD void print_rows(totals_table& table, std::int64_t totals_row::*order,
                                          std::uint32_t parent, std::size_t depth,
                                          std::size_t& room) noexcept {
@@ -140,7 +141,8 @@ private:
     out_.put({has_drops ? "" : "dropped: nothing\n"});
   }
 
-  /// Naming functions takes the symbol reader, which is the command's. So samples are never left in memory.
+  /// Prints the command that shows more. Naming sampled functions needs the symbol reader, which only the
+  /// command has. So a recording in memory that has samples is saved to a file first.
   PHASETRACE_DETAIL_COLD void print_next_step() noexcept {
     path_.assign({source_.store.path()});
     if (path_.empty() && totals_.samples == 0)
@@ -158,7 +160,8 @@ private:
     out_.put({"\n"});
   }
 
-  /// libstdc++'s demangler takes much stack. That of libc++ ends the process when memory runs out.
+  /// libstdc++'s demangler uses much stack, so check that there is room. libc++'s demangler ends the process
+  /// when memory runs out, so it is never used.
   static bool demangling_is_safe() noexcept {
 #ifdef __GLIBCXX__
     const os::address_range stack = os::stack_of_this_thread();
@@ -172,7 +175,7 @@ private:
   const recording& source_;
   live_totals totals_;
   const bool can_demangle_ = demangling_is_safe();
-  /// Also for any other text that needs a zero at its end.
+  /// Also a scratch buffer for any other text that must be null-terminated.
   path_text path_;
   console_writer out_{os::standard_error};
 };

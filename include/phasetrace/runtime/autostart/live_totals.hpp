@@ -1,6 +1,6 @@
-// Adding up the records of a recording that this process is writing, by the rules of `phasetrace report`.
+// Adding up a recording that this process is still writing, by the same rules as `phasetrace report`.
 //
-// All its memory comes straight from the kernel, and it says so when there is not enough.
+// All memory comes directly from the kernel. If there is not enough, `totals_table::is_whole` becomes false.
 #pragma once
 
 #include <phasetrace/runtime/recorder/hash_table.hpp>
@@ -13,14 +13,16 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// A phase, a phase on a subject, or a path of the call tree. Its text lies in the recording.
+/// The totals of a phase, of a phase on one subject, or of a path in the call tree. Its text points into the
+/// recording.
 struct totals_row {
   std::string_view name, subject;
-  /// In the tree, the parent's place counted from 1.
+  /// In the tree, `parent` is the index of the parent's row plus one, or 0 at the top level.
   std::uint32_t parent, key;
   std::uint64_t count;
   std::int64_t total_ns, self_ns;
-  /// A subject that all its calls have left counts as shown.
+  /// `is_shown` starts as true for a subject whose calls were all transferred to other subjects, which hides
+  /// its row.
   bool is_incomplete, is_adopted, is_shown;
 
   std::uint32_t hash() const noexcept { return key; }
@@ -28,11 +30,11 @@ struct totals_row {
 
 class totals_table {
 public:
-  /// False if a row could not be added, so that the others would mislead.
+  /// False if a row could not be added. The remaining rows would then be misleading.
   bool is_whole = true;
   hash_table<totals_row> rows;
 
-  /// The row's place counted from 1. 0 when there is no memory.
+  /// Finds or adds a row, and returns its index plus one. Returns 0 when there is no memory.
   PHASETRACE_DETAIL_COLD std::uint32_t place_of(std::uint32_t parent, std::string_view name,
                                                 std::string_view subject) noexcept {
     const auto key = static_cast<std::uint32_t>(hash_pair(hash_bytes(name) + parent, hash_bytes(subject)));
@@ -55,7 +57,7 @@ public:
   std::int64_t thread_ns = 0, wall_ns = 0, unattributed_ns = 0;
   std::uint64_t samples = 0;
 
-  /// The recording is finished, though other threads may still write to it.
+  /// `mark_finished` must have been called. Other threads may still be writing to the recording.
   PHASETRACE_DETAIL_COLD explicit live_totals(const recording& source) noexcept
       : store_{source.store}, ns_per_tick_{double_from(disk::load(source.store.header().ns_per_tick))} {
     wall_ns = to_ns(disk::load(store_.header().finished_at) - 1);
@@ -75,7 +77,7 @@ private:
     const disk::node_record* record;
     std::int64_t total_ns, children_ns, transferred_ns;
     bool is_open, is_outermost_of_subject;
-    /// Places in the tables.
+    /// The call's row in each table, as an index plus one.
     std::uint32_t phase, subject, path;
 
     bool has(std::uint8_t flag) const noexcept {
@@ -149,7 +151,7 @@ private:
     return calls[0].children_ns;
   }
 
-  /// Children come after their parents.
+  /// A child always has a higher number than its parent, so going backwards visits the children first.
   void time_calls(call* calls, std::size_t count, bool are_spans) const noexcept {
     for (call* each = calls + count - 1; each != calls; --each) {
       const std::uint64_t time = disk::load(each->record->time);
@@ -176,7 +178,7 @@ private:
     added.subject =
         node.subject != disk::no_text ? subjects.place_of(0, texts[node.name], texts[node.subject]) : 0;
 
-    // A total never holds the same instant twice.
+    // Only the outermost of recursive calls adds to a total, so that no instant is counted twice.
     bool is_outermost_of_path = true, is_outermost_of_phase = added.is_outermost_of_subject = true;
     for (const call* outer = &parent; outer != calls; outer = calls + outer->record->parent) {
       is_outermost_of_phase &= outer->phase != added.phase;
@@ -190,7 +192,8 @@ private:
     count_in(tree, added.path, added, is_outermost_of_path, is_adopted);
   }
 
-  /// Calls whose subject came late leave one row, and join another.
+  /// Applies one side of a transfer: a `sign` of -1 removes the calls from the old subject's row, and 1 adds
+  /// them to the new subject's row.
   void transfer(const disk::transfer_record& moved, const call& side, std::int64_t sign) noexcept {
     if (side.subject == 0)
       return;

@@ -56,7 +56,8 @@ public:
   }
 
 private:
-  /// A compiler that rejects its input ends early, and must not look as if it had become faster.
+  /// Records the exit status. A compiler that rejects its input ends early, and that must not look like a
+  /// speedup.
   static void note_exit_status(int exit_status, void* /*unused*/) noexcept {
     if (const recording* own = owned != nullptr ? owned->own_recording() : nullptr)
       disk::store(own->store.header().exited_with, (static_cast<unsigned>(exit_status) & 0xFFU) + 1);

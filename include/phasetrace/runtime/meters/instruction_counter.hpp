@@ -9,8 +9,8 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// A thread's event is opened at its first phase. If it fails, the thread is not counted from then on, and
-/// that is a drop.
+/// Each thread opens its perf event at its first phase. If opening or reading the event fails, the thread is
+/// not counted from then on, and an `uncounted_work` drop is reported.
 class PHASETRACE_DETAIL_PER_MODULE instruction_counter {
 public:
   static constexpr std::string_view metric = recorded_instructions;
@@ -18,7 +18,7 @@ public:
 
   /// Call once, while the module loads.
   PHASETRACE_DETAIL_COLD static void start() noexcept {
-    // A forked child's descriptor would read the parent's thread.
+    // After `fork`, close the event in the child, where it would still count the parent's thread.
     if (at_thread_exit.create([](void*) {
           metered_bus<instruction_counter>::flush();
           forget();

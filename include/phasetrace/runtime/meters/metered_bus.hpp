@@ -1,9 +1,9 @@
-// Counting the work of a thread's phases, in basic blocks or in instructions, without the library's own.
+// Counting the work of a thread's phases, in basic blocks or in instructions, without the library's own work.
 //
-// A metered bus stands in front of the process's bus. On the way in it saves the thread's count, and on the
-// way out it puts that back, so nothing that the bus and its listeners do is counted. Where the innermost
-// phase is about to change, it first adds the count to that phase, or to none, as PHASETRACE_COUNT would.
-// Recorders, late subjects and tasks therefore need to know nothing about it.
+// A metered bus is a dispatch table that wraps the process's bus. Each wrapper saves the thread's count,
+// calls the real function, and restores the count, so nothing that the bus and its listeners do is counted.
+// If the call changes the innermost phase, the wrapper first adds the count to that phase, as
+// PHASETRACE_COUNT would. So recorders, tasks and `set_subject` need no code for these measures.
 #pragma once
 
 #include <phasetrace/runtime/bus/install.hpp>
@@ -13,7 +13,8 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// `Counter::get()` and `Counter::set(count)` read and write the calling thread's count, and
-/// `Counter::metric` is its name. Unless `Counter::is_cheap`, it is read only where the phase changes.
+/// `Counter::metric` is the metric's name. If `Counter::is_cheap` is false, only the calls that change the
+/// innermost phase are wrapped.
 template <class Counter>
 class PHASETRACE_DETAIL_PER_MODULE metered_bus {
 public:
@@ -34,11 +35,11 @@ public:
            &dispatch_table::end_span, &dispatch_table::subscribe, &dispatch_table::unsubscribe,
            &dispatch_table::clear_callbacks>();
     os::store(state_so_far().bus, &table);
-    hosted_bus::install(); // It renews the state's copies of the hot entries.
+    hosted_bus::install(); // Updates the state's copies of the hot function pointers.
     os::at_exit_with_status([](int, void*) { flush(); });
   }
 
-  /// Hands in the calling thread's count, at its end or that of the process.
+  /// Records the calling thread's remaining count. Call it when the thread or the process ends.
   PHASETRACE_DETAIL_UNCOUNTED static void flush() noexcept {
     if (inner != nullptr && listening(phase_bits))
       const pause paused{true, PHASETRACE_DETAIL_CALLER_STACK()};
@@ -50,7 +51,7 @@ private:
     PHASETRACE_DETAIL_UNCOUNTED pause(bool changes_phase, std::uintptr_t here) noexcept
         : kept_{Counter::get()} {
       if (here < entered_at) {
-        outer_entry_ = entered_at; // A listener is using the bus.
+        outer_entry_ = entered_at; // A nested call, from a listener.
         return;
       }
       entered_at = here;
@@ -90,7 +91,8 @@ private:
 
   static inline const dispatch_table* inner = nullptr;
   static inline dispatch_table table{};
-  /// Where on its stack the thread entered the bus, or 0. Unlike a flag, it recovers from a `longjmp`.
+  /// The stack pointer at which the thread entered the bus, or 0. A flag would stay set after a `longjmp`,
+  /// but a stale address is detected by the next call that is not deeper.
   static inline thread_local std::uintptr_t entered_at = 0;
 };
 

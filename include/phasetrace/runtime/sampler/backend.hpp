@@ -1,4 +1,4 @@
-// Back ends in the plain C form in which the profiler calls them, and how they say what went wrong.
+// The plain C form in which the profiler calls a back end, and in which a back end reports a failure.
 #pragma once
 
 #include <phasetrace/abi/receive.hpp>
@@ -25,13 +25,14 @@ struct problem : raw_problem {
   std::string_view view() const noexcept { return {text, length}; }
 };
 
-/// Always false.
+/// Stores the reason in `why`. Always returns false, so that a caller can write `return fail(...)`.
 PHASETRACE_DETAIL_COLD inline bool fail(raw_problem& why, text_parts parts) noexcept {
   append_parts(why.text, why.length = 0, sizeof why.text - 1, parts);
   return false;
 }
 
-/// `Backend` has the members of `raw_backend`, with references and bools.
+/// Wraps an object in a `raw_backend`. `Backend` has member functions of the same names, which take
+/// references instead of pointers and return bool instead of int.
 template <class Backend>
 raw_backend to_raw_backend(Backend* backend, void (*destroy)(void*) noexcept) noexcept {
   return {sizeof(raw_backend),

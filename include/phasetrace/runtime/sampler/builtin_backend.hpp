@@ -15,10 +15,10 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// For one time that the profiler is enabled.
+/// A new object is created each time that the profiler is enabled.
 class PHASETRACE_DETAIL_PER_MODULE builtin_backend {
 public:
-  /// `log` outlives it.
+  /// `log` must outlive the back end.
   explicit builtin_backend(const raw_log& log) noexcept : log_{log} {}
   builtin_backend(const builtin_backend&) = delete;
   builtin_backend& operator=(const builtin_backend&) = delete;
@@ -56,7 +56,8 @@ public:
     if (!listening(bit_of(listener_kind::sample)))
       return fail(why, {"the session that took the samples has ended"});
     const dispatch_table& bus = *dispatcher_if_linked();
-    // With `all_phases`, its phase has begun already. In a task that goes on, so may others inside it.
+    // Find the captured phase, if it is already open. With `all_phases` it has just begun. In a resumed task
+    // it may also have inner phases open.
     const raw_phase* phase = bus.current_phase();
     while (phase != nullptr && phase->depth > begun.depth)
       phase = phase->parent;
@@ -99,7 +100,8 @@ public:
   }
 
 private:
-  /// Tries each for real. That also takes the several milliseconds of the first perf event out of any phase.
+  /// Starts and stops each candidate trigger, to see which works. That also pays the several milliseconds of
+  /// the process's first perf event here, and not inside a phase.
   std::optional<os::trigger_kind> choose_trigger(const raw_settings& settings,
                                                  raw_problem& why) const noexcept {
     const auto try_out = [](os::trigger_kind kind) {
@@ -124,7 +126,7 @@ private:
     return std::nullopt;
   }
 
-  /// Samples go to every session that is running. If nothing listens for them, this starts one.
+  /// Samples go to every running session. If nothing listens for samples, this function starts a session.
   bool find_session(std::string_view directory, raw_problem& why) noexcept {
     if (!listening(bit_of(listener_kind::sample))) {
       recording_settings settings;
@@ -147,6 +149,7 @@ private:
   std::int64_t longest_ns_ = 0;
   live_session* own_session_ = nullptr;
   std::uint64_t adoptions_ = 0;
+  /// Relaxed: the exchange only chooses which thread logs the warning.
   std::atomic<bool> has_cut_{false};
   path_text path_;
   fixed_text<2 * path_text::capacity> command_;

@@ -1,4 +1,4 @@
-// Counting what became of the profiled phases of a process.
+// Counting the outcomes of a process's profiled phases.
 #pragma once
 
 #include <phasetrace/abi/publish.hpp>
@@ -17,7 +17,7 @@ enum class capture_outcome : std::uint8_t { succeeded, failed, ignored, filtered
 
 inline constexpr std::string_view outcome_names[] = {"succeeded", "failed", "ignored", "filtered"};
 
-/// Also publishes the new count. Any thread.
+/// Counts an outcome, and publishes the new count as a scalar. Any thread may call it.
 PHASETRACE_DETAIL_OUT_OF_LINE inline void count_capture(phasetrace_abi_profiler& profiler,
                                                         capture_outcome outcome) noexcept {
   const auto at = static_cast<std::size_t>(outcome);

@@ -17,15 +17,15 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Must be created in fresh pages. Any thread may use it.
+/// Must be created in zeroed pages. Any thread may use it.
 class PHASETRACE_DETAIL_PER_MODULE capture_keeper {
 public:
-  /// The arguments outlive it. The back end's `self` is null if it is unavailable.
+  /// The arguments must outlive the keeper. `backend.self` is null if the back end is unavailable.
   capture_keeper(const raw_settings& settings, const raw_backend& backend, const raw_log& log,
                  phasetrace_abi_profiler& counts) noexcept
       : settings_{settings}, backend_{backend}, log_{log}, counts_{counts} {}
 
-  /// Stops the captures that are open. Call once no message can come.
+  /// Stops the captures that are open. Call it only once the bus can deliver no more messages to the keeper.
   void close() noexcept {
     const os::undisturbed host;
     threads_.clear([this](thread_capture& each) { finish(each); });
@@ -36,10 +36,11 @@ public:
     thread_capture* own = capture_of(*sent.head.thread);
     if (own == nullptr)
       return count_capture(counts_, capture_outcome::failed);
-    // What the profiler itself calls is not the user's work, and logging it could go on without end.
+    // Ignore phases in code that the profiler itself called. They are not the user's work, and logging them
+    // could recurse without end.
     if (own->is_busy)
       return;
-    // The bus may have had no room for the last one's phase.
+    // The previous profiled phase was announced but never began, perhaps because the bus had no room for it.
     if (own->state == stage::awaiting_phase)
       finish(*own);
     if (own->state != stage::idle)
@@ -74,7 +75,8 @@ public:
       finish(*own);
   }
 
-  /// A capture is one thread's, so it stops with its task, and a new one starts where that goes on.
+  /// A capture belongs to one thread. So it stops when its task is suspended, and a new capture starts on the
+  /// thread that resumes the task.
   void on_phase_pause(const raw_phase& phase) noexcept {
     const thread_capture* own = threads_.find(*phase.head.thread);
     const_cast<raw_phase&>(phase).was_captured =
@@ -89,7 +91,7 @@ public:
     on_phase_begin(phase);
   }
 
-  /// The jump may have been out of a `busy_scope`.
+  /// After a `longjmp`, clear `is_busy`, because the jump may have skipped the destructor of a `busy_scope`.
   void on_drop(const raw_reading& sent) noexcept {
     if (thread_capture* own = threads_.find(*sent.head.thread);
         own != nullptr && sent.value.as.integer == to_raw(drop_reason::jumped_out))
@@ -99,11 +101,12 @@ public:
 private:
   enum class stage : std::uint8_t { idle, awaiting_phase, in_phase };
 
-  /// One thread's outermost profiled phase. A forked child has its own, so it never stops its parent's.
+  /// The state of one thread's outermost profiled phase. A forked child starts with new states, so it never
+  /// stops its parent's captures.
   struct thread_capture {
     stage state = stage::idle;
     bool is_started = false;
-    /// In the back end, the log or a listener, any of which may have phases of its own.
+    /// The thread is inside the back end, the log or a listener, any of which may open phases of its own.
     bool is_busy = false;
     std::uint64_t phase_id = 0;
     std::uint64_t random_state = 0;
@@ -145,7 +148,8 @@ private:
     return static_cast<double>(hash_pair(bits, bits >> 32U) >> 11U) * 0x1p-53 < settings_.fraction;
   }
 
-  /// One that is not drawn, or fails to start, still keeps the phases inside it from opening captures.
+  /// Even if the random draw skips the capture, or the back end fails to start, the thread leaves the `idle`
+  /// stage. So the profiled phases inside this phase open no captures.
   PHASETRACE_DETAIL_OUT_OF_LINE void begin(thread_capture& own, raw_text name, raw_text subject,
                                            std::uint32_t depth) noexcept {
     const busy_scope busy{own};
@@ -194,6 +198,7 @@ private:
   const raw_backend& backend_;
   const raw_log& log_;
   phasetrace_abi_profiler& counts_;
+  /// Relaxed: the exchange only chooses which thread logs the warning.
   std::atomic<bool> has_warned_{false};
   per_thread<thread_capture> threads_;
 };

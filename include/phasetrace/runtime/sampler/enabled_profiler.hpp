@@ -23,18 +23,18 @@ inline void dispose_of(const raw_backend& backend, const raw_log& log) noexcept 
     log.destroy(log.self);
 }
 
-/// Must be created in fresh pages. It is shared with the bus, which may still be calling it if the profiler
-/// is disabled from inside a callback.
+/// Must be created in zeroed pages. It is reference-counted and shared with the bus, because other threads
+/// may still be calling it after the profiler is disabled from inside a callback.
 class PHASETRACE_DETAIL_PER_MODULE enabled_profiler {
 public:
-  /// Takes charge of the back end and the log.
+  /// Takes ownership of the back end and the log.
   enabled_profiler(const raw_settings& settings, const raw_backend& backend, const raw_log& log,
                    phasetrace_abi_profiler& shared) noexcept
       : settings_{settings}, backend_{backend}, log_{log}, shared_{shared}, keeper_{settings_, backend_, log_,
                                                                                     shared} {}
 
-  /// False if the back end is unavailable. The profiler then listens all the same, to count the captures that
-  /// fail.
+  /// Returns false if the back end is unavailable. The profiler still subscribes in that case, to count the
+  /// captures that fail.
   bool start(const dispatch_table& bus, raw_problem& why) noexcept {
     filter_.append(from_raw(settings_.filter));
     if (filter_.view().size() != settings_.filter.size)
@@ -58,13 +58,14 @@ public:
     return (listen(bus) || fail(why, {"out of memory"})) && is_available;
   }
 
-  /// Stops the captures that are open, at once unless this thread is inside a callback.
+  /// Unsubscribes, which stops the open captures. If this thread is inside a callback, they may stop later,
+  /// when the bus destroys the listener.
   void stop(std::int64_t patience_ns) noexcept {
     dispatcher_if_linked()->unsubscribe(listener_id_, patience_ns);
     stop_sampler();
   }
 
-  /// Ahead of the back end's destruction, which the bus may put off.
+  /// Stops the sampler now, without waiting for the back end's destruction, which the bus may postpone.
   void stop_sampler() const noexcept {
     if (uses_sampler())
       stop_sampler_(backend_.self);
@@ -79,7 +80,9 @@ public:
                 {"captures with the tag ", tag_, ": ", describe_captures(shared_)});
   }
 
-  /// Acquire and release order every holder's use before the destruction.
+  /// Each decrement releases that holder's accesses, and the last decrement acquires them all. So every use
+  /// of the profiler happens-before its destruction. The increment in `listen` is relaxed, because its caller
+  /// already holds a reference.
   PHASETRACE_DETAIL_COLD void release() noexcept {
     if (references_.fetch_sub(1, std::memory_order_acq_rel) != 1)
       return;

@@ -1,7 +1,9 @@
-// Running a function's DWARF call frame instructions, to learn how to find its caller from one address in it.
+// Interpreting a function's DWARF call frame instructions, to learn how to find the caller from one address
+// in the function.
 //
-// Only what the next step can need is followed: the return address, and the two saved registers from which
-// compilers and the loader reckon frames. The frame address (DWARF's CFA) is the caller's stack pointer.
+// Only the values that unwinding the next frame can need are tracked: the return address, and the two
+// callee-saved registers (rbp and rbx) from which compilers and the loader compute frame addresses. The frame
+// address is DWARF's canonical frame address (CFA), which is the caller's stack pointer.
 #pragma once
 
 #include <phasetrace/platform/sampling.hpp>
@@ -12,18 +14,20 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Where a value is: `offset` from a register of the current frame, or from the frame address.
+/// The location of a value, in terms of the sum `from + offset`. `from` is a register of the current frame,
+/// or the frame address.
 struct value_place {
   enum class form : std::uint8_t {
     unknown,
     unchanged,
-    /// For the return address: this is the thread's first frame.
+    /// Only for the return address: this is the thread's outermost frame.
     undefined,
     /// The value is the sum itself.
     computed,
     /// The value is in memory, at the sum.
     stored,
-    /// The frame address in a linker's stub, which pushes a word `offset` bytes into each 16.
+    /// The frame address in a PLT stub. Each stub takes 16 bytes, and has pushed one more word once the
+    /// program counter is `offset` bytes into it.
     in_stub,
   };
   static constexpr std::uint8_t frame_address = os::registers::count;
@@ -33,14 +37,15 @@ struct value_place {
   std::int32_t offset;
 };
 
-/// All zeros says that nothing is known.
+/// A rule of all zeros means that nothing is known.
 struct frame_rule {
   value_place frame_address, return_address, frame_register, base_register;
-  /// The caller did not call: it was interrupted, and its address is that of the next instruction to run.
+  /// The next frame made no call, but was interrupted by a signal. Its address is that of the next
+  /// instruction to run, and is not a return address.
   bool is_signal_frame;
 };
 
-/// What an entry of .eh_frame shares with others.
+/// The code and data alignment factors of a common information entry (CIE) in .eh_frame.
 struct unwind_factors {
   std::uint64_t code = 1;
   std::int64_t data = 1;
@@ -55,7 +60,8 @@ public:
     rule_.frame_register.kind = rule_.base_register.kind = form::unchanged;
   }
 
-  /// `shared` holds the instructions that come before each function's own.
+  /// `shared` holds the CIE's initial instructions, and `own` holds the instructions of the function's frame
+  /// description entry (FDE).
   frame_rule run(unwind_cursor shared, unwind_cursor own) noexcept {
     run_all(shared);
     initial_ = rule_;
@@ -165,8 +171,8 @@ private:
     }
   }
 
-  /// The three expressions that toolchains write: a register plus an offset, the word there (in signal frames
-  /// and realigned ones), and the one for a linker's stubs.
+  /// Recognizes the three DWARF expressions that toolchains emit: a register plus an offset; the word stored
+  /// at that address, for signal frames and realigned frames; and the expression for PLT stubs.
   static value_place place_of_expression(unwind_cursor code) noexcept {
     constexpr std::uint8_t first_register = 0x70, fetch = 0x06, first_literal = 0x30;
     const std::uint8_t first = code.take_byte();

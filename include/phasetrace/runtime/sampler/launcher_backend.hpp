@@ -1,10 +1,11 @@
-// The back end that `phasetrace run --backend` chose. The command drives the tool, so a compiler starts no
-// process and compiles none of that: it only says when a capture starts and stops, and waits for the answer.
+// The back end that `phasetrace run --backend` chose. The command drives the outside tool, so the compiler
+// starts no process and contains no code for the tool. It only tells the command when a capture starts and
+// stops, and waits for the answer.
 //
 //   question   "+ID PHASE" starts a capture, and "-ID" stops it
 //   answer     "+LABEL" for success, or "-REASON"
 //
-// The part of a back end that needs a vendor's headers is a module, which shares the program's bus.
+// Any part of a back end that needs a vendor's headers is a loadable module, which shares the program's bus.
 #pragma once
 
 #include <phasetrace/platform/launcher.hpp>
@@ -15,7 +16,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// The command sets them, and users do not. A back end may have a module, a socket, or both.
+/// The command sets these variables; they are not for users. A back end may have a module, a socket, or both.
 inline constexpr const char *backend_module_variable = "PHASETRACE_BACKEND_MODULE",
                             *backend_socket_variable = "PHASETRACE_BACKEND_SOCKET",
                             *backend_patience_variable = "PHASETRACE_BACKEND_PATIENCE";
@@ -75,11 +76,11 @@ public:
     return ask(text, why) && (reason == nullptr || fail(why, {reason}));
   }
 
-  /// The command says how to open it.
+  /// Empty, because the command itself prints how to open the result.
   std::string_view result() noexcept { return {}; }
 
 private:
-  /// Replaces the question with the answer.
+  /// Sends the question in `text`, and replaces it with the answer.
   PHASETRACE_DETAIL_COLD bool ask(os::packet& text, raw_problem& why) const noexcept {
     if (socket_.empty()) {
       text.assign({"+"});

@@ -19,9 +19,11 @@ public:
     last_ = nullptr;
   }
 
-  /// Null if there is none. A module stays loaded while its code is on this thread's stack, but an address
-  /// that was only guessed proves no such thing: without `is_certain`, modules that can be unloaded are not
-  /// found.
+  /// The module that contains `address`, or null.
+  ///
+  /// A module cannot be unloaded while its code is on this thread's stack, so it is safe to read. An address
+  /// that was only guessed gives no such guarantee. So unless `is_certain`, the loader is not asked, and only
+  /// permanent modules and those already found on this stack are searched.
   const os::code_module* find(std::uintptr_t address, bool is_certain) noexcept {
     if (last_ != nullptr && last_->range.holds(address))
       return last_;

@@ -11,15 +11,19 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 struct sampled_thread;
 
-/// Must be created in fresh pages. Signal-safe. A race with a change costs one sample at a capture's edge.
-/// `process` is always the calling one.
+/// Must be created in zeroed pages. Signal-safe. Every `process` argument is the id of the calling process.
+///
+/// Only an entry's own thread opens a capture. It stores `since_ticks`, and then `until_ns` with release
+/// ordering. `is_open` loads `until_ns` with acquire ordering, so a reader that sees the capture open also
+/// sees its start, and `since_ticks` can be relaxed. `remove` publishes no data, so it is relaxed too. A
+/// signal handler that races with either change wrongly takes or skips one sample at the capture's edge.
 class open_captures {
 public:
   struct entry {
     std::atomic<std::uint64_t> since_ticks{0};
     /// 0 while no capture is open.
     std::atomic<std::int64_t> until_ns{0};
-    /// The sampler's, for the thread alone.
+    /// The thread's state in the sampler. Only the entry's own thread uses this member.
     sampled_thread* armed = nullptr;
 
     bool is_open(std::int64_t now_ns) const noexcept {
@@ -30,8 +34,8 @@ public:
   /// Null when there is no memory. Call on `thread`.
   entry* entry_of(const raw_thread& thread) noexcept { return entries_.find_or_take(thread); }
 
-  /// It covers its thread's phases that begin from `since_ticks`, until the steady clock passes `until_ns`.
-  /// False when there is no memory. Call on `thread`.
+  /// Opens a capture. It covers the thread's phases that begin at or after `since_ticks`, until the steady
+  /// clock passes `until_ns`. Returns false when there is no memory. Call it on `thread`.
   bool add(const raw_thread& thread, std::uint64_t since_ticks, std::int64_t until_ns) noexcept {
     entry* own = entry_of(thread);
     if (own != nullptr) {
@@ -41,7 +45,7 @@ public:
     return own != nullptr;
   }
 
-  /// Returns the `until_ns` that it was added with.
+  /// Closes the thread's capture, and returns the `until_ns` that was passed to `add`.
   std::int64_t remove(const raw_thread& thread) noexcept {
     entry* own = entries_.at(thread.index, os::process_id());
     return own != nullptr ? own->until_ns.exchange(0, std::memory_order_relaxed) : INT64_MAX;

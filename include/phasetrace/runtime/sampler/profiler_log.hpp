@@ -20,7 +20,7 @@ inline raw_log standard_error_log(profiler_log_level least) noexcept {
   return {sizeof(raw_log), static_cast<std::uint32_t>(least), nullptr, nullptr, nullptr};
 }
 
-/// The parts may hold users' text.
+/// The parts may hold users' text, so control characters are escaped.
 PHASETRACE_DETAIL_COLD inline void write_log(const raw_log& log, profiler_log_level level,
                                              text_parts parts) noexcept {
   if (static_cast<std::uint32_t>(level) < log.least_level)

@@ -12,8 +12,8 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Every module that has the profiler holds a copy of this, and the first to be used serves them all. Nothing
-/// here has a constructor to run or a destructor.
+/// Every module that includes the profiler has a copy of this class, and the first copy to be used serves all
+/// modules. No static member needs a constructor or a destructor to run.
 class PHASETRACE_DETAIL_PER_MODULE profiler_switch {
 public:
   static phasetrace_abi_profiler& of_process() noexcept {
@@ -21,8 +21,9 @@ public:
   }
 
 private:
-  /// The right to change `enabled`. Users' code runs meanwhile, and may come back here or wait for another
-  /// thread that does. So a thread is refused if it has the turn already, or after waiting for a while.
+  /// A lock on `enabled` that can fail. Users' code runs while the lock is held. That code may enable or
+  /// disable the profiler again, or wait for another thread that does. To avoid a deadlock, a thread is
+  /// refused if it already holds the lock, or after it has waited for five seconds.
   class turn {
   public:
     PHASETRACE_DETAIL_COLD turn() noexcept {
@@ -30,7 +31,7 @@ private:
       const std::int64_t deadline = os::steady_ns() + 5'000'000'000;
       for (unsigned attempt = 0; !is_granted_; ++attempt) {
         std::uint64_t held = turn_holder.load();
-        if (held >> 32U != self >> 32U) // Free, or left by the parent of this process.
+        if (held >> 32U != self >> 32U) // Free, or inherited from the parent across `fork`.
           is_granted_ = turn_holder.compare_exchange_strong(held, self);
         else if (held == self || os::steady_ns() > deadline || !os::back_off(attempt))
           break;
@@ -62,7 +63,8 @@ private:
                  ? 1
                  : 0;
     }
-    // One whose back end is unavailable gives way, and does not sum up: its counts go on.
+    // Replace a profiler whose back end was unavailable. Do not log its summary, because its counts carry
+    // over.
     end(false, INT64_MAX);
 
     const dispatch_table* bus = hosted_bus::install();
@@ -103,7 +105,7 @@ private:
     return 0;
   }
 
-  /// The same reason is given only once.
+  /// Logs why profiling cannot start, unless the reason is the same as last time.
   PHASETRACE_DETAIL_COLD static void explain(const raw_log& log, const raw_problem& why) noexcept {
     const std::string_view reason{why.text, why.length};
     if ((why.is_reported == 0 || log.self != nullptr) &&
@@ -111,7 +113,8 @@ private:
       write_log(log, profiler_log_level::warn, {"cannot profile: ", reason});
   }
 
-  /// Calls nothing of the user's: what a logger or a back end refers to may be gone by now.
+  /// Calls none of the user's code, because the objects that a logger or a back end refers to may have been
+  /// destroyed by now.
   PHASETRACE_DETAIL_COLD static void at_exit() noexcept {
     const os::undisturbed host;
     const turn own;

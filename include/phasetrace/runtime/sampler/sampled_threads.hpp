@@ -13,7 +13,8 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Never freed: a signal may be on its way. When its thread has ended, a new one takes it over.
+/// Never freed, because a signal for the thread may still be pending. When the thread has ended, a new thread
+/// reuses the object.
 struct sampled_thread {
   explicit sampled_thread(const os::permanent_modules& permanent) noexcept : walker{permanent} {}
 
@@ -27,21 +28,29 @@ struct sampled_thread {
     return static_cast<std::uint32_t>(owner.load(std::memory_order_acquire));
   }
 
+  /// The process id and the thread id. `find_or_add` resets the object, and then stores the new owner with
+  /// release ordering. That pairs with the acquire load in `find`, so a signal handler that finds its thread
+  /// here sees the reset members.
   std::atomic<std::uint64_t> owner{0};
   os::sample_trigger trigger;
-  /// As in `thread_info`, which tells it from an earlier thread with the same id. 0 if it has only been seen
-  /// from outside.
+  /// The thread's serial number from `thread_info`, which distinguishes it from an earlier thread with the
+  /// same id. 0 if the thread was armed only by the scout (thread_scout.hpp).
+  ///
+  /// Relaxed: it is written under the sampler's lock. Only the thread itself and its signal handler read it
+  /// without the lock, and a stale value there misjudges at most one sample.
   std::atomic<std::uint64_t> serial{0};
-  /// Its CPU clock at the last signal. 0 after it was armed.
+  /// The thread's CPU clock at the last signal, or 0 just after the thread was armed. Relaxed, because it
+  /// guards no data. A race between arming and the handler gives one sample a wrong CPU time.
   std::atomic<std::int64_t> last_cpu_ns{0};
   sampled_thread* next = nullptr;
 
-  // The rest belongs to the thread and its signal handler.
+  // Only the thread and its signal handler use the remaining members.
   os::address_range stack;
   os::sample_stack room;
-  /// As in `thread_info`, if `serial` is set.
+  /// The thread's index from `thread_info`. Valid only if `serial` is not 0.
   std::uint32_t index = 0;
-  /// How far the handler's CPU time has run ahead of the thread's own.
+  /// Limits the sampler's overhead. It grows with the CPU time of slow stack walks, and shrinks as the thread
+  /// runs. See `sampler::most_debt_ns`.
   std::int64_t debt_ns = 0;
   /// Signals in a row that found no capture open.
   std::uint32_t idle_signals = 0;
@@ -50,7 +59,7 @@ struct sampled_thread {
   phasetrace_abi_frame frames[limits::stack_frames];
 };
 
-/// Grows to the most threads that were sampled at one time.
+/// A linked list that only grows, up to the largest number of threads that were sampled at once.
 class sampled_threads {
 public:
   const os::permanent_modules& permanent() const noexcept { return permanent_; }
@@ -64,7 +73,7 @@ public:
     return each;
   }
 
-  /// One thread at a time. Null when there is no memory.
+  /// Call with the sampler's lock held. Returns null when there is no memory.
   PHASETRACE_DETAIL_COLD sampled_thread* find_or_add(std::uint32_t process, std::uint32_t thread) noexcept {
     if (sampled_thread* known = find(process, thread))
       return known;
@@ -90,7 +99,7 @@ public:
         each->trigger.stop();
   }
 
-  /// In a forked child.
+  /// Call in a forked child, to forget the triggers of the parent's threads.
   void disown_all_but(std::uint32_t process) noexcept {
     for (sampled_thread* each = first(); each != nullptr; each = each->next)
       if (each->process() != process) {
@@ -116,6 +125,8 @@ private:
   }
 
   const os::permanent_modules permanent_;
+  /// `add` publishes a new element with a release store, which pairs with the acquire load in `first`. So a
+  /// signal handler can walk the list without a lock. The sampler's lock keeps two calls of `add` apart.
   std::atomic<sampled_thread*> first_{nullptr};
 };
 

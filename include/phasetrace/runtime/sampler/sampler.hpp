@@ -1,7 +1,8 @@
-// The process's one sampler: it arms threads, and its signal handler puts their stacks on the bus.
+// The process's one sampler. It *arms* a thread by starting a trigger that sends the thread signals, and its
+// signal handler publishes the thread's stack on the bus.
 //
-// A thread stays armed between captures, and the handler decides whether a signal is a sample. A trigger that
-// was restarted for each capture would never fire in one that is shorter than its period.
+// A thread stays armed between captures, and the handler decides whether a signal becomes a sample. If the
+// trigger were restarted for each capture, it would never fire in a capture that is shorter than its period.
 #pragma once
 
 #include <phasetrace/abi/link.hpp>
@@ -22,7 +23,8 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 class PHASETRACE_DETAIL_PER_MODULE sampler {
 public:
   open_captures captures;
-  /// The process in which a thread is looking for threads to arm, or 0.
+  /// The id of the process in which the scout thread is running, or 0. It is a process id and not a flag, so
+  /// that a forked child knows that it has no scout.
   std::atomic<std::uint32_t> scout_process{0};
 
   /// Null when there is no memory. One thread at a time.
@@ -30,10 +32,12 @@ public:
     return installed != nullptr ? installed : installed = create_in_pages<sampler>();
   }
 
-  /// Null while it is off.
+  /// The current plan, or null while the sampler is off. This acquire load pairs with the release store in
+  /// `follow`, so a signal handler sees a complete plan. Plans are never freed, so a stale pointer costs only
+  /// one sample under the old settings.
   const sampling_plan* plan() const noexcept { return plan_.load(std::memory_order_acquire); }
 
-  /// Keeps `next` for good. Triggers of an earlier plan are stopped.
+  /// Switches to the plan `next`, which must never be freed. Stops the triggers of any earlier plan.
   void follow(sampling_plan& next) noexcept {
     const holding guard{lock_};
     if (latest_plan_ == nullptr) {
@@ -46,7 +50,7 @@ public:
     plan_.store(&next, std::memory_order_release);
   }
 
-  /// Does nothing if it follows another plan by now.
+  /// Stops sampling, unless the sampler has already switched to another plan.
   void abandon(const sampling_plan& ended) noexcept {
     const holding guard{lock_};
     if (plan() != &ended)
@@ -57,7 +61,8 @@ public:
 
   bool can_walk_program() const noexcept { return threads_.permanent().program_has_unwind_index(); }
 
-  /// Call on `thread`, after its capture was added. If the thread is armed, it costs two system calls.
+  /// Call it on `thread`, after the thread's capture was added. If the thread is already armed, it costs two
+  /// system calls.
   bool arm_this_thread(const raw_thread& thread, raw_problem& why) noexcept {
     open_captures::entry* entry = captures.entry_of(thread);
     if (entry == nullptr)
@@ -88,7 +93,7 @@ public:
     return has_room(*own, why) && arm(*own, why);
   }
 
-  /// Work that is adopted from a captured phase is sampled too.
+  /// Arms a thread that adopts a context from a captured phase, so that its work is sampled too.
   void on_adoption(const phasetrace_abi_adoption& sent) noexcept {
     const os::undisturbed host;
     problem why;
@@ -98,7 +103,7 @@ public:
       warn({"work that was adopted from \"", from_raw(sent.head.name), "\" is not sampled: ", why.view()});
   }
 
-  /// For a thread of this process that may never use the bus.
+  /// Arms another thread of this process, which may never use the bus.
   void arm_other_thread(std::uint32_t id) noexcept {
     const sampled_thread* known = threads_.find(os::process_id(), id);
     if ((known != nullptr && known->trigger.is_running()) || !os::other_thread_takes_samples(id))
@@ -117,11 +122,12 @@ public:
   }
 
 private:
-  /// After this many periods with no capture open anywhere, a thread stops paying for signals.
+  /// After this many signals in a row with no capture open on any thread, a thread is disarmed, so that it
+  /// stops paying for signals.
   static constexpr std::uint32_t most_idle_signals = 250;
 
-  /// Past this, stacks are not walked until the thread has caught up: deep stacks at a high rate could leave
-  /// it no time at all.
+  /// While a thread's `debt_ns` is above this, its samples have no stacks. Otherwise, walking deep stacks at
+  /// a high rate could leave the thread no time for its own work.
   static constexpr std::int64_t most_debt_ns = 20'000'000;
 
   static bool has_room(sampled_thread& own, raw_problem& why) noexcept {
@@ -133,7 +139,7 @@ private:
         {"its thread has an alternate signal stack that is too small for a signal, or that no handler uses"});
   }
 
-  /// Under the lock.
+  /// Call with the lock held.
   bool arm(sampled_thread& thread, raw_problem& why) noexcept {
     if (thread.trigger.is_running() || plan() == nullptr)
       return true;
@@ -187,7 +193,8 @@ private:
     sample.frame_count = walked.frame_count;
     sample.reaches_root = walked.reaches_root;
     bus.publish_from_signal(to_raw(listener_kind::sample), &sample.head);
-    // The steady clock is the cheaper, but also counts the time for which the thread was put aside.
+    // The steady clock is cheaper to read, but also counts time for which the thread was descheduled. So use
+    // it only to detect a slow walk, and then charge the debt by the CPU clock.
     if (os::steady_ns() - start_ns > static_cast<std::int64_t>(current.period_ns / 4) ||
         current.counts_cycles())
       own.debt_ns += 2 * (os::thread_cpu_ns() - own.last_cpu_ns.load(std::memory_order_relaxed));
@@ -198,14 +205,15 @@ private:
         current.period(), own.last_cpu_ns.load(std::memory_order_relaxed), !current.counts_cycles());
     if (period == 0 || own.trigger.set_period(period) || !try_lock(lock_.holder))
       return;
-    // Without its descriptor, the event would keep whatever period it had last.
+    // The host has closed the perf event's descriptor, so the event would keep its last period for good.
+    // Start a new trigger.
     own.trigger.stop();
     if (plan() == &current)
       current.start(own.trigger, own.thread());
     unlock(lock_.holder);
   }
 
-  /// Also disarms a thread that has been idle for long.
+  /// Whether this signal should become a sample. Also disarms a thread that has been idle for too long.
   bool is_wanted(const sampling_plan& current, sampled_thread& own, const raw_phase* phase,
                  std::int64_t now_ns) const noexcept {
     const bool is_covered = captures.cover(phase, own.process(), now_ns) ||
@@ -237,8 +245,9 @@ private:
 
   static inline sampler* installed = nullptr;
 
-  /// Guards arming. The handler never waits for it.
+  /// Guards arming and disarming. The signal handler only ever calls `try_lock` on it.
   process_lock lock_;
+  /// Relaxed: the exchange only chooses which thread prints the warning.
   std::atomic<bool> has_warned_of_adoption_{false};
   os::thread_slot exit_slot_;
   bool has_exit_slot_ = false;

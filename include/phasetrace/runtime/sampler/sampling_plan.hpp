@@ -1,4 +1,5 @@
-// The sampler's settings for one time that it is enabled, as its signal handler needs them.
+// The sampler's settings, in the form that its signal handler needs. A new plan is made each time that the
+// sampler is enabled.
 #pragma once
 
 #include <phasetrace/platform/sampling.hpp>
@@ -22,11 +23,11 @@ struct sampling_plan {
 
   bool counts_cycles() const noexcept { return preferred == os::trigger_kind::cycles; }
 
-  /// Of the preferred trigger.
+  /// The period of the preferred trigger, in cycles or in nanoseconds.
   std::uint64_t period() const noexcept { return counts_cycles() ? period_cycles : period_ns; }
 
-  /// Falls back to the timer: a process may run out of descriptors, or of the locked memory that an event
-  /// takes. Returns 0 or an errno value.
+  /// Starts the preferred trigger, or else the timer: a process may run out of descriptors, or of the locked
+  /// memory that a perf event needs. Returns 0 or an errno value.
   int start(os::sample_trigger& trigger, std::uint32_t thread) const noexcept {
     const int error = trigger.start(preferred, period(), thread);
     return error != 0 ? trigger.start(os::trigger_kind::timer, period_ns, thread) : 0;
@@ -42,7 +43,7 @@ struct sampling_plan {
   const std::size_t max_stack;
   const bool all_threads;
   const phasetrace_abi_sample_source timer_source, event_source;
-  /// Keeps the earlier ones reachable, for leak checkers.
+  /// Keeps earlier plans reachable, so that leak checkers do not report them.
   const sampling_plan* previous = nullptr;
 };
 

@@ -45,7 +45,7 @@ void read_setting(const char* variable, const number_range& range, Number& value
 
 inline bool wants_all_phases() noexcept { return is_word(text_setting("PHASETRACE_SAMPLE"), "all"); }
 
-/// The result may borrow `directory`.
+/// The result's `directory` may point into the buffer `directory`.
 inline raw_settings raw_settings_from_environment(path_text& directory) noexcept {
   raw_settings settings = default_profiler_settings;
   read_setting("PHASETRACE_SAMPLE_HZ", rates, settings.rate_hz);

@@ -13,7 +13,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Must be created in fresh pages, and used by one thread at a time. Signal-safe.
+/// Must be created in zeroed pages, and used by one thread at a time. Signal-safe.
 class stack_walker {
 public:
   struct outcome {
@@ -30,7 +30,8 @@ public:
     position now{interrupted, os::stack_reader{own_stack, interrupted.values[os::registers::stack]}};
     bool is_certain = true, was_interrupted = true;
     for (std::size_t count = 0; count < most;) {
-      // A return address may be the first of the next function, if the call never returns.
+      // Subtract 1 to get an address inside the call instruction. After a call that never returns, the return
+      // address may be the first byte of the next function.
       const std::uintptr_t address =
           now.at.values[os::registers::program_counter] - (was_interrupted ? 0 : 1);
       const os::code_module* holder = modules_.find(address, is_certain);
@@ -55,14 +56,14 @@ public:
 private:
   using form = value_place::form;
 
-  /// The guess for code that has no description, such as a JIT's.
+  /// The rule that is guessed for code with no unwind information, such as a JIT's: it has a frame pointer.
   static constexpr frame_rule with_frame_pointer{{form::computed, os::registers::frame, 16},
                                                  {form::stored, value_place::frame_address, -8},
                                                  {form::stored, value_place::frame_address, -16},
                                                  {},
                                                  false};
 
-  /// For the PLT, which lld and mold do not describe.
+  /// The rule for PLT stubs, for which lld and mold emit no unwind information.
   static constexpr frame_rule with_no_frame{{form::computed, os::registers::stack, 8},
                                             {form::stored, value_place::frame_address, -8},
                                             {form::unchanged, 0, 0},
@@ -72,7 +73,7 @@ private:
   struct position {
     os::registers at;
     os::stack_reader stack;
-    /// A bit for each register whose value is that of the current frame.
+    /// A bit for each register whose value in the current frame is known.
     std::uint32_t known = UINT32_MAX;
     std::uintptr_t frame_address = 0;
 
@@ -82,7 +83,8 @@ private:
       std::uintptr_t caller = 0, frame = 0, base = 0;
       if (!evaluate(rule.frame_address, registers::stack, frame_address))
         return false;
-      // Callers lie above, and not far, except that a signal's handler may have a stack of its own.
+      // Reject an implausible step. A caller's frame is at a slightly higher address, unless a signal handler
+      // ran on an alternate stack.
       constexpr std::uintptr_t largest_frame = std::uintptr_t{8} << 20U;
       if ((frame_address - stack_pointer > largest_frame && !rule.is_signal_frame) ||
           !evaluate(rule.return_address, registers::program_counter, caller) || caller == 0 ||

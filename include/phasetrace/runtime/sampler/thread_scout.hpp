@@ -1,6 +1,7 @@
-// For `all_threads`: a thread that arms the others, of which the bus may never hear.
+// For the setting `all_threads`: the scout is a background thread that arms all other threads, including
+// those that never use the bus.
 //
-// It ends soon after the last capture does, so it never keeps a process alive.
+// The scout ends soon after the last capture does, so it never keeps a process alive.
 #pragma once
 
 #include <phasetrace/platform/sampling.hpp>
@@ -13,7 +14,8 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 class PHASETRACE_DETAIL_PER_MODULE thread_scout {
 public:
-  /// Call after a capture was added. False if there is none running and none can be started.
+  /// Starts the scout unless it is running. Call after a capture was added. Returns false if the scout is
+  /// needed and cannot be started.
   static bool send(sampler& engine) noexcept {
     if (!claim(engine) || os::start_quiet_thread(run, &engine))
       return true;
@@ -44,7 +46,9 @@ private:
           arm_all(engine);
       }
       engine.disarm_other_threads();
-      // An exchange, so that the capture of a thread which has just found this one running is seen below.
+      // Another thread may have just added a capture, and started no scout because `claim` found this scout
+      // running. An exchange, unlike a store, reads from that `claim` and synchronizes with it. So
+      // `is_wanted` below sees the new capture, and this scout continues.
       engine.scout_process.exchange(0);
     } while (is_wanted(engine) && claim(engine));
     return nullptr;

@@ -8,7 +8,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// After a read past its end it is `broken`, and every read gives zero. Signal-safe.
+/// After a read past the end, `broken()` is true, and every read returns zero. Signal-safe.
 class unwind_cursor {
 public:
   unwind_cursor(std::uintptr_t at, std::uintptr_t end) noexcept : at_{at}, end_{end}, broken_{at > end} {}
@@ -18,7 +18,7 @@ public:
   bool broken() const noexcept { return broken_; }
   void give_up() noexcept { broken_ = true; }
 
-  /// The next `size` bytes, which this one then skips.
+  /// Returns a cursor over the next `size` bytes, and advances this cursor past them.
   unwind_cursor take_block(std::uint64_t size) noexcept {
     broken_ = broken_ || size > end_ - at_;
     if (broken_)
@@ -39,8 +39,8 @@ public:
   std::uint64_t take_unsigned() noexcept { return take_varint(false); }
   std::int64_t take_signed() noexcept { return static_cast<std::int64_t>(take_varint(true)); }
 
-  /// `encoding` is a DW_EH_PE value: a size in its low half, and in its high half what the value is relative
-  /// to.
+  /// `encoding` is a DW_EH_PE value. Its low four bits give the size, and its high bits say what the value is
+  /// relative to.
   std::uintptr_t take_pointer(std::uint8_t encoding) noexcept {
     constexpr std::uint8_t relative_to_itself = 0x10;
     const std::uintptr_t base = (encoding & 0x70U) == relative_to_itself ? at_ : 0;

@@ -38,7 +38,7 @@ public:
   }
 
 private:
-  /// DWARF's CIE.
+  /// DWARF's common information entry (CIE).
   struct shared_entry {
     unwind_cursor instructions;
     unwind_factors factors = {};
@@ -46,7 +46,7 @@ private:
     bool has_extras = false, is_signal_frame = false;
   };
 
-  /// What follows its length.
+  /// A cursor over the entry at `address`, without the entry's length field.
   unwind_cursor entry_at(std::uintptr_t address) const noexcept {
     unwind_cursor rest{address, range_.end};
     if (!range_.holds(address))
@@ -71,7 +71,7 @@ private:
     return shared;
   }
 
-  /// Each letter names a field.
+  /// Parses the CIE's augmentation data. Each letter of the augmentation string names one field.
   static void read_extras(unwind_cursor letters, unwind_cursor fields, shared_entry& shared) noexcept {
     for (std::uint8_t letter = 0; (letter = letters.take_byte()) != 0;) {
       if (letter == 'R')
