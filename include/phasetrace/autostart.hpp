@@ -1,9 +1,9 @@
-// Include this in any one file of a program, and the PHASETRACE_* variables and `phasetrace run` work.
+// Include this header in any one file of a program, and the PHASETRACE_* variables and `phasetrace run` work.
 //
-// It starts before the program's static constructors and never stops listening, so static destructors and
-// threads that outlive `main` are recorded too. With none of the variables set it does nothing. If several
-// files or plugins include it, the first to load does the work. It takes some seconds to compile, so give it
-// a file of its own.
+// Recording starts before the program's static constructors and never stops, so static destructors and
+// threads that outlive `main` are recorded too. If none of the variables is set, the header does nothing. If
+// several files or plugins include it, the first to load does the work. It takes some seconds to compile, so
+// give it a file of its own.
 #pragma once
 
 #include <phasetrace/support/header_begin.hpp>

@@ -1,5 +1,6 @@
-// autostart.hpp without the log and the sampler: PHASETRACE_DIR, PHASETRACE_REPORT and the variables that say
-// what is recorded. It is the least that a compiler needs for `phasetrace run`, and needs no other library.
+// Like autostart.hpp, but without the call log and the sampler. It supports PHASETRACE_DIR, PHASETRACE_REPORT
+// and the variables that choose what is recorded. It is the minimum that a compiler needs for `phasetrace
+// run`, and needs no other library.
 #pragma once
 
 #include <phasetrace/support/header_begin.hpp>

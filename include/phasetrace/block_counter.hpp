@@ -26,12 +26,16 @@ class PHASETRACE_DETAIL_PER_MODULE block_counter {
 public:
   static constexpr std::string_view metric = recorded_blocks;
   static constexpr bool is_cheap = true;
-  /// What a thread starts with, so that its first block wraps around to 0.
+  /// The initial value of each thread's count. The thread's first block wraps it around to 0, which is how a
+  /// new thread is detected.
   static constexpr std::uint64_t unseen = UINT64_MAX;
-  /// Since the innermost phase last changed. Volatile, since compilers add their calls after optimising.
+  /// The blocks that this thread has run since its innermost phase last changed. It is volatile because
+  /// compilers insert the calls that increment it after optimising, so the optimiser does not know that it
+  /// changes.
   PHASETRACE_DETAIL_FAST_THREAD_LOCAL static inline thread_local volatile std::uint64_t count = unseen;
 
-  /// A thread that never opens a phase must still hand in its count.
+  /// Registers a callback for the thread's exit, so that even a thread that never opens a phase reports its
+  /// count.
   PHASETRACE_DETAIL_UNCOUNTED static void meet_thread() noexcept {
     count = 0;
     if (knows_thread_ends)
@@ -47,10 +51,12 @@ public:
   PHASETRACE_DETAIL_HOT static void set(std::uint64_t blocks) noexcept { count = blocks; }
 
   PHASETRACE_DETAIL_UNCOUNTED static void start() noexcept {
-    // Both of these take a longer way the first time, which must not fall to whichever phase comes first.
+    // Both calls do extra work the first time. Make them now, so that the work is not charged to the first
+    // phase.
     linked_state();
     hosted_tracer::of_process();
-    // The loader may have bound this module's calls to another's function, whose counter then serves both.
+    // The loader may have bound this module's calls to another module's `__sanitizer_cov_trace_pc`. That
+    // module's counter then serves both, and this module's `count` stays 0.
     void (*volatile const bound)() = __sanitizer_cov_trace_pc;
     count = 0;
     bound();
@@ -75,7 +81,7 @@ private:
 };
 
 #ifndef PHASETRACE_DISABLE
-/// After autostart, so that it stands in front of the counter of instructions and leaves that one's work out.
+/// Runs after autostart, so that the block counter wraps the instruction counter and does not count its work.
 PHASETRACE_DETAIL_AT_LOAD(3, start_counting_blocks) { block_counter::start(); }
 #endif
 

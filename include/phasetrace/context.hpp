@@ -15,8 +15,8 @@ struct context_access;
 // context.
 inline namespace shared_v1 {
 
-/// The phases that were open at some moment, with their subjects. It is cheap to copy, may go to any thread,
-/// and stays valid after those phases end.
+/// A copy of the phases that were open on a thread at some moment, with their subjects. A context is cheap to
+/// copy, may be passed to any thread, and stays valid after those phases end.
 class context {
 public:
   context() noexcept = default;
@@ -54,7 +54,7 @@ inline namespace PHASETRACE_DETAIL_RELEASE {
 
 struct detail::context_access {
   static context capture(const dispatch_table& bus) noexcept { return {bus.capture_context(), &bus}; }
-  /// 0 for an empty context, and for one of another bus.
+  /// Returns 0 for an empty context, and for a context that came from another bus.
   static phase_token adopt(const context& from) noexcept {
     return !from.empty() && from.bus_ == dispatcher_if_any() ? from.bus_->adopt_context(from.node_) : 0;
   }
@@ -62,14 +62,17 @@ struct detail::context_access {
 
 inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 
-/// The calling thread's open phases. The first call inside a phase allocates; later ones share that copy.
+/// Returns a context that holds the calling thread's open phases. The first call inside a phase allocates a
+/// copy, and later calls in the same phase share that copy.
 inline context current_context() noexcept {
   if (!PHASETRACE_DETAIL_ENABLED || !detail::listening(detail::phase_bits))
     return {};
   return detail::context_access::capture(*detail::dispatcher_if_linked());
 }
 
-/// While it lives, this thread's new phases are filed under the context's, and inherit its subject.
+/// While this guard lives, the thread's new phases are filed under the context's phases, and inherit the
+/// context's subject. Destroy the guard on the thread, or in the task, that created it. The `context` need
+/// not outlive the guard.
 class adopted_context {
 public:
   explicit adopted_context(const context& from) noexcept {

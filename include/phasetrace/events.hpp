@@ -1,9 +1,11 @@
 // Recording events, durations, time spans and scalars on the bus.
 //
-// Each call delivers at once, on the calling thread, to the listeners in their order of subscription. Any
-// thread may call. A signal handler that has interrupted the library has its message dropped. Text is
-// borrowed for the call. With nobody listening a call costs two loads and a branch, besides its arguments:
-// guard expensive ones with `is_listening`.
+// Each function calls the listeners before it returns, on the calling thread, in their order of subscription.
+// Any thread may call these functions. A message from a signal handler that has interrupted the library is
+// dropped. Text needs to stay valid only during the call.
+//
+// With nobody listening, a call costs two loads and a branch, but its arguments are still evaluated. Check
+// `is_listening` before you compute expensive arguments.
 #pragma once
 
 #include <phasetrace/support/header_begin.hpp>
@@ -59,7 +61,7 @@ void set_span(span_ends& span, const Start& start, const End& end, const dispatc
 
 inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 
-/// Whether a message of this kind would reach any listener, name filters aside.
+/// Whether any listener is subscribed to this kind of message. Listeners' prefix filters are ignored.
 PHASETRACE_DETAIL_HOT inline bool is_listening(listener_kind kind) noexcept {
   return PHASETRACE_DETAIL_ENABLED && detail::listening(detail::bit_of(kind));
 }
@@ -69,7 +71,7 @@ PHASETRACE_DETAIL_HOT inline bool is_listening() noexcept {
   return PHASETRACE_DETAIL_ENABLED && detail::listening(~0U);
 }
 
-/// Something happened.
+/// Records that something happened.
 inline void record_event(text_view name, attribute_list attributes = {}) noexcept {
   if (!is_listening(listener_kind::event))
     return;
@@ -77,7 +79,8 @@ inline void record_event(text_view name, attribute_list attributes = {}) noexcep
   detail::publish(listener_kind::event, message);
 }
 
-/// Something took `time`: seconds, or a std::chrono duration. A negative or non-finite time is dropped.
+/// Records that something took `time`, in seconds or as a std::chrono duration. A negative or non-finite time
+/// is dropped.
 template <class Time>
 void record_duration(text_view name, const Time& time, attribute_list attributes = {}) noexcept {
   if (!is_listening(listener_kind::duration))
@@ -89,8 +92,9 @@ void record_duration(text_view name, const Time& time, attribute_list attributes
     detail::publish_reading(listener_kind::duration, name, ns, attributes);
 }
 
-/// Something lasted from `start` to `end`: seconds since the Unix epoch, or time points of the system clock
-/// or a steady clock. Spans may overlap. A reversed, negative or non-finite span is dropped.
+/// Records that something lasted from `start` to `end`. Give both as seconds since the Unix epoch, or as time
+/// points of the system clock or a steady clock. Time spans may overlap. A reversed, negative or non-finite
+/// time span is dropped.
 template <class Start, class End>
 void record_time_span(text_view name, const Start& start, const End& end,
                       attribute_list attributes = {}) noexcept {
@@ -105,13 +109,14 @@ void record_time_span(text_view name, const Start& start, const End& end,
                             span.start_ns);
 }
 
-/// Something measured `value`: an integer or a double.
+/// Records a measured value: an integer or a double.
 inline void record_scalar(text_view name, number value, attribute_list attributes = {}) noexcept {
   if (is_listening(listener_kind::scalar))
     detail::publish_reading(listener_kind::scalar, name, value, attributes);
 }
 
-/// A remark for whoever reads the report, such as what is not instrumented. Equal notes are shown once.
+/// Records a remark for whoever reads the report, such as what is not instrumented. Equal notes are shown
+/// once.
 inline void record_note(text_view text) noexcept { record_event(note_event_name, {{"text", text}}); }
 
 } // namespace PHASETRACE_DETAIL_SWITCH_MODE

@@ -23,7 +23,8 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 namespace detail {
 
-/// A profile holds only the sum of its processes' rows, so those of several come from their files.
+/// CSV has rows for each process, but a profile holds only the sum over its processes. So if there are
+/// several processes, their files are read again.
 inline status write_csv(const export_job& job) {
   job.out.put(csv_heading);
   if (job.all.processes.size() == 1) {
@@ -41,8 +42,8 @@ inline status write_csv(const export_job& job) {
   return read ? status{} : failure{read.error()};
 }
 
-/// Formats that need more than the library may depend on are in the command's table. CSV has no
-/// writer here, since the command writes its rows while it reads, and need not compile a second reader.
+/// Formats that need a library other than fmt are in the command's own table. CSV's writer is null here so
+/// that the command, which writes CSV rows while it reads, need not compile `write_csv` and a second reader.
 inline constexpr export_format export_formats[] = {
     {"chrome", write_chrome},         //
     {"csv", nullptr},                 //
@@ -53,7 +54,7 @@ inline constexpr export_format export_formats[] = {
 
 using exporter = std::function<status(output&, export_warnings&)>;
 
-/// The profile outlives the result.
+/// `all` must outlive the result.
 inline result<exporter> exporter_of(const profile& all, std::string_view format) {
   const auto chosen = find_named<export_format>(export_formats, "format", format);
   if (!chosen)
@@ -85,7 +86,8 @@ inline result<export_warnings> export_to_file(const exporter& write_export, cons
     });
   };
   result<export_warnings> written = failure{};
-  // A device, a pipe or /dev/stdout is written where it is; a link to a file stays a link.
+  // Replace a regular file through a temporary file, following any symbolic link so that the link survives.
+  // Write to a device, a pipe or /dev/stdout directly.
   const os::file_facts found = os::facts_about(path);
   if (found.kind == os::file_kind::missing ||
       (found.kind == os::file_kind::regular &&
@@ -105,16 +107,19 @@ inline result<export_warnings> export_to_file(const exporter& write_export, cons
 
 } // namespace detail
 
-/// Passes the profile to `write` in blocks, in `format`: "chrome", "csv", "folded", "proton" or "speedscope".
-/// Timelines, and the rows of "csv" for several processes, are streamed from their files. An exception from
-/// `write` passes through.
+/// Exports the profile in `format`, which is "chrome", "csv", "folded", "proton" or "speedscope", by calling
+/// `write` with one block of text after another. An exception from `write` propagates to the caller.
+///
+/// Timelines, and the "csv" rows of several processes, are read from the recordings during the export, so
+/// those files must still exist.
 inline result<export_warnings> export_profile(const profile& all, std::string_view format,
                                               const std::function<void(std::string_view)>& write) {
   const result<detail::exporter> chosen = detail::exporter_of(all, format);
   return chosen ? detail::export_to_sink(*chosen, write) : failure{chosen.error()};
 }
 
-/// The same, to a file. If it fails, it leaves no partial file and keeps an existing one.
+/// Like `export_profile`, but writes to a file. On failure, it leaves no partial file, and an existing file
+/// is unchanged.
 inline result<export_warnings> export_profile_to_file(const profile& all, std::string_view format,
                                                       const std::string& path) {
   const result<detail::exporter> chosen = detail::exporter_of(all, format);

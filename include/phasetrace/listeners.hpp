@@ -1,8 +1,12 @@
 // Subscribing to the bus.
 //
-// A listener runs on the thread that records, so it may run on several at once. It may subscribe, unsubscribe
-// or record from inside its callback. If it throws, that is counted and reported once, and the other
-// listeners still run. Every function here may be called from any thread.
+// A listener runs on the thread that records, so it may run on several threads at once. It may subscribe,
+// unsubscribe or record from inside its callback. If a listener throws, the exception is counted as a drop, a
+// warning is printed the first time, and the other listeners still run. Every function here may be called
+// from any thread.
+//
+// A listener stays subscribed until the `subscription` that is returned is destroyed or reset, unless you
+// call `detach` on that subscription.
 #pragma once
 
 #include <phasetrace/support/header_begin.hpp>
@@ -30,13 +34,15 @@ subscription on_event(Callback&& callback, const listener_options& options = {})
   return detail::subscribe_callback<listener_kind::event>(std::forward<Callback>(callback), options);
 }
 
-/// Calls `callback` with each `duration_event`, and each finished phase as one.
+/// Calls `callback` with each `duration_event`. By default, each finished phase is also delivered as a
+/// duration.
 template <class Callback>
 subscription on_duration(Callback&& callback, const listener_options& options = {}) {
   return detail::subscribe_callback<listener_kind::duration>(std::forward<Callback>(callback), options);
 }
 
-/// Calls `callback` with each `time_span_event`, and each finished phase as one.
+/// Calls `callback` with each `time_span_event`. By default, each finished phase is also delivered as a time
+/// span.
 template <class Callback>
 subscription on_time_span(Callback&& callback, const listener_options& options = {}) {
   return detail::subscribe_callback<listener_kind::time_span>(std::forward<Callback>(callback), options);
@@ -48,7 +54,7 @@ subscription on_scalar(Callback&& callback, const listener_options& options = {}
   return detail::subscribe_callback<listener_kind::scalar>(std::forward<Callback>(callback), options);
 }
 
-/// Calls `callback` with each `open_phase`.
+/// Calls `callback` with an `open_phase` when each phase begins.
 template <class Callback>
 subscription on_phase_begin(Callback&& callback, const listener_options& options = {}) {
   return detail::subscribe_callback<listener_kind::phase_begin>(std::forward<Callback>(callback), options);
@@ -72,9 +78,12 @@ subscription on_drop(Callback&& callback, const listener_options& options = {}) 
   return detail::subscribe_callback<listener_kind::drop>(std::forward<Callback>(callback), options);
 }
 
-/// Subscribes an object, or a pointer or smart pointer to one, to each kind for which it has a member named
-/// like the functions above. All kinds start and stop together, so it sees the end of exactly the phases that
-/// it saw begin. The bus keeps a copy of the argument. `clear_listeners` leaves it alone.
+/// Subscribes an object, or a pointer or smart pointer to an object. The object receives each kind of message
+/// for which it has a member function named like the functions above, such as `on_phase_end`.
+///
+/// All kinds start and stop together, so the object sees the end of exactly the phases that it saw begin. The
+/// bus keeps a copy of the argument; with a raw pointer, the object must outlive the subscription.
+/// `clear_listeners` does not remove it.
 template <class Listener>
 subscription subscribe(Listener&& listener, const listener_options& options = {}) {
   return detail::erased_listener<std::decay_t<Listener>>::subscribe(std::forward<Listener>(listener), options,
@@ -83,8 +92,9 @@ subscription subscribe(Listener&& listener, const listener_options& options = {}
 
 } // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
 
-/// Removes every on_* callback of every kind, detached or not, and waits as `subscription::reset` does.
-/// Sessions and other listener objects go on.
+/// Removes every callback that an on_* function subscribed, even if its subscription was detached. It waits
+/// for running callbacks as `subscription::reset` does. Sessions, and objects passed to `subscribe`, stay
+/// subscribed.
 inline void clear_listeners() noexcept {
   if (const detail::dispatch_table* bus = detail::dispatcher_if_any())
     bus->clear_callbacks();
@@ -96,7 +106,7 @@ struct listener_info {
   std::string prefix;
 };
 
-/// Who is subscribed to `kind` now, in the order that they are called.
+/// The listeners that are subscribed to `kind` now, in the order in which they are called.
 inline std::vector<listener_info> listeners(listener_kind kind) {
   struct search {
     listener_kind kind;

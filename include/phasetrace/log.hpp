@@ -1,9 +1,10 @@
 // Writing traced calls, and anything else on the bus, to an spdlog logger.
 //
-// A logger that you give keeps its sinks, pattern and level: each line is one message to it, and a line that
-// it would not take is not put together. The subscription shares its ownership, so it outlives spdlog's
-// registry. Its sinks must be thread-safe if several threads record. Without one, lines go to standard error.
-// `clear_listeners` leaves these subscriptions alone.
+// A logger that you pass keeps its own sinks, pattern and level. Each line is one message to the logger, and
+// a line that the logger's level would discard is never formatted. The subscription shares ownership of the
+// logger, so the logger may outlive spdlog's registry. Its sinks must be thread-safe if several threads
+// record. Without a logger, lines go to standard error. `clear_listeners` does not remove these
+// subscriptions.
 #pragma once
 
 #include <phasetrace/support/header_begin.hpp>
@@ -25,11 +26,11 @@ struct log_options {
   std::shared_ptr<spdlog::logger> logger;
   /// The level of every line.
   spdlog::level::level_enum level = spdlog::level::info;
-  /// Log only messages whose name starts with this. It is copied.
+  /// Log only messages whose name starts with this prefix. The text is copied when you subscribe.
   std::string_view prefix;
   /// For `log_calls`: end each call's last line with the time that it took.
   bool show_elapsed = false;
-  /// For `log_events`: log phases too, which turns them on.
+  /// For `log_events`: log phases too. Like any listener for phases, this makes the program time its phases.
   bool include_phases = true;
 };
 

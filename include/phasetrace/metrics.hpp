@@ -19,8 +19,8 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// Listens on all threads for as long as it lives. Its memory is bounded by its options.
 ///
-/// Any thread may call any member at any time, inside a listener too. A forked child counts on from where its
-/// parent was.
+/// Any thread may call any member at any time, even inside a listener. A forked child starts with its
+/// parent's values, and continues from them.
 class metrics_collector {
 public:
   explicit metrics_collector(const metrics_options& options = {}) {
@@ -36,8 +36,8 @@ public:
   /// Everything so far, in Prometheus' text format.
   std::string text() const { return aggregator_->text(); }
 
-  /// Replaces the file with `text()` in one step, so that a reader never sees a part of it. A missing folder
-  /// is created. If it fails, an existing file is kept.
+  /// Atomically replaces the file with `text()`, so that a reader never sees a partial file. A missing folder
+  /// is created. On failure, an existing file is unchanged.
   [[nodiscard]] status write_file(const std::string& path) const {
     namespace os = detail::os;
     const os::undisturbed host;
@@ -67,7 +67,7 @@ private:
         slash != std::string::npos && slash != 0)
       if (const int error = os::create_folders(path.substr(0, slash)))
         return error;
-    // The textfile collector reads only *.prom, so it never sees the draft.
+    // Prometheus' textfile collector reads only *.prom, so it never sees the temporary file.
     detail::replacement file{path};
     const std::string all = text();
     int error = file.draft().error();
@@ -75,7 +75,8 @@ private:
     return error != 0 ? error : file.commit();
   }
 
-  /// Shared with the bus, which may still be calling it if this object dies inside a callback.
+  /// Shared with the bus, because other threads may still be calling the aggregator if this object is
+  /// destroyed inside a callback.
   std::shared_ptr<const detail::metrics_aggregator> aggregator_;
   subscription subscription_;
 };

@@ -1,7 +1,7 @@
 // Asking which phases the calling thread is in.
 //
-// Phases are tracked only while something listens to them. A program that wants these answers with no session
-// or listener holds a `track_phases()`. Phases of an adopted context count as the thread's own outer ones.
+// Phases are tracked only while something listens to them. If your program has no session or listener, keep
+// the result of `track_phases()` alive. The phases of an adopted context count as the thread's outer phases.
 #pragma once
 
 #include <phasetrace/support/header_begin.hpp>
@@ -19,8 +19,9 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
-/// The innermost open phase, valid until it ends; follow `parent` for the others. Null if there is none. The
-/// attributes are those added so far: call it again for later ones.
+/// The innermost open phase, or null if there is none. The result is valid until that phase ends. Follow
+/// `parent` for the outer phases. The attributes are those added so far, so call this function again to see
+/// later attributes.
 inline const open_phase* current_phase() noexcept { return detail::view_of_current_phase(); }
 
 /// How many phases are open.
@@ -74,7 +75,8 @@ struct phase_tracker {
 };
 
 #ifndef PHASETRACE_DISABLE
-/// Links the module when it loads, since its crash handler may be the only thing in it that uses the bus.
+/// Links the module to the bus when the module loads. `print_open_phases` cannot do that safely, and a crash
+/// handler may be the module's only use of the bus.
 PHASETRACE_DETAIL_AT_LOAD(1, link_for_crash_handlers) { linked_state(); }
 #endif
 

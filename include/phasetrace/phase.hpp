@@ -1,8 +1,11 @@
 // Guards that mark a stretch of a compiler's work as a phase.
 //
-// A phase has a name, one of few ("inline"), and may have a subject, one of many (a function). Inner phases
-// inherit the subject, but not its size. Text is borrowed only while the phase begins. A phase ends on the
-// thread that began it, or in the same `task`. One that begins while nobody listens does nothing at all.
+// A phase has a name, such as "inline", and a program should use few distinct names. A phase may also have a
+// subject, such as a function, and there may be very many subjects. Inner phases inherit the subject, but not
+// its size. Text is copied, so it needs to stay valid only while the phase begins.
+//
+// A phase must end on the thread that began it, or in the same `task`. A phase that begins while nobody is
+// listening does nothing at all.
 #pragma once
 
 #include <phasetrace/support/header_begin.hpp>
@@ -17,7 +20,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 namespace detail {
 
-// A phase is begun only after `listening` has been true.
+// Call these functions only after `listening` has returned true.
 
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_HOT inline phase_token
 begin_on_bus(phase_site& site, const raw_subject* about) noexcept {
@@ -39,7 +42,7 @@ PHASETRACE_DETAIL_HOT inline phase_token begin_about(Name& name, const raw_subje
   return begin_on_bus(name, &about);
 }
 
-/// Begins a phase whose subject threw, without it.
+/// Begins a phase without a subject, because the code that builds the subject threw.
 template <class Name>
 PHASETRACE_DETAIL_OUT_OF_LINE phase_token begin_after_throw(Name& name) noexcept {
   count_drop(drop_reason::subject_threw);
@@ -59,27 +62,28 @@ struct phase_access;
 
 inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 
-/// What both kinds of guard can do while their phase is open.
+/// The base class of the guards: what you can do with a phase while it is open. Call these members on the
+/// thread, or in the task, that began the phase. They do nothing if the phase is not open.
 class phase_handle {
 public:
   phase_handle(const phase_handle&) = delete;
   phase_handle& operator=(const phase_handle&) = delete;
 
-  /// False if nobody was listening when it began. Check it before you compute an expensive metric.
+  /// False if nobody was listening when the phase began. Check it before you compute an expensive metric.
   bool is_open() const noexcept {
     return PHASETRACE_DETAIL_ENABLED && PHASETRACE_DETAIL_UNLIKELY(token_ != 0);
   }
 
-  /// Adds to a metric, which reports also include in the enclosing phases.
+  /// Adds to a metric of this phase. Reports also include the amount in the enclosing phases.
   void add(text_view key, number amount) noexcept { annotate({key, amount, attribute_role::summed_metric}); }
-  /// Adds to a metric that stays with this phase.
+  /// Like `add`, but reports do not include the amount in the enclosing phases.
   void add_own(text_view key, number amount) noexcept { annotate({key, amount, attribute_role::own_metric}); }
-  /// Sets a property, of which the last value stands. Text is copied.
+  /// Sets a property, replacing any earlier value. Text is copied.
   void set(text_view key, const attribute_value& value) noexcept { annotate({key, value}); }
 
-  /// For what is learnt after the phase began. The whole call is filed under it, and so are the phases that
-  /// are open inside it and have no subject of their own. Those that have ended keep the subject that they
-  /// had.
+  /// Sets the subject after the phase has begun. The whole call is filed under the new subject, and so are
+  /// the open phases inside it that have no subject of their own. Inner phases that have already ended keep
+  /// their old subject.
   void set_subject(const subject& about) noexcept { refile(detail::view_of(about)); }
   template <class Size>
   void set_subject(text_view text, Size size) noexcept {
@@ -132,7 +136,7 @@ protected:
     return taken;
   }
 
-  /// Ends the phase, if it is open, and stands for `next` instead.
+  /// Ends the current phase, if it is open, and takes over the phase with the token `next`.
   void replace(detail::phase_token next) noexcept {
     if (is_open())
       detail::end_on_bus(take_token());
@@ -167,11 +171,12 @@ public:
   template <class Size>
   [[nodiscard]] PHASETRACE_DETAIL_HOT phase(text_view name, text_view text, Size size) noexcept
       : phase_handle{name, text, size} {}
-  /// `build()` returns text or a `subject`. It runs only if somebody listens; if it throws, the phase begins
-  /// without a subject.
+  /// `build()` returns text or a `subject`. It is called only if somebody is listening. If it throws, the
+  /// exception is caught, and the phase begins without a subject.
   template <class Build, class = detail::exception_mode, detail::if_lazy<Build> = 0>
   [[nodiscard]] phase(text_view name, Build&& build) noexcept : phase_handle{name, build} {}
-  // Also where an exception passes: a call there would keep the token in memory, and out of a register.
+  // Inlined even on the path that an exception takes. A call there would force the token out of a register
+  // and into memory.
   PHASETRACE_DETAIL_HOT ~phase() = default;
 
 private:
@@ -179,9 +184,12 @@ private:
   explicit phase(detail::phase_access*) noexcept {}
 };
 
-/// A phase that can be stored, for frameworks whose begin and end are separate callbacks. It ends at `end()`,
-/// or when it is destroyed or assigned to. Phases still open inside it end with it: so to go on to the next
-/// phase, use `restart`, and do not assign one that began while this one was open.
+/// A phase that can be moved and stored, for frameworks whose begin and end are separate callbacks. It ends
+/// at `end()`, or when it is destroyed or assigned to. Any phases that are still open inside it end with it.
+/// So use `restart` to go on to the next phase:
+///
+///     current.restart("b");         // ends "a", and then begins "b"
+///     current = begin_phase("b");   // wrong: "b" begins inside "a", and so ends with it
 class movable_phase : public phase_handle {
 public:
   movable_phase() noexcept = default;
@@ -237,14 +245,16 @@ template <class Build, class = detail::exception_mode, detail::if_lazy<Build> = 
 
 } // namespace PHASETRACE_DETAIL_SWITCH_MODE
 
-/// What the macros need of a guard. Templates on the guard's type, which differs between build modes.
+/// The private operations on a guard that the macros need. They are templates, because the guard's type
+/// differs between build modes.
 struct detail::phase_access {
   template <class Guard>
   static Guard unopened() noexcept {
     return Guard{static_cast<phase_access*>(nullptr)};
   }
 
-  /// A bare phase has no subject to spare, so it leaves a module's first use to `state.begin_bare`.
+  /// A bare phase has no subject expression that must be left unevaluated, so it skips the test for an
+  /// unlinked module. In an unlinked module, `state.begin_bare` is `link_and_begin`, which makes that test.
   template <bool IsBare>
   PHASETRACE_DETAIL_HOT static bool is_wanted(const shared_state& state) noexcept {
     if constexpr (IsBare)
@@ -282,22 +292,23 @@ struct detail::phase_access {
 
 }} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE
 
-/// The cheapest phase, to the end of the scope. The name is a string literal, or `__func__`. What follows it
-/// is evaluated only if somebody listens, and an exception from it costs the phase its subject and nothing
-/// else.
+/// Begins a phase that lasts to the end of the scope. This is the cheapest way to mark a phase. The name is a
+/// string literal, or `__func__`. The subject and size are evaluated only if somebody is listening. If
+/// evaluating them throws, the exception is caught, and the phase begins without a subject.
 ///
 ///     PHASETRACE_PHASE("parse");
 ///     PHASETRACE_PHASE("parse", file.path());
 ///     PHASETRACE_PHASE("inline", function.name(), function.size());     // or a phasetrace::subject
 #define PHASETRACE_PHASE(...) PHASETRACE_DETAIL_WITH_UNIQUE_NAME(PHASETRACE_NAMED_PHASE, __VA_ARGS__)
 
-/// The same, with a `phase` variable called `guard` on which to add metrics.
+/// Like PHASETRACE_PHASE, but declares a `phase` variable with the name `guard`, on which you can add
+/// metrics.
 #define PHASETRACE_NAMED_PHASE(guard, ...)                                                                   \
   PHASETRACE_DETAIL_PHASE(guard, PHASETRACE_DETAIL_IS_BARE(__VA_ARGS__),                                     \
                           PHASETRACE_DETAIL_FIRST(__VA_ARGS__), 0, named(__VA_ARGS__))
 
-/// The same, named after the enclosing function with its class and namespaces. It may take a subject and a
-/// size.
+/// Like PHASETRACE_PHASE, but the phase is named after the enclosing function, with its class and namespaces.
+/// The optional arguments are a subject and a size.
 #define PHASETRACE_FUNCTION(...) PHASETRACE_DETAIL_WITH_UNIQUE_NAME(PHASETRACE_DETAIL_FUNCTION, __VA_ARGS__)
 #define PHASETRACE_DETAIL_FUNCTION(guard, ...)                                                               \
   PHASETRACE_DETAIL_PHASE(guard, sizeof("" #__VA_ARGS__) == 1, PHASETRACE_DETAIL_SIGNATURE, 1,               \
@@ -336,8 +347,8 @@ struct detail::phase_access {
     }                                                                                                        \
   } while (false)
 
-// These do not rely on a conforming preprocessor. MSVC's traditional one makes nothing of an empty argument's
-// text, hence the "" before it.
+// These macros also work with MSVC's traditional preprocessor. It stringizes an empty argument to nothing
+// instead of "", which is why `#__VA_ARGS__` has a "" before it.
 #define PHASETRACE_DETAIL_FIRST(...) PHASETRACE_DETAIL_APPLY(PHASETRACE_DETAIL_FIRST_OF, (__VA_ARGS__, ))
 #define PHASETRACE_DETAIL_FIRST_OF(name, ...) name
 #define PHASETRACE_DETAIL_IS_BARE(...) PHASETRACE_DETAIL_APPLY(PHASETRACE_DETAIL_HAS_NO_REST, (__VA_ARGS__, ))

@@ -2,9 +2,9 @@
 //
 // It needs no library. C and C++ code in one process share one bus, and one stack of phases for each thread.
 // A program is recorded under `phasetrace run --hook runtime`, or if it is linked with an autostart header.
-// With nobody listening a call costs two loads and a branch, and with PHASETRACE_DISABLE nothing.
+// With nobody listening, a call costs two loads and a branch. With PHASETRACE_DISABLE, it costs nothing.
 //
-// Any thread may call any function. Text is UTF-8, and is borrowed only during the call.
+// Any thread may call any function. Text is UTF-8, and needs to stay valid only during the call.
 #pragma once
 
 #include <phasetrace/c/listeners.h>

@@ -35,16 +35,16 @@ struct read_options {
   sample_detail samples = sample_detail::names;
   /// Called before each file, with the number of files read so far and the number in all.
   std::function<void(std::size_t, std::size_t)> on_progress;
-  /// Called with the profile of each process alone, without samples, as its file is read. It has totals even
-  /// without `with_totals`.
+  /// Called as each file is read, with a profile of that process alone. The profile has no samples, but has
+  /// totals even if `with_totals` is false. It is valid only during the call.
   std::function<void(const profile&)> on_process;
-  /// Searched, with the folders below them, for the sampled binaries and their debug files.
+  /// Folders to search, recursively, for the sampled binaries and their debug files.
   std::vector<std::string> symbol_folders;
 };
 
 namespace detail {
 
-/// Of the warning on a file in a folder that cannot be read.
+/// Ends the warning about a file that was found in a folder and cannot be read.
 inline constexpr std::string_view skipped_ending = "; skipped";
 
 inline status add_file(const input_file& file, const read_options& options, profile_builder& builder) {
@@ -79,7 +79,7 @@ inline status add_file(const input_file& file, const read_options& options, prof
   return {};
 }
 
-/// `add_other(file)` reads the files that are no recordings, in order, and returns a status.
+/// `add_other(file)` is called, in order, for each file that is not a recording, and returns a status.
 template <class AddOther>
 result<profile> read_inputs(const input_listing& inputs, const read_options& options,
                             profile_builder& builder, AddOther add_other) {
@@ -111,10 +111,11 @@ result<profile> read_inputs(const input_listing& inputs, const read_options& opt
 
 } // namespace detail
 
-/// Reads recordings, and folders of them, whether their processes have finished, have died or still run.
+/// Reads recordings, and folders of recordings. Their processes may have finished, have died, or still be
+/// running.
 ///
-/// It fails if a named file is missing or is no recording, or if nothing at all can be read. A bad file
-/// inside a folder, or damage inside a recording, becomes one of the profile's warnings.
+/// It fails if a file in `paths` is missing or is not a recording, or if nothing at all can be read. A bad
+/// file inside a folder, or damage inside a recording, becomes one of the profile's warnings.
 inline result<profile> read_profile(const std::vector<std::string>& paths, const read_options& options = {}) {
   const result<detail::input_listing> inputs = detail::find_inputs(paths);
   if (!inputs)

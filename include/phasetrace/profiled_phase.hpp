@@ -14,7 +14,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 namespace detail {
 
-/// Call only after `listening` has been true.
+/// Call only after `listening` has returned true.
 PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_OUT_OF_LINE inline phase_token
 begin_profiled(std::string_view name, const raw_subject& about) noexcept {
   const bool has_subject = about.text.size != 0 || about.size >= 0;
@@ -27,14 +27,15 @@ begin_profiled(std::string_view name, const raw_subject& about) noexcept {
 
 inline constexpr raw_subject no_subject{{}, -1};
 
-/// As std::invoke, whose header is too heavy here.
+/// Like std::invoke, but without <functional>, which is too expensive to include here.
 template <class Callable, class... Arguments,
           std::enable_if_t<!std::is_member_pointer_v<std::decay_t<Callable>>, int> = 0>
 decltype(auto) call(Callable&& callable, Arguments&&... arguments) {
   return static_cast<Callable&&>(callable)(static_cast<Arguments&&>(arguments)...);
 }
 
-// GCC looks for a virtual table even in an object that has none, and then finds it too small.
+// GCC analyses the virtual-call branch even for an object with no vtable pointer, and then warns that the
+// object is too small.
 PHASETRACE_DETAIL_IGNORE("-Warray-bounds", 4789)
 template <class Member, class Class, class Object, class... Arguments>
 decltype(auto) call(Member Class::*member, Object&& object, Arguments&&... arguments) {
@@ -94,7 +95,7 @@ profile_phase(text_view name, Callable&& callable,
   return detail::call(static_cast<Callable&&>(callable), static_cast<Arguments&&>(arguments)...);
 }
 
-/// The same with a subject: text, a `subject`, or a lazy one.
+/// Like the overload above, with a subject: text, a `subject`, or a callable that returns either.
 template <class About, class Callable, class... Arguments, class = detail::exception_mode,
           std::enable_if_t<!std::is_invocable_v<About, Callable, Arguments...> &&
                                !std::is_integral_v<std::decay_t<Callable>>,

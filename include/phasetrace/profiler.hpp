@@ -21,11 +21,11 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 struct capture_counts {
   /// The back end started and stopped.
   std::uint64_t succeeded = 0;
-  /// It was unavailable, or could not start or stop.
+  /// The back end was unavailable, or could not start or stop.
   std::uint64_t failed = 0;
   /// The thread was inside another profiled phase.
   std::uint64_t ignored = 0;
-  /// The filter or the fraction left it out.
+  /// The setting `filter` or `fraction` excluded the phase.
   std::uint64_t filtered = 0;
 };
 
@@ -33,12 +33,12 @@ struct profiler_options : profiler_settings {
   profiler_options() = default;
   profiler_options(profiler_settings settings) : profiler_settings{std::move(settings)} {}
 
-  /// Null for the built-in sampler, or for what `phasetrace run --backend` chose. The profiler shares it
-  /// until it is disabled.
+  /// Null for the built-in sampler, or for the back end that `phasetrace run --backend` chose. The profiler
+  /// shares ownership of the back end until it is disabled.
   std::shared_ptr<profiler_backend> backend;
-  /// It keeps its sinks and level. Null for standard error.
+  /// The logger keeps its own sinks and level. Null for standard error.
   std::shared_ptr<spdlog::logger> logger;
-  /// The least level that goes to standard error, when there is no logger.
+  /// The lowest level that is printed on standard error. It is used only when there is no logger.
   profiler_log_level log_level = profiler_log_level::info;
 };
 
@@ -69,11 +69,11 @@ void delete_object(void* object) noexcept {
 
 inline namespace PHASETRACE_DETAIL_EXCEPTION_MODE {
 
-/// Profiled phases that begin from now on are captured. It logs the tag, and the command that opens the
-/// result. If the profiler is on already, nothing changes.
+/// Captures the profiled phases that begin from now on. It logs the tag, and the command that opens the
+/// result. If the profiler is already on, nothing changes.
 ///
-/// It fails, and logs why, if a setting is out of range or the back end is unavailable. In the second case
-/// captures count as failed until it is disabled, or enabled again.
+/// It fails, and logs why, if a setting is out of range or the back end is unavailable. With an unavailable
+/// back end, captures count as failed until the profiler is disabled or enabled again.
 inline status enable_profiler(const profiler_options& options = {}) {
   detail::pin_this_module();
   auto adapter = options.backend ? std::make_unique<detail::backend_adapter>(options.backend) : nullptr;
@@ -94,17 +94,17 @@ inline status enable_profiler(const profiler_options& options = {}) {
 
 } // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
 
-/// Stops the captures that are open, and logs the counts. Their phases go on. It waits as
-/// `subscription::reset` does.
+/// Stops the captures that are open, and logs the counts. The captured phases stay open. It waits for other
+/// threads as `subscription::reset` does.
 inline void disable_profiler() { detail::profiler_switch::of_process().disable(); }
 
-/// Whether it is on, with a back end that is available.
+/// Whether the profiler is on, with a back end that is available.
 inline bool is_profiler_enabled() noexcept {
   return detail::os::load(detail::profiler_switch::of_process().is_running) != 0;
 }
 
-/// Since the process began, or since the last reset. Each new count is also published as the scalar
-/// `phasetrace/captures/NAME`.
+/// The counts since the process began, or since the last `reset_profiler`. Each new count is also published
+/// as the scalar `phasetrace/captures/NAME`.
 inline capture_counts profiler_stats() noexcept {
   const auto count = [](std::size_t outcome) {
     return detail::os::load(detail::profiler_switch::of_process().counts[outcome]);

@@ -16,14 +16,14 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// The costliest phases and subjects, the call tree, the bus events, and whatever was left open or lost.
-/// Controls in users' text are escaped, so it is safe to show on a terminal.
+/// Control characters in users' text are escaped, so the result is safe to show on a terminal.
 inline std::string format_report(const profile& all, const report_options& options = {}) {
   return detail::text_report{all, options}.format();
 }
 
-/// One view: "tree", "flat", "subjects", "counters", "events", "samples", or one that only the command has
-/// the data for. It fails if there is no such view, or if the options name a metric or attribute that the
-/// profile lacks or hold a bad regular expression.
+/// Formats one view: "tree", "flat", "subjects", "counters", "events", "samples", or a view whose data only
+/// the command reads. It fails if there is no such view, if the options name a metric or attribute that the
+/// profile lacks, or if they hold an invalid regular expression.
 inline result<std::string> format_view(const profile& all, std::string_view view,
                                        const view_options& options = {}) {
   const result<detail::view_content> content = detail::build_view(all, view, options);

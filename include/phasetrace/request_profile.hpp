@@ -17,12 +17,13 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
-/// Sees the phases that the calling thread, or its running task, begins from here on; the work that is
-/// adopted from those; and the counts and bus events of both. It hears nothing of other requests, and any
-/// number may be open beside sessions and other listeners.
+/// Records the phases that the calling thread, or its running task, begins from now on. It also records work
+/// that other threads adopt from those phases, and the counters and bus events of both. It sees nothing of
+/// other requests. Any number of request profiles may be open, beside sessions and other listeners.
 ///
-/// It stops at the first `finish` or `save`, or when it is destroyed. Do that on the thread, or in the task,
-/// that made it. Until then it only keeps a log, so one that is dropped costs next to nothing.
+/// Recording stops at the first `finish` or `save`, or in the destructor. Stop it on the thread, or in the
+/// task, that created it. Until then it only appends to a log, so a request profile that is never read costs
+/// very little.
 ///
 ///     phasetrace::request_profile request;
 ///     serve();
@@ -53,8 +54,9 @@ public:
         clock.ns_between(times_.start_ticks, is_stopped_ ? times_.end_ticks : clock.now())};
   }
 
-  /// What it saw, with every phase on the timeline. Phases that are still open count up to the stop, as
-  /// incomplete. If it could not record, the profile is empty and has a warning.
+  /// Stops recording, and returns the profile, with every phase on the timeline. Phases that are still open
+  /// are timed up to the stop, and marked incomplete. If the request could not be recorded, the profile is
+  /// empty and has a warning.
   profile finish() {
     detail::profile_builder builder;
     if (result<std::string> image = replay({}); !image)
@@ -64,8 +66,8 @@ public:
     return builder.finish();
   }
 
-  /// Writes what it saw as a recording in `directory`, which is created if it is missing. Returns the file's
-  /// path.
+  /// Stops recording, and writes a recording in `directory`, which is created if it is missing. Returns the
+  /// file's path.
   result<std::string> save(const std::string& directory) {
     return replay(directory.empty() ? "." : directory);
   }
@@ -81,7 +83,7 @@ private:
     times_.start_wall_ns = detail::os::wall_ns() - elapsed().count();
   }
 
-  /// Returns the file's path; or without a directory, the recording's bytes.
+  /// Returns the file's path, or the recording's bytes if `directory` is empty.
   result<std::string> replay(std::string_view directory) {
     stop();
     if (own_ == nullptr)

@@ -1,5 +1,5 @@
-// Two ready-made listeners for a compiler's own code and tests. Each listens for as long as it lives, to
-// every thread, and may be read from any thread.
+// Two ready-made listeners for a compiler's own code and tests. Each listens to every thread for as long as
+// it lives, and may be read from any thread.
 #pragma once
 
 #include <phasetrace/support/header_begin.hpp>
@@ -27,14 +27,14 @@ struct captured_event {
   listener_kind kind = listener_kind::event;
   std::string name;
   std::vector<std::pair<std::string, value_copy>> attributes;
-  /// Of a phase.
+  /// Only for a phase.
   std::string subject;
-  /// Of a duration, a time span or a phase.
+  /// Only for a duration, a time span or a phase.
   std::int64_t duration_ns = 0;
-  /// Of a scalar.
+  /// Only for a scalar.
   number value;
-  /// Of a phase: the size of its own subject or else -1, its depth from 1, and the name of the phase around
-  /// it.
+  /// Only for a phase: the size of its own subject, or -1; its depth, where 1 is outermost; and the name of
+  /// the enclosing phase.
   std::int64_t size = -1;
   std::uint32_t depth = 0;
   std::string parent{};
@@ -118,7 +118,10 @@ struct timing_listener {
   }
 
   const std::string name;
-  /// Phases that began before this are not timed.
+  /// Phases that began before `since_ticks` are not timed.
+  ///
+  /// The listener accesses all three members with relaxed ordering, because they guard no other data. While
+  /// phases are still ending, a reader may see a phase in `count` but not yet in `total_ns`.
   std::atomic<std::uint64_t> since_ticks{0};
   std::atomic<std::uint64_t> count{0};
   std::atomic<std::int64_t> total_ns{0};
@@ -148,7 +151,7 @@ public:
     return listener_->with_events([](const std::vector<captured_event>& all) { return all; });
   }
 
-  /// How many have exactly this name.
+  /// The number of captured messages and phases with exactly this name.
   std::size_t count(text_view name) const {
     return listener_->with_events([name](const std::vector<captured_event>& all) {
       return static_cast<std::size_t>(std::count_if(
@@ -161,7 +164,8 @@ public:
   }
 
 private:
-  // Shared with the bus, which may still be calling it if this object dies inside a callback.
+  // Shared with the bus, because other threads may still be calling the listener if this object is destroyed
+  // inside a callback.
   std::shared_ptr<detail::capturing_listener> listener_ = std::make_shared<detail::capturing_listener>();
   subscription subscription_;
 };

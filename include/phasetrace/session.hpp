@@ -21,7 +21,7 @@ struct session_options {
   /// The folder for the recording, created if it is missing. If empty, the session keeps its totals in
   /// memory, and no timeline.
   std::string directory;
-  /// Starts the file's name. The program's name if empty.
+  /// The first part of the file's name. If empty, the program's name is used.
   std::string name;
   data_mode data = data_mode::timeline;
   /// Shorter phases stay off the timeline. 100 us by default.
@@ -29,12 +29,13 @@ struct session_options {
   /// The timeline stops at this size, 256 MB by default. Its last sixteenth is kept for phases of 10 ms and
   /// more.
   std::uint64_t max_timeline_bytes = detail::recording_settings{}.max_timeline_bytes;
-  /// Once the totals take this much, 64 MB by default, new subjects become `(other)`; at a quarter more, new
-  /// call paths do.
+  /// Once the totals take this many bytes, 64 MB by default, new subjects become `(other)`. At 1.25 times
+  /// this size, new call paths become `(other)` too.
   std::uint64_t max_totals_bytes = detail::recording_settings{}.max_totals_bytes;
-  /// Once the sampled stacks take this much, 64 MB by default, samples with a new one are kept without it.
+  /// Once the sampled stacks take this many bytes, 64 MB by default, a sample with a new stack is counted
+  /// without its stack.
   std::uint64_t max_sample_bytes = detail::recording_settings{}.max_sample_bytes;
-  /// Shared by the processes of one run. If empty it is PHASETRACE_RUN_ID, or else a new one.
+  /// Shared by the processes of one run. If empty, it is PHASETRACE_RUN_ID, or else a new random id.
   std::string run_id;
   /// If false, nothing is recorded until `activate()`.
   bool active = true;
@@ -61,11 +62,12 @@ inline session_options session_options_from_environment() {
   return options;
 }
 
-/// Records exactly the phases that begin while it is active, and the bus events of that time, on all threads.
+/// Records, on all threads, exactly the phases that begin while the session is active, and the bus events of
+/// that time.
 ///
-/// Its recording is valid at every instant, so nothing is lost if the process dies. If it cannot record, it
-/// warns once and does nothing. Any thread may call any member at any time, inside a phase or a listener too.
-/// In a forked child it goes on in a recording of the child's own.
+/// The recording is valid at every instant, so nothing is lost if the process dies. If the session cannot
+/// record, it warns once and does nothing. Any thread may call any member at any time, even inside a phase or
+/// a listener. In a forked child, the session continues in a new recording for the child.
 class session {
 public:
   explicit session(session_options options = {}) noexcept
@@ -83,13 +85,14 @@ public:
       live()->close();
   }
 
-  /// These do nothing once it is finalized. A phase that began while it was active is recorded to its end.
+  /// These do nothing once the session is finalized. A phase that began while the session was active is
+  /// recorded to its end, even after `deactivate`.
   void activate() noexcept { set_active(true); }
   void deactivate() noexcept { set_active(false); }
   bool is_active() const noexcept { return live() != nullptr && live()->is_active(); }
 
-  /// Stops for good, and marks the recording finished. Phases that are still open count up to now, as
-  /// incomplete. A program that leaves through `_exit` calls this first, or is reported as having died.
+  /// Stops recording permanently, and marks the recording finished. Phases that are still open are timed up
+  /// to now, and marked incomplete. Call this before `_exit`, or the process is reported as having died.
   void finalize() noexcept {
     if (is_active())
       detail::flush_late_source(detail::flush_extent::everything);
@@ -97,10 +100,11 @@ public:
       live()->finalize();
   }
 
-  /// The totals of `range`. It has no timeline: for that, read `path()`. The file keeps everything.
+  /// The totals for `range`. Taking a snapshot removes nothing from the file. A snapshot has no timeline; for
+  /// that, read the file at `path()`.
   ///
-  /// A call that spans two ranges is counted in the first, its time is split between them, and its metrics
-  /// are in the second. A series' least and greatest value may be from an earlier range.
+  /// A call that spans two ranges is counted in the first range, its time is split between the two, and its
+  /// metrics are in the second, except for counters, which are recorded at once. A series' least and greatest values may come from an earlier range.
   profile snapshot(snapshot_range range = snapshot_range::so_far) const {
     if (is_active())
       detail::flush_late_source(detail::flush_extent::ready);
@@ -109,7 +113,7 @@ public:
                           : detail::profile_builder{}.finish();
   }
 
-  /// This process's recording. Empty if there is no file.
+  /// The path of this process's recording. Empty if there is no file.
   std::string path() const { return std::string{live() != nullptr ? live()->path() : ""}; }
 
   /// Fails if the recording could not be started, or could not grow.
@@ -135,9 +139,10 @@ private:
       live()->set_active(active);
   }
 
-  /// Other threads may be writing it, so it is read a word at a time.
+  /// Other threads may be writing the recording, so each word is copied with an atomic load.
   static detail::recording_image copy_of(const detail::recording& source) {
-    // Taken first: a call that the copy shows as open was open until then at least.
+    // Read the clock before copying, so that any call which the copy shows as open had not ended by this
+    // instant.
     detail::recording_image image{{}, source.now()};
     if (detail::disk::load(source.store.header().finished_at) == 0)
       source.calibrate(image.instant);
@@ -167,8 +172,9 @@ inline session_list sessions_after_flush(flush_extent extent) noexcept {
 
 } // namespace detail
 
-/// As the members, for every session that the program or any of its plugins has made. They leave alone the
-/// session that `autostart.hpp` started, which belongs to whoever launched the program.
+/// Call the member function of the same meaning on every session that the program or any of its plugins has
+/// created. They do not affect the session that `autostart.hpp` started, which belongs to whoever launched
+/// the program.
 inline void activate_sessions() noexcept {
   detail::sessions_after_flush(detail::flush_extent::ready).set_active(true);
 }

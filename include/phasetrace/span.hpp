@@ -1,5 +1,5 @@
-// Stretches of work that overlap phases in part, such as the time for which a header is open while the
-// declarations around it are parsed.
+// Spans: stretches of work that need not nest with phases, such as the time for which a header is open while
+// the declarations around it are parsed.
 #pragma once
 
 #include <phasetrace/support/header_begin.hpp>
@@ -11,9 +11,9 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 
-/// It ends at `end()`, or when it is destroyed or assigned to: in any order, and on any thread. Sessions
-/// record it with a count and a total. It has no self time and no place in the call tree, and listeners do
-/// not hear of it.
+/// A span ends at `end()`, or when it is destroyed or assigned to. Spans may end in any order, and on any
+/// thread. Sessions record a count and a total time for them. A span has no self time and is not in the call
+/// tree, and listeners do not receive it.
 class span {
 public:
   span() noexcept = default;

@@ -1,6 +1,6 @@
 // Phases in fibers and coroutines.
 //
-//     phasetrace::task job;                               // one for each, kept with it
+//     phasetrace::task job;                               // one for each fiber, stored with the fiber
 //     { phasetrace::running_task here{job}; resume(); }   // in the scheduler, on any thread
 #pragma once
 
@@ -11,8 +11,9 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 
-/// The open phases of one fiber or coroutine. They are paused while no `running_task` lives for it. Those
-/// that are still open when it is destroyed end then. It may be moved or destroyed while it runs.
+/// The open phases of one fiber or coroutine. The phases are paused whenever no `running_task` exists for the
+/// task. Any phases that are still open when the task is destroyed end then. A task may be moved or destroyed
+/// while it runs.
 class task {
 public:
   task() noexcept = default;
@@ -33,12 +34,13 @@ private:
   phasetrace_abi_task* state_ = nullptr;
 };
 
-/// While it lives, the task's phases go on, and those that begin on this thread are the task's. They are
-/// filed from the root, not under the scheduler's. It must be destroyed on the thread that made it.
+/// While this guard lives, the task's phases are running, and phases that begin on this thread belong to the
+/// task. They are filed from the root, and not under the scheduler's phases. Destroy the guard on the thread
+/// that created it.
 class running_task {
 public:
   [[nodiscard]] explicit running_task(task& resumed) noexcept {
-    // Not `listening`: somebody may start to while the task runs.
+    // Enter the task even if nobody is listening, because a listener may subscribe while the task runs.
     if (const detail::dispatch_table* bus =
             PHASETRACE_DETAIL_ENABLED ? detail::dispatcher_if_any() : nullptr) {
       token_ = bus->enter_task(&resumed.state_);

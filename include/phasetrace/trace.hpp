@@ -25,9 +25,9 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 
-/// A function object that traces each call of `callable`: anything that `std::invoke` takes. Results,
-/// references, `noexcept` and exceptions pass through unchanged, and no argument is copied. It keeps a copy
-/// of the callable (give `std::ref` to avoid that) and of the texts.
+/// Returns a function object that traces each call of `callable`, which is anything that `std::invoke` takes.
+/// Results, references, `noexcept` and exceptions pass through unchanged, and no argument is copied. The
+/// object keeps copies of the names and of the callable; pass `std::ref` to avoid copying the callable.
 ///
 ///     const auto fold = traced(categories{"opt.fold"}, "fold", fold_impl, "expr", "depth");
 template <class Categories, class Name, class Callable, class... Parameters>
@@ -84,12 +84,12 @@ PHASETRACE_DETAIL_HOT inline void trace_event(text_view format, const Arguments&
 
 #ifndef PHASETRACE_DISABLE
 
-/// A `return` that also logs the result, in a function that has a PHASETRACE_TRACE. It takes an expression:
-/// not a list in braces nor, before C++20, one that holds a lambda.
+/// A `return` that also logs the result, for a function that has a PHASETRACE_TRACE. The argument must be an
+/// expression, and not a braced list. Before C++20, it must not contain a lambda.
 #define PHASETRACE_RETURN(...) PHASETRACE_DETAIL_RETURN(__VA_ARGS__)
 
-// A level of its own, so that a macro in the expression is expanded before it is taken for one word. GCC
-// would warn of how it ranks the conversions of `any_result`.
+// The extra level of macro expands any macro in the expression before `is_one_word` examines its text.
+// -Wconversion is ignored because GCC warns about how it ranks the conversions of `any_result`.
 // clang-format off
 #define PHASETRACE_DETAIL_RETURN(...)                                                                        \
   do {                                                                                                       \
@@ -108,7 +108,8 @@ PHASETRACE_DETAIL_HOT inline void trace_event(text_view format, const Arguments&
     }                                                                                                        \
   } while (false)
 
-// The variables have fixed names for PHASETRACE_RETURN to find, so those in a lambda hide its function's.
+// The variables have fixed names, so that PHASETRACE_RETURN can find them. So a trace inside a lambda shadows
+// the variables of the enclosing function's trace.
 #define PHASETRACE_DETAIL_TRACE(categories, expressions, entering)                                           \
   PHASETRACE_DETAIL_IGNORE("-Wshadow", 4456)                                                                 \
   ::phasetrace::detail::open_body::room phasetrace_room;                                                     \

@@ -7,21 +7,22 @@
 
 PHASETRACE_DETAIL_BEGIN_C
 
-/// Valid only during the callback. What its kind does not have is empty or 0.
+/// Valid only during the callback. Members that do not apply to the message's kind are empty or 0.
 typedef struct phasetrace_message {
   phasetrace_kind kind;
   phasetrace_text name;
-  /// Of a phase. The size is -1 if it has none, and the depth is 1 for an outermost phase.
+  /// Only for a phase. The size is -1 if the phase has none, and the depth is 1 for an outermost phase.
   phasetrace_text subject;
   int64_t size;
   uint32_t depth;
-  /// Of a duration, a time span, or a phase that has ended.
+  /// Only for a duration, a time span, or a phase that has ended.
   int64_t duration_ns;
-  /// Of a time span, since the Unix epoch.
+  /// Only for a time span: its start, since the Unix epoch.
   int64_t start_ns;
-  /// Of a scalar.
+  /// Only for a scalar.
   phasetrace_value value;
-  /// Those of a phase that has ended are its metrics and properties.
+  /// The attributes of a phase that has ended are its metrics and properties. Read them with
+  /// `phasetrace_attribute_at`.
   size_t attribute_count;
   const phasetrace_abi_attributes* detail;
 } phasetrace_message;
@@ -51,9 +52,9 @@ static inline phasetrace_value phasetrace_attribute_at(const phasetrace_message*
   return phasetrace_detail_value_from(raw.value);
 }
 
-/// The callback runs on the thread that records, so perhaps on several at once. It must not throw.
+/// The callback runs on the thread that records, so it may run on several threads at once. It must not throw.
 typedef struct phasetrace_listener {
-  /// Of `phasetrace_kind`, joined by `|`.
+  /// Values of `phasetrace_kind`, joined by `|`.
   unsigned kinds;
   void (*callback)(const phasetrace_message* message, void* data);
   void* data;
@@ -106,10 +107,11 @@ PHASETRACE_DETAIL_DELIVER(phase_end)
 
 static inline void phasetrace_detail_keep(void* object) PHASETRACE_DETAIL_NOEXCEPT { (void)object; }
 
-/// Returns the subscription's id. The listener must stay in place until it is unsubscribed.
+/// Returns the subscription's id. `*listener` is not copied, so it must stay valid until it is unsubscribed.
 ///
-/// The bus is C++ code. So this returns 0, and the listener hears nothing, unless the program is linked with
-/// an autostart header, runs under the `runtime` hook, or has a session or listener in C++ already.
+/// The bus is C++ code, which C cannot create. So this function returns 0, and the listener receives nothing,
+/// unless the program is linked with an autostart header, runs under the `runtime` hook, or already has a
+/// session or listener in C++.
 static inline uint64_t phasetrace_subscribe(phasetrace_listener* listener) {
   const phasetrace_abi_bus* bus = phasetrace_detail_started_bus();
   phasetrace_abi_listener spec = {sizeof spec,
@@ -132,7 +134,8 @@ static inline uint64_t phasetrace_subscribe(phasetrace_listener* listener) {
   return bus ? bus->subscribe(&spec) : 0;
 }
 
-/// Outside a callback, it returns once the listener is not running on any thread.
+/// When called outside a callback, it waits until the listener is not running on any thread. Inside a
+/// callback, it does not wait.
 static inline void phasetrace_unsubscribe(uint64_t id) {
   const phasetrace_abi_bus* bus = id ? phasetrace_detail_bus() : 0;
   if (bus)

@@ -15,7 +15,7 @@ phasetrace_detail_read_attribute(const void* items, size_t index,
   *into = phasetrace_detail_raw_attribute(given->key, given->value, phasetrace_detail_property);
 }
 
-/// An event is sent as the start of a reading.
+/// An event is sent in a `phasetrace_abi_reading` too; its listeners read only `head`.
 static inline void phasetrace_detail_publish(const phasetrace_abi_bus* bus, uint32_t kind, const char* name,
                                              phasetrace_value value, int64_t start_ns,
                                              const phasetrace_attribute* attributes, size_t count) {
@@ -33,7 +33,7 @@ static inline int64_t phasetrace_detail_nanoseconds(double seconds) {
   return seconds >= 0 && seconds < 9.2e9 ? (int64_t)((long double)seconds * 1e9L + 0.5L) : -1;
 }
 
-/// Something happened.
+/// Records that something happened.
 static inline void phasetrace_event(const char* name, const phasetrace_attribute* attributes, size_t count) {
   const phasetrace_abi_bus* bus = phasetrace_detail_bus_if_heard(PHASETRACE_KIND_EVENT);
   if (bus)
@@ -41,7 +41,7 @@ static inline void phasetrace_event(const char* name, const phasetrace_attribute
                               count);
 }
 
-/// Something took this long. A negative or non-finite time is dropped.
+/// Records that something took this many seconds. A negative or non-finite time is dropped.
 static inline void phasetrace_duration(const char* name, double seconds,
                                        const phasetrace_attribute* attributes, size_t count) {
   const phasetrace_abi_bus* bus = phasetrace_detail_bus_if_heard(PHASETRACE_KIND_DURATION);
@@ -53,7 +53,8 @@ static inline void phasetrace_duration(const char* name, double seconds,
                               count);
 }
 
-/// Something lasted from `start` to `end`, in seconds since the Unix epoch. A reversed span is dropped too.
+/// Records that something lasted from `start` to `end`, in seconds since the Unix epoch. A reversed, negative
+/// or non-finite time span is dropped.
 static inline void phasetrace_time_span(const char* name, double start, double end,
                                         const phasetrace_attribute* attributes, size_t count) {
   const phasetrace_abi_bus* bus = phasetrace_detail_bus_if_heard(PHASETRACE_KIND_TIME_SPAN);
@@ -73,13 +74,13 @@ static inline void phasetrace_detail_publish_scalar(const char* name, phasetrace
     phasetrace_detail_publish(bus, phasetrace_detail_scalar, name, value, 0, attributes, count);
 }
 
-/// Something measured this value.
+/// Records a measured value.
 static inline void phasetrace_scalar(const char* name, double value, const phasetrace_attribute* attributes,
                                      size_t count) {
   phasetrace_detail_publish_scalar(name, phasetrace_real(value), attributes, count);
 }
 
-/// The same, exact for all 64 bits.
+/// Like `phasetrace_scalar`, but keeps all 64 bits of an integer exactly.
 static inline void phasetrace_integer_scalar(const char* name, int64_t value,
                                              const phasetrace_attribute* attributes, size_t count) {
   phasetrace_detail_publish_scalar(name, phasetrace_integer(value), attributes, count);

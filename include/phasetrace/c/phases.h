@@ -8,7 +8,8 @@ PHASETRACE_DETAIL_BEGIN_C
 
 #define PHASETRACE_DETAIL_PHASE_KINDS (PHASETRACE_KIND_PHASE_BEGIN | PHASETRACE_KIND_PHASE_END)
 
-/// An open phase or adopted context. It is 0 if nobody was listening, and the functions then do nothing.
+/// Identifies an open phase or adopted context. It is 0 if nobody was listening, and the functions that take
+/// a token then do nothing.
 typedef uint64_t phasetrace_token;
 
 /// `phasetrace_begin`, for text with a length.
@@ -22,8 +23,8 @@ phasetrace_begin_text(phasetrace_text name, phasetrace_text subject, int64_t siz
   return 0;
 }
 
-/// Begins a phase. Without a subject (null), it inherits that of the phase around it. The size is -1 if
-/// unknown.
+/// Begins a phase. If `subject` is null, the phase inherits the subject of the enclosing phase. Pass a size
+/// of -1 if the size is unknown.
 PHASETRACE_DETAIL_HOT static inline phasetrace_token phasetrace_begin(const char* name, const char* subject,
                                                                       int64_t size) {
   return PHASETRACE_DETAIL_MAY_BE_HEARD(PHASETRACE_DETAIL_PHASE_KINDS)
@@ -31,15 +32,16 @@ PHASETRACE_DETAIL_HOT static inline phasetrace_token phasetrace_begin(const char
              : 0;
 }
 
-/// Call it on the thread that began the phase. Phases that are still open inside it, as after a `longjmp`,
-/// end with it.
+/// Ends a phase. Call it on the thread that began the phase. Any phases that are still open inside it, as
+/// after a `longjmp`, end with it.
 PHASETRACE_DETAIL_HOT static inline void phasetrace_end(phasetrace_token open) {
   const phasetrace_abi_bus* bus = PHASETRACE_DETAIL_UNLIKELY(open) ? phasetrace_detail_bus() : 0;
   if (bus)
     bus->end(open);
 }
 
-/// For what is learnt after the phase began. Null and -1 leave each as it is.
+/// Sets the subject and size after the phase has begun. A null subject keeps the current subject, and a size
+/// of -1 keeps the current size.
 static inline void phasetrace_set_subject(phasetrace_token open, const char* subject, int64_t size) {
   const phasetrace_abi_bus* bus = open ? phasetrace_detail_bus() : 0;
   if (bus) {
@@ -57,7 +59,7 @@ static inline void phasetrace_detail_annotate(phasetrace_token open, const char*
   }
 }
 
-/// Sets a property of the phase, of which the last value stands.
+/// Sets a property of the phase, replacing any earlier value.
 static inline void phasetrace_set(phasetrace_token open, const char* key, phasetrace_value value) {
   phasetrace_detail_annotate(open, key, value, phasetrace_detail_property);
 }
@@ -75,7 +77,8 @@ PHASETRACE_DETAIL_HOT static inline void phasetrace_detail_count(const char* nam
                                                  amount);
 }
 
-/// Adds to a metric of the innermost open phase. It is quickest with a string literal, which the macro tells.
+/// Adds to a metric of the innermost open phase. The macro of the same name detects a string literal, for
+/// which counting is fastest.
 static inline void phasetrace_count(const char* name, int64_t amount) {
   phasetrace_detail_count(name, amount, 0);
 }
@@ -85,7 +88,8 @@ static inline void phasetrace_count(const char* name, int64_t amount) {
 /// The phases that were open at some moment, for filing another thread's work under them. It may be null.
 typedef struct phasetrace_abi_context* phasetrace_context;
 
-/// Release it once no thread will adopt it any more.
+/// Captures the calling thread's open phases. Pass the result to `phasetrace_release_context` once no thread
+/// will adopt it any more.
 static inline phasetrace_context phasetrace_current_context(void) {
   const phasetrace_abi_bus* bus = phasetrace_detail_bus_if_heard(PHASETRACE_DETAIL_PHASE_KINDS);
   return bus ? bus->capture_context() : 0;
@@ -105,9 +109,9 @@ static inline void phasetrace_release_context(phasetrace_context held) {
 
 #ifdef PHASETRACE_DETAIL_CLEANUP
 
-/// A phase to the end of the scope, where the compiler has the attribute `cleanup`. It is a declaration, of
-/// which a line may have one. The name is a string literal. The rest is evaluated only if somebody may be
-/// listening.
+/// Begins a phase that lasts to the end of the scope. It is defined only if the compiler has the attribute
+/// `cleanup`. The macro is a declaration, and may be used only once on a line. The name is a string literal.
+/// The subject and size are evaluated only if somebody may be listening.
 ///
 ///     PHASETRACE_SCOPE("parse", path, -1);
 #define PHASETRACE_SCOPE(name, subject, size)                                                                \

@@ -6,7 +6,7 @@
 
 PHASETRACE_DETAIL_BEGIN_C
 
-/// Text with a length, and perhaps no zero at its end.
+/// Text with a length. It need not be null-terminated.
 typedef struct phasetrace_text {
   const char* data;
   size_t size;
