@@ -1,16 +1,17 @@
-// Which system and compiler this is, and the attributes and builtins that C code needs too. compiler.hpp has
-// the rest.
+// Detects the system and the compiler, and defines the attributes and builtins that both C and C++ code need.
+// compiler.hpp has those that only C++ needs.
 #pragma once
 
-// With neither of these, the library is in its portable mode: it keeps to POSIX, and there is no sampler.
+// If neither macro is defined, the library is in its portable mode: it uses only POSIX, and has no sampler.
 #if defined(__linux__) && !defined(PHASETRACE_PORTABLE)
 #define PHASETRACE_DETAIL_LINUX
 #elif defined(_WIN32)
 #define PHASETRACE_DETAIL_WINDOWS
 #endif
 
-// g++ and clang get their own forms. Any other compiler gets the standard ones, and on Windows MSVC's for
-// what the standard lacks. The tests define PHASETRACE_DETAIL_WITHOUT_GNU to run those with clang.
+// g++ and clang use GNU attributes and builtins. Any other compiler uses standard C++, and on Windows, MSVC's
+// extensions for what the standard lacks. The tests define PHASETRACE_DETAIL_WITHOUT_GNU to run that second
+// form with clang.
 #if (defined(__GNUC__) || defined(__clang__)) && !defined(PHASETRACE_DETAIL_WITHOUT_GNU)
 #define PHASETRACE_DETAIL_GNU
 #elif defined(PHASETRACE_DETAIL_WINDOWS)
@@ -20,7 +21,7 @@
 #elif !defined(__cplusplus) && !defined(__clang__) && _MSC_VER < 1939
 #error "in C, phasetrace needs the __typeof__ of Visual Studio 17.9"
 #endif
-// Of <intrin.h>, which is too heavy for every file.
+// Declared here because <intrin.h> is too expensive to include in every file.
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -37,8 +38,8 @@ void* _InterlockedCompareExchangePointer(void* volatile* word, void* value, void
 #define PHASETRACE_DETAIL_JOIN(a, b) PHASETRACE_DETAIL_PASTE(a, b)
 #define PHASETRACE_DETAIL_QUOTE(words) #words
 #define PHASETRACE_DETAIL_TEXT_OF(words) PHASETRACE_DETAIL_QUOTE(words)
-/// `macro arguments`, for arguments in parentheses that hold `__VA_ARGS__`. MSVC's traditional preprocessor
-/// would otherwise pass all of those on as one.
+/// Expands to `macro arguments`, where `arguments` is a list in parentheses that contains `__VA_ARGS__`.
+/// Without this extra step, MSVC's traditional preprocessor passes `__VA_ARGS__` on as a single argument.
 #define PHASETRACE_DETAIL_APPLY(macro, arguments) macro arguments
 
 #ifdef PHASETRACE_DETAIL_WINDOWS
@@ -47,22 +48,22 @@ void* _InterlockedCompareExchangePointer(void* volatile* word, void* value, void
 #else
 /// Gives each executable or shared library its own copy, whatever flags it is linked with.
 #define PHASETRACE_DETAIL_PER_MODULE __attribute__((visibility("hidden")))
-/// A variable that many files define, of which the linker keeps one. Except on Windows, also a function that
-/// may be missing.
+/// On a variable: many files may define it, and the linker keeps one definition. On a function, except on
+/// Windows: the function may be undefined, and its address is then null.
 #define PHASETRACE_DETAIL_WEAK __attribute__((weak))
 #endif
 
 #ifdef PHASETRACE_DETAIL_GNU
 #define PHASETRACE_DETAIL_HOT __attribute__((always_inline))
-/// For what runs once but is compiled in every file that emits, where optimising it would be the largest
-/// cost. It is never inlined.
+/// Turns off optimisation and inlining. It is for a function that runs once but is compiled in every
+/// instrumented file, where optimising it would be the library's largest cost in compile time.
 #ifdef __clang__
 #define PHASETRACE_DETAIL_RUNS_ONCE __attribute__((optnone))
 #else
 #define PHASETRACE_DETAIL_RUNS_ONCE __attribute__((optimize("O0")))
 #endif
 #define PHASETRACE_DETAIL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-/// It may be false for a literal, but is never true for other text.
+/// May be false for a string literal, but is never true for any other text.
 #define PHASETRACE_DETAIL_IS_LITERAL(text) __builtin_constant_p(text)
 #define PHASETRACE_DETAIL_LENGTH(text) __builtin_strlen(text)
 #else
@@ -76,19 +77,20 @@ void* _InterlockedCompareExchangePointer(void* volatile* word, void* value, void
 
 // clang-format off
 #ifndef PHASETRACE_DETAIL_MSVC
-/// With acquire and release ordering.
+/// An acquire load and a release store of a plain variable.
 #define PHASETRACE_DETAIL_LOAD(word) __atomic_load_n(&(word), __ATOMIC_ACQUIRE)
 #define PHASETRACE_DETAIL_STORE(word, value) __atomic_store_n(&(word), value, __ATOMIC_RELEASE)
-/// Stores the pointer if the word holds null. Returns what it held.
+/// A sequentially consistent compare-and-swap: stores `pointer` if `word` is null. Returns the previous
+/// value.
 #define PHASETRACE_DETAIL_FILL(word, pointer) __sync_val_compare_and_swap(&(word), (void*)0, pointer)
 /// Calls `function` with the variable's address at the end of its scope.
 #define PHASETRACE_DETAIL_CLEANUP(function) __attribute__((cleanup(function), unused))
-/// Between these two, a warning is off: `option` in g++ and clang, and `numbers` in MSVC.
+/// Turns a warning off between these two macros: `option` in g++ and clang, and `numbers` in MSVC.
 #define PHASETRACE_DETAIL_IGNORE(option, numbers) \
   _Pragma("GCC diagnostic push") _Pragma(PHASETRACE_DETAIL_QUOTE(GCC diagnostic ignored option))
 #define PHASETRACE_DETAIL_END_IGNORE _Pragma("GCC diagnostic pop")
 #else
-// On x64, MSVC gives volatile accesses that ordering.
+// With /volatile:ms on x64, a volatile load has acquire ordering and a volatile store has release ordering.
 #ifdef __cplusplus
 extern "C++" template <class Word> volatile Word* phasetrace_detail_volatile(Word* word) { return word; }
 #define PHASETRACE_DETAIL_VOLATILE(word) (*phasetrace_detail_volatile(&(word)))

@@ -1,7 +1,8 @@
-// The compiler's attributes and builtins. Every file that emits includes this, so it stays light.
+// The compiler's attributes and builtins. Every instrumented file includes this header, so it must stay cheap
+// to compile.
 //
-// Here is what standard C++ cannot say. compilers/ has what it can, once with the builtins of g++ and clang
-// and once without.
+// This file has what standard C++ cannot express. compilers/ has the rest, in two versions: one with the
+// builtins of g++ and clang, and one in standard C++.
 #pragma once
 
 #include <phasetrace/platform/attributes.h>
@@ -29,8 +30,8 @@
 #define PHASETRACE_DETAIL_UNREACHABLE() __assume(0)
 #define PHASETRACE_DETAIL_SIGNATURE __FUNCSIG__
 #define PHASETRACE_DETAIL_CALLER_STACK() reinterpret_cast<::std::uintptr_t>(_AddressOfReturnAddress())
-/// Starts the definition of a pointer in a section of the C library's. Nothing refers to the pointer, so the
-/// linker is told to keep it.
+/// Starts the definition of a pointer in one of the C runtime's sections. Nothing refers to the pointer, so
+/// the linker is told to keep it.
 #define PHASETRACE_DETAIL_IN_SECTION(place, type, name) \
   __pragma(section(place, read)) \
   __pragma(comment(linker, "/include:" PHASETRACE_DETAIL_TEXT_OF(name))) \
@@ -48,7 +49,7 @@
 #endif
 
 /// Expands to `macro(name, ...)` with a name that differs at each use, even on one line.
-#if defined(__clang__) && __clang_major__ >= 22 // It calls the counter an extension under -Wpedantic.
+#if defined(__clang__) && __clang_major__ >= 22 // With -Wpedantic, it warns about __COUNTER__.
 #define PHASETRACE_DETAIL_WITH_UNIQUE_NAME(macro, ...) \
   _Pragma("clang diagnostic push") \
   _Pragma("clang diagnostic ignored \"-Wc2y-extensions\"") \
@@ -61,7 +62,7 @@
 // clang-format on
 
 #ifdef PHASETRACE_DETAIL_WINDOWS
-// One exported name would stop MinGW from exporting the rest of a user's DLL.
+// Empty, because one explicit export would stop MinGW from exporting the rest of a user's DLL automatically.
 #define PHASETRACE_DETAIL_EXPORTED
 #else
 /// Visible to other modules, and kept by link-time optimisation.
@@ -75,7 +76,8 @@
 #define PHASETRACE_DETAIL_UNCOUNTED PHASETRACE_DETAIL_OUT_OF_LINE
 #elif __has_attribute(no_sanitize_coverage)
 #define PHASETRACE_DETAIL_CAN_COUNT_BLOCKS true
-/// Out of line, and given no calls by -fsanitize-coverage. Nor is what it inlines by PHASETRACE_DETAIL_HOT.
+/// The function is not inlined, and -fsanitize-coverage does not instrument it or the PHASETRACE_DETAIL_HOT
+/// functions that it inlines.
 #define PHASETRACE_DETAIL_UNCOUNTED __attribute__((noinline, no_sanitize_coverage))
 #elif defined(__clang__) && __clang_major__ >= 13
 #define PHASETRACE_DETAIL_CAN_COUNT_BLOCKS true

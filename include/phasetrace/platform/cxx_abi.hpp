@@ -1,4 +1,5 @@
-// What the C++ library knows of symbols and exceptions. MSVC's has no <cxxabi.h>, and then both give null.
+// What the C++ runtime knows about symbols and exceptions. MSVC has no <cxxabi.h>, and there both functions
+// return null.
 #pragma once
 
 #include <phasetrace/platform/compiler.hpp>
@@ -12,7 +13,7 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 #ifdef PHASETRACE_DETAIL_CXX_ABI
-/// For a symbol or a type of the Itanium ABI. Null if that fails. Free the result.
+/// Demangles a symbol or a type of the Itanium ABI. Returns null on failure. The caller must free the result.
 inline char* demangle(const char* mangled) noexcept {
   return abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr);
 }

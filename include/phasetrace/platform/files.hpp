@@ -23,14 +23,14 @@ struct path_view {
 
 enum class file_kind { missing, regular, folder, other };
 
-/// Together these tell one file from every other, whatever it is called.
+/// The device and the inode, which identify a file under any of its names.
 using file_identity = std::pair<std::uint64_t, std::uint64_t>;
 
 struct file_facts {
   file_kind kind = file_kind::missing;
   std::uint64_t size = 0;
   file_identity identity;
-  /// Why it counts as missing.
+  /// If `kind` is `missing`, the errno value that says why.
   int error = 0;
   /// Seconds since the Unix epoch.
   std::int64_t changed_at = 0;
@@ -41,15 +41,16 @@ struct file_facts {
 file_facts facts_about(path_view path) noexcept;
 file_facts facts_about(int descriptor) noexcept;
 
-/// Bytes of a file, or of no file, in memory that stays valid after the descriptor is closed.
+/// A memory mapping, of a file or anonymous. It stays valid after the file's descriptor is closed.
 struct mapping {
   void* pages = nullptr;
   std::size_t size = 0;
-  /// The first byte that was asked for.
+  /// The first byte that was requested. `pages` is that address rounded down to the start of the mapping.
   char* data = nullptr;
 };
 
-/// Shows other processes that this one lives. The system releases it at exit, death or `exec`.
+/// A file lock that shows other processes that this process is alive. The system releases it at exit, at
+/// death and at `exec`.
 struct life_lock {
   /// Null if it is not held.
   void* holder = nullptr;
@@ -59,19 +60,21 @@ struct life_lock {
 
 class file {
 public:
-  /// Does not wait for the other end, should the path be a pipe.
+  /// Does not block if the path is a named pipe with no writer.
   static file open_to_read(path_view path) noexcept;
   static file open_to_update(path_view path) noexcept;
-  /// Fails if the path leads to another file by now.
+  /// Opens the file for update. Fails if the path now leads to a file other than `identity`.
   static file reopen(path_view path, const file_identity& identity) noexcept;
   static file open_to_append(path_view path) noexcept;
-  /// Fails if anything has that name, a symbolic link included.
+  /// Fails if the name already exists, even as a symbolic link.
   static file create(path_view path, unsigned permissions) noexcept;
-  /// It vanishes with its descriptor, unless `give_name` is called. Not every file system has such files.
+  /// Creates a temporary file with no name (O_TMPFILE). The file disappears when it is closed, unless
+  /// `give_name` is called first. Not every file system supports such files.
   static file create_unnamed(path_view folder, unsigned permissions) noexcept;
   /// Empty, with no name, and gone when it is closed.
   static file in_memory() noexcept;
-  /// Takes charge of what a system call has just returned: a descriptor, or -1.
+  /// Takes ownership of the result of a system call that has just returned: a descriptor, or -1 with `errno`
+  /// set.
   static file holding(int descriptor) noexcept;
 
   file() noexcept = default;
@@ -95,16 +98,18 @@ public:
 
   /// Returns the number of bytes read, which is less than `size` at the end of the file or on an error.
   std::size_t read_at(std::uint64_t offset, void* into, std::size_t size) const noexcept;
-  /// Past the process's file-size limit it fails, where the system would raise a fatal signal.
+  /// Fails if the write would pass the process's file-size limit, instead of letting the system raise
+  /// SIGXFSZ.
   int write_at(std::uint64_t offset, const void* bytes, std::size_t size) const noexcept;
-  /// Writes zeros, so that a full disk is an error now and not a SIGBUS when the range is used through a map.
+  /// Writes zeros to the range, so that a full disk is an error now, and not a SIGBUS later when the range is
+  /// written through a mapping.
   int reserve(std::uint64_t offset, std::size_t size) const noexcept;
-  /// Stores through it reach the file even if the process is killed. On failure its data is null, and `errno`
-  /// says why.
+  /// Creates a shared mapping, so stores to it reach the file even if the process is killed. On failure,
+  /// `data` is null and `errno` says why.
   mapping map(std::uint64_t offset, std::size_t size) const noexcept;
 
-  /// The lock outlasts this object, and is not passed to forked children, provided that nothing is mapped
-  /// through this object. Not every file system has such locks.
+  /// Takes a lock that outlives this object. Forked children do not inherit the lock, provided that `map` is
+  /// never called on this object. Not every file system supports such locks.
   life_lock lock_for_life() const noexcept;
   bool is_locked() const noexcept;
 
@@ -115,20 +120,20 @@ private:
 
 void remove_file(path_view path) noexcept;
 int rename_over(path_view from, path_view to) noexcept;
-/// Fails if anything is called `to`.
+/// Fails if `to` already exists.
 int rename_to_new(path_view from, path_view to) noexcept;
-/// Replaces what a file's name may not hold with underscores.
+/// Replaces each character that is not allowed in a file name with an underscore.
 void make_file_name_valid(char* name, std::size_t size) noexcept;
 /// Creates the folder and its missing parents.
 int create_folders(std::string_view path) noexcept;
 /// Empty if it is unknown. Signal-safe on Linux.
 void find_working_folder(path_text& path) noexcept;
-/// A relative path gets the working folder before it, if that is known. Signal-safe on Linux.
+/// Prepends the working folder to a relative path, if the working folder is known. Signal-safe on Linux.
 void make_absolute(std::string_view path, path_text& absolute) noexcept;
 /// Follows symbolic links. False if that fails.
 bool resolve_path(path_view path, path_text& resolved) noexcept;
 
-/// Calls `visit(data, name, is_folder)` for each entry. A symbolic link to a folder is no folder.
+/// Calls `visit(data, name, is_folder)` for each entry. `is_folder` is false for a symbolic link to a folder.
 int visit_folder(path_view path, void (*visit)(void*, std::string_view, bool), void* data);
 
 // These are the same on every system.
@@ -146,8 +151,8 @@ inline file file::reopen(path_view path, const file_identity& identity) noexcept
 }
 
 inline int file::reserve(std::uint64_t offset, std::size_t size) const noexcept {
-  // The kernel takes its pages in pieces as large as an aligned write. Not const, which would take room in
-  // every binary.
+  // Write large, aligned blocks, because the kernel then allocates the file's pages in equally large pieces.
+  // The array is not const, so that it goes in .bss and takes no room in the binary.
   static char zeros[256 * 1024];
   for (const std::uint64_t end = offset + size; offset < end;) {
     const std::uint64_t piece = sizeof zeros - offset % sizeof zeros;

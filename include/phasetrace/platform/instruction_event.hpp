@@ -7,13 +7,14 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
-/// It starts as zeros, and has no destructor. It may change `errno`.
+/// Must be zero-initialized, and has no destructor. Its functions may change `errno`.
 class instruction_event {
 public:
   /// For the calling thread. Returns 0 or an errno value.
   int open() noexcept;
-  /// False if it is not open, if the host has closed its descriptor, or if it has missed some instructions:
-  /// the kernel may lend the counter to another event, and some cores of a hybrid processor lack it.
+  /// Returns false if the event is not open, if the host has closed its descriptor, or if it has missed some
+  /// instructions. That happens when the kernel lends the hardware counter to another event, or the thread
+  /// runs on a core of a hybrid processor that lacks the counter.
   bool read(std::uint64_t& count) const noexcept;
   void close() const noexcept;
 

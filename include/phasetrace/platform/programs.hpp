@@ -16,17 +16,18 @@ struct program_end {
   bool was_stopped, succeeded;
 };
 
-/// Runs a program to its end, with no shell between, or stops it after `patience_ns`. `words` start with its
-/// path and end with null. `streams` become its input, output and errors.
+/// Runs a program directly, without a shell, and waits for it to end, or kills it after `patience_ns`.
+/// `words` is its null-terminated argv, starting with its path. `streams` become its standard input, output
+/// and error.
 program_end run_program(char* const* words, const file (&streams)[3], std::int64_t patience_ns) noexcept;
 
 struct terminal_size {
   std::size_t columns, rows;
 };
-/// Zeros if the descriptor is no terminal.
+/// Zeros if the descriptor is not a terminal.
 terminal_size size_of_terminal(int descriptor) noexcept;
 
-/// The C library's where it has them, since std::regex throws and is slow to compile.
+/// Uses the C library's `regcomp` where that exists, because std::regex throws and is slow to compile.
 struct regular_expression;
 /// POSIX extended syntax. On failure it is null, and `reason` says why.
 regular_expression* compile_expression(const char* text, fixed_text<127>& reason) noexcept;

@@ -1,13 +1,15 @@
-// Running code of ours in place of functions that are already loaded. It works only on x86-64 Linux.
+// Replacing functions that are already loaded with our own, by patching their code. It works only on x86-64
+// Linux.
 //
-// An executable calls its own functions directly, and so does libLLVM, so preloading cannot replace them. A
-// jump is therefore written over each function's first instructions, in this process's memory only. Those
-// instructions move to a page nearby:
+// An executable calls its own functions directly, and so does libLLVM, so LD_PRELOAD cannot replace those
+// functions. Instead, a jump is written over each function's first instructions, in this process's memory
+// only. Those instructions move to a trampoline in a nearby page:
 //
 //   function:  jump to relay          relay:     jump to the replacement, which may be far away
 //              the rest ...           original:  the moved instructions; jump to the rest
 //
-// That is right only for a function that does not begin with a loop, which could jump back into those bytes.
+// This is correct only for a function that does not begin with a loop, which could jump back into the
+// overwritten bytes.
 #pragma once
 
 #include <phasetrace/platform/compiler.hpp>
@@ -20,24 +22,27 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 /// The function that a loaded module exports under this name, or null.
 void* find_function(const char* symbol) noexcept;
-/// The function itself, where `address` is only the calling module's stub for one that it imports.
+/// If `address` is the calling module's PLT stub for `symbol`, returns the real function. Otherwise returns
+/// `address`.
 void* function_behind(void* address, const char* symbol) noexcept;
-/// Whether some module has applied `redirections` to it. False for null.
+/// Whether any module has already patched `function` with `redirections`. False for null.
 bool is_redirected(const void* function) noexcept;
 
-/// All are planned and then applied together, so that the compiler gets all of them or none. They lie in one
-/// module. Use it before `main`, while no thread runs them. It may change `errno`.
+/// A set of patches. All are planned first and then applied together, so the host gets either all of them or
+/// none. The functions must be in one module. Use this class before `main`, while no thread is running those
+/// functions. It may change `errno`.
 class redirections {
 public:
-  /// Returns what the replacement must call to run the function itself.
+  /// Plans to replace `function`. Returns the trampoline, which the replacement calls to run the original.
   template <class Function>
   Function* replace(Function* function, Function* replacement) noexcept {
     return reinterpret_cast<Function*>(
         plan(reinterpret_cast<std::uint8_t*>(function), reinterpret_cast<void*>(replacement)));
   }
 
-  /// Each call of the function first calls `begin` with the same arguments, and keeps the result, a guard,
-  /// until the function returns. `begin` is a lambda that is used for no other function.
+  /// Plans to wrap `function`. Each call first calls `begin` with the same arguments, and keeps the result, a
+  /// guard, alive until the function returns. Use a different lambda as `begin` for each function, because
+  /// the static variables here are per lambda type.
   template <class Begin, class Result, class... Arguments>
   void surround(Result (*function)(Arguments...), Begin begin) noexcept {
     static const Begin make_guard = begin;
@@ -48,7 +53,8 @@ public:
     });
   }
 
-  /// For a member function that is not virtual. A pointer to one begins with its address.
+  /// For a non-virtual member function. In the Itanium ABI, a pointer to such a function starts with the
+  /// function's address.
   template <class Begin, class Result, class Class, class... Arguments>
   void surround(Result (Class::*member)(Arguments...), Begin begin) noexcept {
     Result (*function)(Class*, Arguments...) = nullptr;
@@ -56,7 +62,7 @@ public:
     surround(function, begin);
   }
 
-  /// Returns null; or why it could not be done, and then nothing has changed.
+  /// Returns null on success. Otherwise returns the reason, and nothing has been patched.
   const char* apply() noexcept;
 
 private:

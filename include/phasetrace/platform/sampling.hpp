@@ -23,7 +23,7 @@ inline constexpr bool can_walk_stacks = false;
 bool thread_exists(std::uint32_t id) noexcept;
 /// Calls `visit(data, id)` for each of the process's threads.
 void visit_threads(void (*visit)(void*, std::uint32_t), void* data) noexcept;
-/// Starts a detached thread that blocks every signal, so that none of the host's is delivered to it.
+/// Starts a detached thread that blocks every signal, so that none of the host's signals is delivered to it.
 bool start_quiet_thread(void* (*run)(void*), void* argument) noexcept;
 
 // Triggers.
@@ -36,18 +36,21 @@ enum class trigger_kind : std::uint8_t {
   timer,
 };
 
-/// What interrupts a thread for a sample. Neither kind runs in a forked child, or outlasts `exec`. One thread
-/// at a time starts it; the rest may be called from any thread. Signal-safe.
+/// The source of the signals that interrupt one thread for samples: a perf event or a timer. Neither runs in
+/// a forked child, or survives `exec`. Only one thread at a time may call `start`; any thread may call the
+/// other members. Signal-safe.
 class sample_trigger {
 public:
   bool is_running() const noexcept { return page_.load() != nullptr || timer_.load() >= 0; }
-  /// It must not be running. `thread` is any of this process's. `period` is in nanoseconds or cycles.
+  /// The trigger must not be running. `thread` is the id of any thread of this process. `period` is in
+  /// nanoseconds or cycles.
   int start(trigger_kind kind, std::uint64_t period, std::uint32_t thread) noexcept;
-  /// The time until the next signal, and between those after it. It does nothing for a timer, or for an event
-  /// that could keep no descriptor. False if the host has closed that descriptor since.
+  /// Sets the time until the next signal, and between later signals. It does nothing for a timer, or for an
+  /// event that has no descriptor. Returns false if the host has closed the event's descriptor.
   bool set_period(std::uint64_t period) const noexcept;
   void stop() noexcept;
-  /// In a forked child, where stopping the event would stop the parent's.
+  /// Forgets the trigger without stopping it. Call it in a forked child, where `stop` would disable the
+  /// parent's event.
   void disown() noexcept;
 
 private:
@@ -62,7 +65,7 @@ private:
 
 // The signal.
 
-/// By their DWARF numbers on x86-64.
+/// Indexed by the registers' DWARF numbers on x86-64.
 struct registers {
   static constexpr unsigned base = 3, frame = 6, stack = 7, program_counter = 16, count = 17;
 
@@ -81,11 +84,10 @@ class sample_stack {
 public:
   /// False when there is no memory.
   bool allocate() noexcept;
-  /// Call on its thread, at each capture. False if the host has given the thread an alternate stack on which
-  /// no signal
-  /// fits, or which no handler uses and so may be stale.
+  /// Call on the stack's thread, at the start of each capture. Returns false if the host has given the thread
+  /// an alternate stack that is too small for a signal, or that no handler uses and so may have been freed.
   bool enter_service() noexcept;
-  /// Call on its thread, before another thread may take it over.
+  /// Call on the stack's thread, before another thread may reuse the stack.
   void leave_service() const noexcept;
 
 private:
@@ -102,15 +104,16 @@ struct sample_hooks {
   void (*take_sample)(const interruption&) noexcept;
 };
 
-/// Call once. The handler stays, since a signal may be on its way at any time.
+/// Call once. The handler is never removed, because a signal may be pending at any time.
 PHASETRACE_DETAIL_PER_MODULE void install_sample_handler(const sample_hooks& hooks) noexcept;
 PHASETRACE_DETAIL_PER_MODULE bool sample_handler_is_in_place() noexcept;
 
-// A thread that blocks the signal is left alone: it may wait for any signal, and would take ours for its own.
+// A thread that blocks SIGURG is not sampled: it may be in `sigwait` for any signal, and would mistake our
+// signal for its own.
 bool this_thread_takes_samples() noexcept;
-/// False also while it sleeps.
+/// Also false while the thread is sleeping.
 bool other_thread_takes_samples(std::uint32_t thread) noexcept;
-/// Takes back a trigger's signal that is waiting for this thread to unblock it.
+/// Discards a trigger's signal that is pending because this thread blocks it.
 void discard_pending_sample() noexcept;
 
 // Stacks and modules.
@@ -137,8 +140,8 @@ private:
   std::uintptr_t readable_page_ = 0;
 };
 
-/// Whether the instructions at `next`, which a thread is about to run, only jump on through the global offset
-/// table. Signal-safe.
+/// Whether the instructions at `next`, which a thread is about to run, are a PLT stub: they only jump through
+/// the global offset table. Signal-safe.
 bool is_in_linker_stub(std::uintptr_t next) noexcept;
 
 struct code_module : phasetrace_abi_module {
@@ -153,10 +156,10 @@ public:
   permanent_modules() noexcept;
 
   const code_module* find(std::uintptr_t address) const noexcept;
-  /// Describes any other module that holds `address`. False if there is none, or the loader cannot be asked
-  /// without a lock. Signal-safe.
+  /// Describes the module that holds `address`, for a module that was loaded later. Returns false if there is
+  /// none, or if the loader cannot be asked without a lock. Signal-safe.
   bool ask_loader(std::uintptr_t address, code_module& found) const noexcept;
-  /// g++ leaves it out of a static link.
+  /// g++ leaves .eh_frame_hdr out of a static link.
   bool program_has_unwind_index() const noexcept { return modules_[0].unwind_index != 0; }
 
 private:

@@ -1,15 +1,16 @@
-// One block of memory that every module of a process can find. The hot headers of C and C++ include this.
+// One block of memory that every module of a process can find. The hot headers of C and C++ include this
+// file.
 //
-// Where that is possible, PHASETRACE_DETAIL_SHARED_BLOCK(size, mark) is defined. It returns the process's
-// block, or null if there is no memory. A new block starts with `size` and `mark`, and the rest is zeros. It
-// does not come from the host's allocator, which may have a phase in it. The first call for a version warns
-// if modules of another version have a block.
+// On systems that allow it, PHASETRACE_DETAIL_SHARED_BLOCK(size, mark) is defined. It returns the process's
+// block, or null if there is no memory. A new block starts with `size` and `mark`, and the rest is zeros. The
+// block does not come from the host's allocator, which may itself open a phase. The call that creates a block
+// warns if modules of another version already have their own block.
 #pragma once
 
 #include <phasetrace/platform/attributes.h>
 
-/// Modules share a block only if they agree on this number. Release 1.0 has 0x001 and 0x101. The structures
-/// in abi/ grow without a new one.
+/// Modules share a block only if they have the same value here. Release 1.0 used 0x001 and 0x101. Adding
+/// members to the structures in abi/ does not need a new value.
 #ifndef PHASETRACE_DETAIL_STATE_VERSION
 #define PHASETRACE_DETAIL_STATE_VERSION 2
 #endif
@@ -18,7 +19,8 @@
   "phasetrace: warning: modules of this process were built with incompatible versions of phasetrace; each "  \
   "version has its own bus\n"
 
-// C++ keeps one copy of an inline function in a module, so the name tells the versions apart.
+// The linker keeps one copy of an inline function in a module, so the version has to be part of the
+// function's name.
 #define PHASETRACE_DETAIL_VERSIONED(name) PHASETRACE_DETAIL_JOIN(name, PHASETRACE_DETAIL_STATE_VERSION)
 #ifdef __cplusplus
 #define PHASETRACE_DETAIL_LINKING PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_RUNS_ONCE inline

@@ -23,7 +23,7 @@ std::int64_t steady_ns() noexcept;
 std::int64_t wall_ns() noexcept;
 /// In user code and in the kernel.
 std::int64_t thread_cpu_ns() noexcept;
-/// What a reader must know about that clock, if anything.
+/// A caveat about `thread_cpu_ns` on this system, which is shown in reports. Empty if there is none.
 #ifdef PHASETRACE_DETAIL_WINDOWS
 inline constexpr std::string_view cpu_clock_note = "Windows counts CPU time in steps of about 16 ms, so a "
                                                    "phase's cpu_ns is rough unless it is far above that";
@@ -38,15 +38,16 @@ void sleep_for(std::int64_t ns) noexcept;
 
 // Memory.
 
-/// Straight from the kernel: zeroed, resident only where touched, and unseen by the host's allocator. Null
-/// when there is none. Signal-safe.
+/// Allocates directly from the kernel. The pages are zeroed, become resident only when touched, and bypass
+/// the host's allocator. Returns null when there is no memory. Signal-safe.
 void* allocate_pages(std::size_t size) noexcept;
 /// Also for a file's mapping. Does nothing for null.
 void free_pages(void* pages, std::size_t size) noexcept;
-/// A leak checker does not look in such pages, and would fail the host for what objects there point to.
+/// Registers or unregisters pages as a root for LeakSanitizer. It does not scan such pages by default, and
+/// would report the heap blocks that they point to as the host's leaks.
 void show_to_leak_checker(const void* pages, std::size_t size, bool is_shown) noexcept;
 
-/// Reads the most resident memory that this program has had. Used by one thread.
+/// Reads this program's peak resident memory. Used by one thread.
 class peak_memory_meter {
 public:
   std::int64_t bytes() noexcept;
@@ -58,7 +59,7 @@ private:
 
 // Threads.
 
-/// That of the main thread is the process's.
+/// The main thread's id equals the process id.
 std::uint32_t thread_id() noexcept;
 struct thread_name {
   char text[16] = {};
@@ -74,8 +75,9 @@ struct address_range {
 /// unknown. It may call `malloc`.
 address_range stack_of_this_thread() noexcept;
 
-/// Gives way to other threads; more patiently once `attempt` has grown. False if waiting is in vain: at exit,
-/// Windows ends the other threads wherever they are, and then runs the DLLs' static destructors.
+/// One step of a spin-wait: yields at first, and sleeps once `attempt` is large. Returns false if waiting is
+/// pointless. That happens at exit on Windows, which kills the other threads wherever they are and then runs
+/// the DLLs' static destructors.
 bool back_off(unsigned attempt) noexcept;
 
 /// A pointer per thread, with a function that runs when a thread other than the main one ends.
@@ -93,14 +95,15 @@ private:
 
 /// Whether `fence_all_threads` may work.
 bool prepare_to_fence_all_threads() noexcept;
-/// Has the kernel run a full fence on each of the process's threads. A sandbox may refuse at any time.
+/// The heavy half of an asymmetric fence: makes each of the process's running threads execute a full fence
+/// (`membarrier` on Linux). Returns false if the kernel refuses, as a sandbox may at any time.
 bool fence_all_threads() noexcept;
 
 // Keeping out of the host's way.
 
-/// Restores `errno` at the end of its scope, and holds back thread cancellation until then: a guard may close
-/// between the host's failed call and its look at `errno`, and cancellation cannot unwind through `noexcept`.
-/// On Windows it also restores what `GetLastError` returns.
+/// Saves `errno` and disables thread cancellation, and restores both at the end of its scope. A guard may end
+/// between the host's failed call and its check of `errno`, and cancellation cannot unwind through
+/// `noexcept`. On Windows it also restores the value of `GetLastError`.
 class undisturbed {
 public:
   undisturbed() noexcept;
@@ -113,7 +116,7 @@ private:
   int other_state_ = 0;
 };
 
-/// Holds back this thread's signals, other than faults, to the end of its scope. So no handler sees the work
+/// Blocks this thread's signals, other than faults, until the end of its scope. So no handler sees the work
 /// half done, or jumps out of it. It costs two system calls.
 class signals_held {
 public:
@@ -143,15 +146,15 @@ inline constexpr const char* home_variable = "HOME";
 std::uint32_t process_id() noexcept;
 std::uint32_t parent_process_id() noexcept;
 bool process_exists(std::uint32_t id) noexcept;
-/// Any may be null. False when there is no memory.
+/// `pthread_atfork`. Any argument may be null. Returns false when there is no memory.
 bool around_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) noexcept;
 /// Has `exit` call `note(status, nullptr)`, where the C library can.
 void at_exit_with_status(void (*note)(int, void*)) noexcept;
 /// Makes `dlclose` leave the module that holds `address` in place. It takes the loader's lock.
 void pin_module_holding(const void* address) noexcept;
 
-/// In UTF-8 on Windows. Empty if it is not set, and always in a set-uid program, whose caller must not choose
-/// where it writes.
+/// In UTF-8 on Windows. Empty if the variable is not set. Always empty in a set-uid program, whose caller
+/// must not be able to choose where the program writes.
 std::string_view environment_variable(const char* name) noexcept;
 /// The program and its arguments, each with a zero after it, cut at `size`. Empty if they are unknown.
 std::string_view read_command_line(char* into, std::size_t size) noexcept;

@@ -14,16 +14,17 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 #if defined(__MINGW64__) && defined(__x86_64__) && !defined(__clang__)
 
-// MinGW's g++ emulates `thread_local`: each use is a call, the first aborts when there is no memory, and the
-// values are freed while the thread may still record. So this uses the loader's own mechanism, as MSVC does.
-// The loader gives each thread a copy of the module's .tls section, and lists the copies at gs:0x58.
+// MinGW's g++ emulates `thread_local`: each use is a call, the first use aborts when there is no memory, and
+// the values are freed while the thread may still record. So this code uses the loader's native TLS, as MSVC
+// does. The loader gives each thread a copy of the module's .tls section, and gs:0x58 points to the array of
+// those copies.
 #define PHASETRACE_DETAIL_THREAD_VARIABLE(name)                                                              \
   __attribute__((section(".tls$P" PHASETRACE_DETAIL_TEXT_OF(PHASETRACE_DETAIL_RELEASE) #name)))
 
 template <class Value>
 PHASETRACE_DETAIL_HOT inline Value& of_this_thread(Value& original) noexcept {
   std::uintptr_t copies = 0, own = 0;
-  // Volatile, since a fiber may go on in another thread.
+  // Volatile, so that the result is not cached: a fiber may resume on another thread.
   __asm__ volatile("{movq %%gs:0x58, %0|mov %0, gs:[0x58]}\n"
                    "{movl _tls_index(%%rip), %k1|mov %k1, _tls_index[rip]}\n"
                    "{movq (%0, %1, 8), %1|mov %1, [%0 + %1 * 8]}\n"

@@ -78,7 +78,8 @@ public:
   }
 
   constexpr value_type type() const noexcept { return type_; }
-  /// `as_text` is empty for what is not text, and the others are 0 for text. `as_integer` is 0 for a double.
+  /// `as_text` is empty unless the value is text, and the other accessors return 0 for text. `as_integer` is
+  /// 0 for a double.
   constexpr std::string_view as_text() const noexcept { return text_; }
   constexpr number as_number() const noexcept { return number_; }
   constexpr std::int64_t as_integer() const noexcept { return number_.as_integer(); }
@@ -93,7 +94,7 @@ private:
 
 /// How reports combine an attribute of a phase over its calls.
 enum class attribute_role : std::uint8_t {
-  property,      ///< The last value stands.
+  property,      ///< The last value replaces earlier values.
   summed_metric, ///< Added up, and included in the enclosing phases.
   own_metric,    ///< Added up for this phase alone.
 };

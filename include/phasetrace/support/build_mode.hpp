@@ -1,8 +1,8 @@
-// The names that keep apart code which was built in different ways.
+// Inline namespaces that keep apart code which was built in different ways.
 //
 // The linker keeps one body for each inline function, and the loader binds a plugin's calls to the host's
-// copy unless symbols are hidden. So code whose body or layout depends on how it was built lives in an inline
-// namespace named for that choice.
+// copy unless symbols are hidden. To avoid such ODR violations, code whose body or layout depends on a build
+// option is in an inline namespace named for that option.
 #pragma once
 
 #include <cstddef> // For the macros that tell which C++ library this is.
@@ -37,7 +37,8 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 inline namespace PHASETRACE_DETAIL_EXCEPTION_MODE {
-/// As a default template argument, gives one member function a body per mode while its class stays one type.
+/// Use it as a default template argument. A member function then has a different symbol with and without
+/// exceptions, while its class stays the same type in both modes.
 struct exception_mode {};
 } // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
 

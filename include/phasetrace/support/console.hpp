@@ -28,7 +28,7 @@ public:
     }
   }
 
-  /// For users' text.
+  /// Like `put`, but escapes control characters. Use it for users' text.
   PHASETRACE_DETAIL_OUT_OF_LINE void put_escaped(text_parts parts) noexcept {
     for (const std::string_view part : parts)
       escape_for_terminal(part, [this](std::string_view piece) { put({piece}); });

@@ -9,7 +9,8 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// False for the usual expansion, of a bare parameter such as `T&&...`, which repeats nothing.
+/// Whether `rest` starts with a pack expansion that can multiply the demangled size. False for the usual
+/// expansion of a bare parameter, such as `T&&...`, which repeats nothing.
 inline bool expands_pattern(std::string_view rest) noexcept {
   if (!starts_with(rest, "Dp") && !starts_with(rest, "sp"))
     return false;
@@ -19,14 +20,17 @@ inline bool expands_pattern(std::string_view rest) noexcept {
 
 /// A generous estimate of a symbol's demangled length.
 ///
-/// A symbol refers back to its own parts, so a few hundred bytes can stand for gigabytes: nested pairs of
-/// pairs do. Each part is complete before the first reference to it or to a later part, and is no longer than
-/// the longest stretch before that reference. The expansion of a pack repeats a pattern, which may hold
-/// another expansion, once for each of its elements; and each element took at least a byte.
+/// A mangled symbol refers back to its own parts through substitutions, so a few hundred bytes can expand to
+/// gigabytes, as with nested pairs of pairs. Two facts give the bound:
+///
+/// - A part is complete before the first reference to it or to a later part. So it is no longer than the
+///   demangled text before that reference.
+/// - A pack expansion repeats its pattern, which may contain another expansion, once for each element of the
+///   pack. Each element takes at least one byte of the symbol.
 PHASETRACE_DETAIL_COLD inline double demangled_size_bound(std::string_view symbol) noexcept {
   double size = 0, longest_argument = 0, repeats = 1;
   const std::size_t first_pack = symbol.find('J');
-  // A reference has at most two digits.
+  // A substitution's index has at most two base-36 digits here.
   float part_bounds[36 * 36 + 1];
   std::size_t known_parts = 0;
   for (std::size_t at = 0; at < symbol.size(); ++at, ++size) {
@@ -57,8 +61,8 @@ PHASETRACE_DETAIL_COLD inline double demangled_size_bound(std::string_view symbo
 
 inline constexpr double largest_demangled_bound = 1e8;
 
-/// Null for anything but a symbol of reasonable size, and when there is no memory. Free the result. `symbol`
-/// has a zero after it.
+/// Returns null if `symbol` is not a mangled name, if the result could be too large, or when there is no
+/// memory. The caller must free the result. `symbol` must be null-terminated.
 inline char* demangle(std::string_view symbol) noexcept {
   if (!starts_with(symbol, "_Z") || symbol.find('\0') != std::string_view::npos ||
       demangled_size_bound(symbol) > largest_demangled_bound)

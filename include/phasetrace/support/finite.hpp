@@ -7,7 +7,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-// By their bits, so that they also work in a host built with -ffast-math.
+// These test the bits, so that they also work in a host built with -ffast-math.
 
 inline bool is_finite(double value) noexcept {
   return (load_bytes<std::uint64_t>(&value) >> 52U & 0x7FFU) != 0x7FFU;

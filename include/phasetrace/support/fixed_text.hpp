@@ -26,7 +26,7 @@ PHASETRACE_DETAIL_OUT_OF_LINE inline bool append_parts(char* text, std::size_t& 
   return fits;
 }
 
-/// What does not fit is cut between characters. Signal-safe.
+/// Text that does not fit is cut at a UTF-8 character boundary. Signal-safe.
 template <std::size_t Capacity>
 class fixed_text {
 public:
@@ -42,7 +42,8 @@ public:
   }
   void clear() noexcept { resize(0); }
 
-  /// For a function that writes the bytes itself, with room for `capacity` and a zero. Then call `resize`.
+  /// For a caller that writes the bytes itself. There is room for `capacity` bytes and a terminating zero.
+  /// Call `resize` afterwards.
   char* data() noexcept { return text_; }
   void resize(std::size_t size) noexcept {
     text_[size_ = size] = '\0';

@@ -73,7 +73,8 @@ PHASETRACE_DETAIL_HOT inline void copy_bytes(std::string_view text, char* to) no
     text.copy(to, text.size());
 }
 
-/// Always inlined, for the paths of a phase. Elsewhere, `hash_bytes` gives the same in less code.
+/// Always inlined, for the hot paths. Elsewhere, call `hash_bytes`, which returns the same value with less
+/// code.
 PHASETRACE_DETAIL_HOT inline std::uint64_t quick_hash(std::string_view text) noexcept {
   const char* bytes = text.data();
   const std::size_t size = text.size();

@@ -1,12 +1,12 @@
 // Each public header starts with this and ends with header_end.hpp, so both are included many times. Between
 // them, macros with common names are hidden.
 
-// LLVM's own libraries make this an error. Ours is a plain function that runs at load, with no object to
-// destroy.
+// LLVM's own libraries make this warning an error. Our load-time constructor is a plain function, with no
+// object to destroy.
 #ifdef __clang__
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wglobal-constructors"
-#elif defined(_MSC_VER) // It takes ours for the user's own headers, and calls standard functions unsafe.
+#elif defined(_MSC_VER) // MSVC warns about our headers as if they were the user's.
 #pragma warning(push, 1)
 #pragma warning(disable : 4996)
 #endif

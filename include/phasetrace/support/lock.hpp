@@ -7,8 +7,11 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// It needs no construction at run time and no destruction, so it works during start-up and exit. It holds
-/// the id of the process that took it, so a forked child finds it free.
+/// A spin lock with back-off. It needs no construction at run time and no destruction, so it works during
+/// start-up and exit. `holder` is the id of the process that took the lock, so a forked child sees its
+/// parent's lock as free.
+///
+/// `try_lock` is a sequentially consistent exchange, which pairs with the release store in `unlock`.
 struct process_lock {
   std::uint32_t holder = 0;
 };
@@ -26,8 +29,8 @@ PHASETRACE_DETAIL_OUT_OF_LINE inline void lock(std::uint32_t& holder) noexcept {
 
 inline void unlock(std::uint32_t& holder) noexcept { os::store(holder, 0U); }
 
-/// Holds a lock to the end of its scope. Signals wait meanwhile: a handler that took the lock again, or
-/// jumped out, would leave it held for good.
+/// A lock guard that also blocks signals. Otherwise a signal handler could deadlock by taking the lock again,
+/// or jump out and leave the lock held for good.
 class holding {
 public:
   explicit holding(std::uint32_t& holder) noexcept : holder_{holder} { lock(holder_); }

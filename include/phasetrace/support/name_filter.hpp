@@ -1,7 +1,7 @@
-// Choosing by name, with rules such as `parser,opt*@main,-opt.dce`: the sampler's phases, and traced calls.
+// Filters such as `parser,opt*@main,-opt.dce`, which choose the sampler's phases and the traced calls.
 //
-// A rule is `NAME` or `NAME@SUBJECT`, where `*` stands for any text and a part that is left out matches
-// anything. One that starts with `-` excludes. The last rule that matches decides. If none does, a thing is
+// A rule is `NAME` or `NAME@SUBJECT`, where `*` stands for any text, and an omitted part matches anything. A
+// rule that starts with `-` excludes. The last rule that matches decides. If no rule matches, the name is
 // chosen only if the first rule excludes, or there are no rules.
 #pragma once
 
@@ -35,7 +35,8 @@ struct filter_rule {
   std::string_view text;
   bool excludes;
 
-  /// Takes the next rule off `rules`. False if there is none; nothing at all between two commas is no rule.
+  /// Removes the next rule from `rules`, and stores it in this object. Returns false if there is none. Empty
+  /// items between commas are skipped.
   PHASETRACE_DETAIL_OUT_OF_LINE bool take(std::string_view& rules) noexcept {
     for (text = {}; text.empty() && !rules.empty();)
       text = trimmed(take_item(rules, ','));
@@ -54,7 +55,7 @@ struct filter_rule {
   }
 };
 
-/// `matches(rule)` says whether a rule is about the thing in question.
+/// Whether the filter chooses an item. `matches(rule)` says whether a rule applies to that item.
 template <class Matches>
 bool filter_chooses(std::string_view rules, Matches matches) noexcept {
   bool is_first = true, chosen = true;

@@ -18,7 +18,7 @@ Object* create_in_pages(Arguments&&... arguments) noexcept {
     return nullptr;
   os::show_to_leak_checker(pages, sizeof(Object), true);
   if constexpr (sizeof...(Arguments) == 0)
-    return new (pages) Object; // With parentheses, it would write zeros to every page.
+    return new (pages) Object; // No parentheses: they would write zeros to every page.
   else
     return new (pages) Object(std::forward<Arguments>(arguments)...);
 }
@@ -30,7 +30,7 @@ void destroy_in_pages(Object* object) noexcept {
   os::free_pages(object, sizeof(Object));
 }
 
-/// Zeroed items of plain data, to the end of its scope.
+/// A zeroed array of plain data, which is freed at the end of its scope.
 template <class Item>
 class page_array {
 public:

@@ -32,7 +32,7 @@ constexpr char lower_case(char character) noexcept {
   return character >= 'A' && character <= 'Z' ? static_cast<char>(character - 'A' + 'a') : character;
 }
 
-/// Whether `text` is `word`, which is in lower case, in any letter case and with any blanks around it.
+/// Whether `text` equals `word`, ignoring letter case and surrounding blanks. `word` must be in lower case.
 PHASETRACE_DETAIL_OUT_OF_LINE inline bool is_word(std::string_view text, std::string_view word) noexcept {
   text = trimmed(text);
   for (std::size_t at = 0; at < text.size() && at < word.size(); ++at)
@@ -90,7 +90,7 @@ PHASETRACE_DETAIL_COLD inline std::optional<double> parse_number(std::string_vie
   return value;
 }
 
-/// Takes what is before the first `separator`, and the separator, off `list`.
+/// Returns the text before the first `separator`, and removes that text and the separator from `list`.
 constexpr std::string_view take_item(std::string_view& list, char separator) noexcept {
   const std::string_view item = list.substr(0, list.find(separator));
   list.remove_prefix(item.size() + (item.size() < list.size() ? 1 : 0));

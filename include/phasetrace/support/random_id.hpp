@@ -1,4 +1,4 @@
-// Names that no other process is likely to draw.
+// Random ids that no other process is likely to choose.
 #pragma once
 
 #include <phasetrace/platform/system.hpp>

@@ -1,4 +1,4 @@
-// Writing a file so that it appears whole or not at all.
+// Replacing a file atomically, by writing a temporary file and renaming it.
 #pragma once
 
 #include <phasetrace/platform/files.hpp>
@@ -8,7 +8,8 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Where the file system allows, the draft has no name until `commit`, so not even a kill leaves it behind.
+/// Write to `draft()`, and then call `commit`. Where the file system allows, the temporary file has no name
+/// until `commit`, so not even a kill leaves it behind.
 class replacement {
 public:
   explicit replacement(const std::string& target)

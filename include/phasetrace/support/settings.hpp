@@ -1,4 +1,5 @@
-// Settings from environment variables. A bad value gets one warning that names the variable, and the default.
+// Settings from environment variables. For a bad value, the default is used, with one warning that names the
+// variable.
 #pragma once
 
 #include <phasetrace/platform/system.hpp>
@@ -45,8 +46,8 @@ PHASETRACE_DETAIL_COLD inline double number_setting(const char* variable, const 
   return otherwise;
 }
 
-/// Takes a leading `~` off the path, and returns what it stands for. No shell has expanded it if the path
-/// came from a file of settings or after an `=`.
+/// Removes a leading `~` from the path, and returns the home folder that it stands for. No shell has expanded
+/// the `~` if the path came from a settings file, or followed an `=`.
 inline std::string_view take_home(std::string_view& path) noexcept {
   const std::string_view home = os::environment_variable(os::home_variable);
   if (home.empty() || path.substr(0, path.find_first_of(os::path_separators)) != "~")
@@ -55,7 +56,8 @@ inline std::string_view take_home(std::string_view& path) noexcept {
   return home;
 }
 
-/// One that is too long for `path` is too long for the system as well.
+/// The result usually points into `path`. A value that does not fit there is returned unexpanded, and the
+/// system will reject it as too long.
 PHASETRACE_DETAIL_COLD inline std::string_view path_setting(const char* variable, path_text& path) noexcept {
   std::string_view rest = text_setting(variable);
   const std::string_view home = take_home(rest);

@@ -41,8 +41,8 @@ constexpr std::size_t token_size(std::string_view text) noexcept {
   return size < text.size() ? size : text.size();
 }
 
-/// The same, but a bracket comes with all up to its partner. Inside other brackets, `<` and `>` may be
-/// operators, and are not counted.
+/// Like `token_size`, but an opening bracket includes everything up to its closing bracket. Inside other
+/// brackets, `<` and `>` may be operators, so they are not matched.
 PHASETRACE_DETAIL_COLD constexpr std::size_t group_size(std::string_view text,
                                                         bool angles_are_brackets) noexcept {
   std::size_t size = 0, brackets = 0, angles = 0;
@@ -64,10 +64,12 @@ PHASETRACE_DETAIL_COLD constexpr std::size_t group_size(std::string_view text,
 /// Reads a __PRETTY_FUNCTION__ of GCC or Clang, or a __FUNCSIG__ of MSVC.
 class signature_reader {
 public:
-  /// Longer than a name may be, so that a cut shows.
+  /// Slightly longer than the limit on a name, so that the bus notices a name that is too long and counts the
+  /// cut.
   using name_text = fixed_text<limits::name_size + 4>;
 
-  /// The qualified name: no result, parameters or anonymous namespaces, and `lambda` for one.
+  /// Returns the qualified name, without the return type, the parameters or anonymous namespaces. A lambda is
+  /// called `lambda`.
   PHASETRACE_DETAIL_COLD static name_text read(std::string_view signature) noexcept {
     name_text name;
     signature_reader reader{signature, name};
@@ -126,7 +128,7 @@ private:
     return true;
   }
 
-  /// The name goes on only if it is that of something local to this function.
+  /// After a function's parameters, the name continues only for something that is local to that function.
   void after_function() noexcept {
     for (const std::string_view qualifier : {" const", " volatile", " &&", " &", " mutable"})
       skip(qualifier);

@@ -11,8 +11,8 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// A function, a file or another input, and optionally its size in a unit of the caller's choice.
 ///
-/// It borrows its text as a std::string_view does, but keeps a copy of a temporary that owns its text, so
-/// that a lazy subject may `return subject{node.describe(), n}`.
+/// A subject borrows its text, as a std::string_view does. But it copies the text of a temporary that owns
+/// its text, so that a callable which builds a subject may `return subject{node.describe(), n}`.
 class subject {
 public:
   template <class Text, class Size = int,

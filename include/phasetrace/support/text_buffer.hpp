@@ -11,7 +11,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Leaves out what there is no memory for, where a std::string would throw or abort.
+/// If memory runs out, it drops the text being appended, where a std::string would throw or abort.
 class text_buffer {
 public:
   text_buffer() noexcept = default;

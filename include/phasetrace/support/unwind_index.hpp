@@ -30,7 +30,7 @@ public:
                                   (bytes.size() - pairs_at) / 8);
   }
 
-  /// The last that starts at or before `wanted`. Zeros if there is none.
+  /// The last function that starts at or before `wanted`. Zeros if there is none.
   function function_before(std::uint64_t wanted) const noexcept {
     std::size_t after = 0;
     for (std::size_t end = count_; after < end;) {

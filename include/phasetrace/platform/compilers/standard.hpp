@@ -1,4 +1,4 @@
-// What gnu.hpp has, in standard C++. That file has the contracts.
+// The functions and macros of gnu.hpp, in standard C++. gnu.hpp documents them.
 #pragma once
 
 #include <phasetrace/support/build_mode.hpp>

@@ -1,7 +1,8 @@
 // Finding, inside a signal handler, the module that holds an address.
 //
-// Modules that were loaded with the program are listed once. For the others the loader has had a lookup
-// without locks since glibc 2.35; with an older one their code counts as unknown.
+// Modules that were loaded with the program are listed once, in advance. Other modules are found with
+// `_dl_find_object`, which takes no lock. That function needs glibc 2.35; with an older glibc, the code of
+// those modules counts as unknown.
 #pragma once
 
 #include <phasetrace/platform/linux/loader.hpp>
@@ -16,7 +17,8 @@
 // NOLINTBEGIN(performance-no-int-to-ptr)
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
-// The starts of what <link.h>, <elf.h> and <sys/auxv.h> would declare: see loader.hpp.
+// The leading members of structures in <link.h>, and functions from it and <sys/auxv.h>. loader.hpp says why
+// those headers are not included.
 
 /// `link_map`.
 struct loader_entry {
@@ -64,7 +66,8 @@ inline code_module describe_module(const elf_module& loaded) noexcept {
   return made;
 }
 
-/// Not through the symbol `_r_debug`, of which an executable would get a stale copy.
+/// Finds the loader's `r_debug` through the DT_DEBUG tag. The symbol `_r_debug` would not do, because a copy
+/// relocation gives an executable a stale copy of it.
 inline const void* find_loader_state(const elf_module& program) noexcept {
   constexpr std::uintptr_t last_tag = 0, debug_tag = 21;
   for (const elf_segment& each : program)
@@ -76,7 +79,8 @@ inline const void* find_loader_state(const elf_module& program) noexcept {
   return nullptr;
 }
 
-/// Whatever comes before the loader in its own list was loaded with the program.
+/// Lists modules up to the dynamic loader itself. Every module before the loader in its list was loaded with
+/// the program.
 inline permanent_modules::permanent_modules() noexcept {
   find_own_executable(program_);
   const auto add = [](dl_phdr_info* info, std::size_t, void* data) {
@@ -102,7 +106,7 @@ inline const code_module* permanent_modules::find(std::uintptr_t address) const 
 }
 
 inline bool permanent_modules::ask_loader(std::uintptr_t address, code_module& found) const noexcept {
-  // While the loader unloads, it may still know of a module whose memory is gone, or is in other use.
+  // During `dlclose`, the loader may still report a module whose memory has been unmapped or reused.
   const auto* loader = static_cast<const loader_state*>(loader_);
   found_object object{};
   if (find_object == nullptr || (loader != nullptr && loader->activity == loader_state::unloading) ||

@@ -33,7 +33,7 @@ inline bool instruction_event::read(std::uint64_t& count) const noexcept {
 
 inline void instruction_event::close() const noexcept {
   if (id_ != 0 && id_of_perf_event(descriptor_) == id_)
-    syscall(SYS_close, descriptor_); // Not `close`, where the thread could be cancelled.
+    syscall(SYS_close, descriptor_); // Not `close`, which is a cancellation point.
 }
 
 }}}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail::os

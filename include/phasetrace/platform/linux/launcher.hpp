@@ -15,7 +15,8 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 // A weak reference, as `look_up_symbol` is.
 static char* last_loader_error() noexcept __attribute__((weakref("dlerror")));
 
-/// A static program may have `dlopen`, but what it loads gets a C library and a bus of its own.
+/// A static program may have `dlopen`, but a library that it loads gets a separate C library and a separate
+/// bus.
 inline bool is_linked_dynamically() noexcept {
   constexpr int yes = 1, no = 2;
   const auto look_at_program = [](dl_phdr_info* program, std::size_t, void*) {
@@ -37,7 +38,7 @@ inline found_symbol symbol_in(path_view library, const char* name, if_not_loaded
   return {nullptr, reason != nullptr ? reason : "the library is not loaded"};
 }
 
-/// It keeps the bounds of messages.
+/// A socket that preserves message boundaries.
 inline file new_packet_socket() noexcept {
   return file::holding(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
 }

@@ -1,5 +1,5 @@
-// The little of <link.h> that the library needs. That header is too heavy for files that emit, and its macros
-// break the ELF headers of LLVM and other compilers.
+// The few declarations from <link.h> that the library needs. That header is too expensive for every
+// instrumented file, and its macros break the ELF headers of LLVM and other compilers.
 #pragma once
 
 #include <phasetrace/platform/compiler.hpp>

@@ -1,10 +1,11 @@
 // shared_block.h on Linux, with no exported symbol and no linker flag.
 //
-// An inline variable is duplicated by hidden visibility, RTLD_LOCAL, version scripts and -Bsymbolic. So each
-// module carries an ELF note that gives the place of a pointer-sized slot, and the loader lists the notes.
+// An inline variable would not do, because hidden visibility, RTLD_LOCAL, version scripts and -Bsymbolic each
+// give a module its own copy. Instead, each module has a pointer-sized slot, and an ELF note that holds the
+// slot's location. `dl_iterate_phdr` finds the notes of all loaded modules.
 //
-// The hot headers of both C and C++ include this file, so it is C, and it declares the little that it needs
-// of the system's headers itself.
+// The hot headers of both C and C++ include this file. So it is written in C, and declares the few system
+// functions that it needs instead of including their headers.
 #pragma once
 
 // NOLINTBEGIN(modernize-use-nullptr, performance-no-int-to-ptr, readability-redundant-declaration)
@@ -50,7 +51,9 @@ struct phasetrace_detail_election {
   int met_other_version;
 };
 
-/// Searches the notes for ours, which takes less code than parsing the others.
+/// Scans the module's note segments for our note, which takes less code than parsing each note. It fills an
+/// empty slot with the current choice of block, and adopts the block of a slot that is already filled. The
+/// compare-and-swap is a full barrier, so it also publishes the block's `size` and `mark`.
 PHASETRACE_DETAIL_LINKING int
 PHASETRACE_DETAIL_VERSIONED(phasetrace_detail_visit_module_)(struct dl_phdr_info* info, size_t size,
                                                              void* data) {
@@ -77,8 +80,8 @@ PHASETRACE_DETAIL_VERSIONED(phasetrace_detail_visit_module_)(struct dl_phdr_info
   return 0;
 }
 
-/// Modules are listed in load order, and every call fills every empty slot. So the first slot is empty only
-/// if no loaded module has called before, and one compare-and-swap on it settles a race.
+/// Modules are visited in load order, and every call fills every empty slot. So the first slot is empty only
+/// if no loaded module has called this function before, and the compare-and-swap on that slot decides a race.
 PHASETRACE_DETAIL_LINKING void* PHASETRACE_DETAIL_SHARED_BLOCK(uint32_t size, uint32_t mark) {
 #ifdef __mips__
   const int read_and_write = 3, private_and_anonymous = 0x802;
@@ -87,7 +90,8 @@ PHASETRACE_DETAIL_LINKING void* PHASETRACE_DETAIL_SHARED_BLOCK(uint32_t size, ui
 #endif
   void* const candidate = phasetrace_detail_mmap(0, size, read_and_write, private_and_anonymous, -1, 0);
   struct phasetrace_detail_election election = {candidate, 0};
-  // The "?" puts both sections in this function's group: the linker keeps them exactly when it keeps it.
+  // Defines this module's slot and note. The "?" flag puts both sections in this function's COMDAT group, so
+  // the linker keeps them exactly when it keeps the function.
   __asm__ volatile(".pushsection .bss.phasetrace_slot, \"aw?\", %%nobits\n"
                    ".balign 8\n"
                    "7461: .zero 8\n"

@@ -21,8 +21,8 @@ inline registers registers_in(const ucontext_t& interrupted) noexcept {
   return found;
 }
 
-/// Calls `run(argument)` with the stack pointer at `top`, a multiple of 16. The frame pointer keeps the way
-/// back, for debuggers too.
+/// Calls `run(argument)` with the stack pointer at `top`, which must be a multiple of 16. The old stack
+/// pointer is saved in the frame pointer, so debuggers can unwind through this function too.
 __attribute__((naked, noinline, no_instrument_function, no_stack_protector)) inline void
 call_on_stack(void* /*argument*/, void (* /*run*/)(void*), std::uintptr_t /*top*/) {
   __asm__("push %rbp\n"
@@ -48,7 +48,7 @@ inline registers registers_in(const ucontext_t& /*interrupted*/) noexcept { retu
 inline void call_on_stack(void* argument, void (*run)(void*), std::uintptr_t /*top*/) { run(argument); }
 #endif
 
-/// Each byte that is read belongs to an instruction that the thread will run, and so is mapped.
+/// Each byte that is read belongs to an instruction that the thread is about to run, so the byte is mapped.
 inline bool is_in_linker_stub(std::uintptr_t next) noexcept {
   const auto* code = reinterpret_cast<const unsigned char*>(next); // NOLINT(performance-no-int-to-ptr)
   code += code[0] == 0xF3 && code[1] == 0x0F && code[2] == 0x1E && code[3] == 0xFA ? 4 : 0; // endbr64
@@ -57,7 +57,7 @@ inline bool is_in_linker_stub(std::uintptr_t next) noexcept {
   return code[0] == 0xFF && code[1] == 0x25;          // jmp *SLOT(%rip)
 }
 
-/// The words between a function's variables are poisoned under AddressSanitizer.
+/// Not sanitized, because AddressSanitizer poisons the gaps between a function's variables.
 __attribute__((no_sanitize("address", "thread"))) inline bool
 stack_reader::read(std::uintptr_t address, std::uintptr_t& word) noexcept {
   if (address % sizeof word != 0 || !(in_use_.holds(address) || is_readable_elsewhere(address)))
@@ -71,11 +71,13 @@ inline bool stack_reader::is_readable_elsewhere(std::uintptr_t address) noexcept
   const std::uintptr_t page = address / smallest_page * smallest_page;
   if (page == readable_page_)
     return page != 0;
-  // Memory far from the stack may be another thread's, which could unmap it after the test below.
+  // Memory far from this stack may belong to another thread, which could unmap it between the test below and
+  // the read.
   const bool is_near = readable_page_ == 0 || page - readable_page_ + smallest_page < longest_step;
   if (in_use_.end != 0 || page == 0 || !(is_near || own_stack_.holds(address)))
     return false;
-  // The kernel fetches the mask before it finds that the request makes no sense.
+  // Test whether the page is readable, without a fault. The kernel copies the signal mask from the page
+  // before it rejects the invalid first argument. So EINVAL means readable, and EFAULT means not.
   if (syscall(SYS_rt_sigprocmask, -1, page, nullptr, sizeof(std::uint64_t)) == 0 || errno != EINVAL)
     return false;
   readable_page_ = page;

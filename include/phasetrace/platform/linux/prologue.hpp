@@ -10,13 +10,14 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 struct instruction {
-  /// 0 if it is not one that is known to work at another address.
+  /// 0 unless the instruction is known to be safe to move to another address.
   std::size_t size = 0;
-  /// Where it holds a 32-bit distance from its own end, which a move must correct; or 0.
+  /// The offset of a 32-bit displacement that is relative to the instruction's end, and so must be adjusted
+  /// when the instruction moves. 0 if there is none.
   std::size_t distance_at = 0;
 };
 
-/// The rest of an instruction whose ModRM byte is at `at`.
+/// Decodes the rest of an instruction whose ModRM byte is at offset `at`.
 inline instruction decode_operands(const std::uint8_t* code, std::size_t at,
                                    std::size_t constant_size) noexcept {
   const unsigned mode = code[at] >> 6U, base = code[at] & 7U;
@@ -30,7 +31,8 @@ inline instruction decode_operands(const std::uint8_t* code, std::size_t at,
   return {at + (has_index ? 1 : 0) + offset_size + constant_size};
 }
 
-// Short jumps cannot reach far enough to work at another address, so they must be written anew.
+// A short jump's 8-bit displacement cannot reach its target from the new address, so such a jump must be
+// re-encoded.
 inline constexpr std::size_t short_jump_size = 2;
 inline bool is_short_jump(const std::uint8_t* code) noexcept { return code[0] == 0xEB; }
 inline bool is_short_conditional_jump(const std::uint8_t* code) noexcept { return (code[0] & 0xF0U) == 0x70; }
@@ -46,7 +48,8 @@ inline bool is_branch_target_mark(const std::uint8_t* code) noexcept {
 inline instruction decode_instruction(const std::uint8_t* code) noexcept {
   if (is_branch_target_mark(code))
     return {4};
-  // Code that reads a thread_local has a segment prefix, and is padded with size prefixes that REX.W cancels.
+  // Code that reads a thread_local has an FS segment prefix, and is padded with operand-size prefixes that
+  // REX.W overrides.
   std::size_t at = 0;
   while (at < 4 && code[at] == 0x66)
     ++at;
@@ -83,7 +86,7 @@ inline instruction decode_instruction(const std::uint8_t* code) noexcept {
   case 0x81: return decode_operands(code, at + 1, 4);
   case 0xC7: // mov of a constant
     return (code[at + 1] & 0x38U) == 0 ? decode_operands(code, at + 1, 4) : instruction{};
-  case 0xF6: // test, with a constant; its neighbours have none
+  case 0xF6: // test with a constant; this opcode's other forms have no constant
     return (code[at + 1] & 0x38U) == 0 ? decode_operands(code, at + 1, 1) : instruction{};
   default: return {};
   }

@@ -19,7 +19,7 @@ inline std::intptr_t number_of(const void* address) noexcept {
   return reinterpret_cast<std::intptr_t>(address);
 }
 
-/// Adds to the 32-bit distance at `place`. False if the sum does not fit.
+/// Adds `change` to the 32-bit displacement at `place`. Returns false if the sum does not fit.
 inline bool add_to_distance(std::uint8_t* place, std::intptr_t change) noexcept {
   std::int32_t distance = 0;
   std::memcpy(&distance, place, sizeof distance);
@@ -28,7 +28,8 @@ inline bool add_to_distance(std::uint8_t* place, std::intptr_t change) noexcept 
   return fits;
 }
 
-/// ThreadSanitizer takes code to be read-only, and would crash at a write that it saw, or that `memcpy` made.
+/// ThreadSanitizer assumes that code is read-only, and would crash on an instrumented write or a `memcpy` to
+/// it.
 __attribute__((noinline, no_sanitize("thread"))) inline void
 write_code(volatile std::uint8_t* place, const std::uint8_t* bytes, std::size_t size) noexcept {
   for (std::size_t at = 0; at < size; ++at)
@@ -42,14 +43,15 @@ inline bool write_jump(std::uint8_t* place, const std::uint8_t* target) noexcept
   return reaches;
 }
 
-/// Returns its end.
+/// Returns the address after the jump.
 inline std::uint8_t* write_far_jump(std::uint8_t* place, const void* target) noexcept {
   std::memcpy(place, jump_to_next_word, sizeof jump_to_next_word);
   std::memcpy(place + sizeof jump_to_next_word, &target, sizeof target);
   return place + sizeof jump_to_next_word + sizeof target;
 }
 
-/// Copies one instruction so that it does the same, and advances both pointers.
+/// Copies one instruction, adjusting any relative displacement, and advances both pointers. Returns false if
+/// the instruction cannot be moved.
 inline bool move_instruction(const std::uint8_t*& from, std::uint8_t*& to) noexcept {
   if (is_short_conditional_jump(from)) {
     const std::uint8_t far_form[] = {0x0F, static_cast<std::uint8_t>(from[0] + 0x10), 0, 0, 0, 0};
@@ -67,11 +69,13 @@ inline bool move_instruction(const std::uint8_t*& from, std::uint8_t*& to) noexc
   return moved.size != 0 && reaches;
 }
 
-/// Copies the instructions that a jump would cover, and then jumps to the next one.
+/// Builds the trampoline: copies the instructions that the patched jump will overwrite, and appends a jump to
+/// the rest of the function.
 inline bool move_prologue(const std::uint8_t* function, std::uint8_t* copy) noexcept {
   const std::uint8_t* next = function;
   while (next < function + jump_size) {
-    // What follows this is reached by another jump, so none of it may be covered.
+    // The code after an unconditional jump must be the target of some other jump, so the patch must not
+    // overwrite any of it.
     if (is_short_jump(next))
       return next + short_jump_size >= function + jump_size && write_jump(copy, target_of_short_jump(next));
     if (!move_instruction(next, copy))
@@ -80,7 +84,8 @@ inline bool move_prologue(const std::uint8_t* function, std::uint8_t* copy) noex
   return write_jump(copy, next);
 }
 
-/// Within reach of a jump from `function`, and of the data that it refers to. Null if there is none.
+/// Allocates a page that a 32-bit displacement can reach from `function`, and from which the function's data
+/// can be reached. Returns null if there is no such page.
 inline std::uint8_t* allocate_near(const std::uint8_t* function, std::size_t page_size) noexcept {
   std::uintptr_t executable = 0;
   const auto note_first = [](dl_phdr_info* module, std::size_t, void* found) {
@@ -89,8 +94,9 @@ inline std::uint8_t* allocate_near(const std::uint8_t* function, std::size_t pag
     return 1;
   };
   dl_iterate_phdr(note_first, &executable);
-  // The kernel's own choice is beside the libraries. The rest are below the executable, since its heap grows
-  // from just above. The kernel takes such an address only if it is free.
+  // First let the kernel choose, which gives an address near the shared libraries. Then try addresses below
+  // the executable, because its heap grows upwards from just above it. The kernel follows such a hint only if
+  // the address is free.
   for (std::size_t tries = 0; tries <= 32; ++tries) {
     const std::uintptr_t wanted = tries == 0 ? 0 : (executable & ~(page_size - 1)) - tries * 16 * page_size;
     void* const place = reinterpret_cast<void*>(wanted); // NOLINT(performance-no-int-to-ptr)
@@ -104,7 +110,8 @@ inline std::uint8_t* allocate_near(const std::uint8_t* function, std::size_t pag
   return nullptr;
 }
 
-/// Only an executable that is not position-independent takes a stub for the function's address.
+/// Only in an executable that is not position-independent is an imported function's address that of a PLT
+/// stub.
 inline void* function_behind(void* address, const char* symbol) noexcept {
   const auto* code = static_cast<const std::uint8_t*>(address);
   if (code == nullptr)
@@ -146,11 +153,12 @@ inline const char* redirections::apply() noexcept {
   std::uint8_t* const start =
       first->function - static_cast<std::size_t>(number_of(first->function)) % page_size;
   const auto size = static_cast<std::size_t>(last->function + jump_size - start);
-  // The code stays executable throughout: a system might let it be written, and then refuse to run it.
+  // Keep the code executable throughout, because a system might allow making it writable and then refuse to
+  // make it executable again.
   if (mprotect(page_, page_size, PROT_READ | PROT_EXEC) != 0 ||
       mprotect(start, size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
     return "the system does not let a program change its own code";
-  // Each of these is in reach, since the jump back was.
+  // These jumps are within range, because the trampolines' jumps in the other direction were.
   for (std::size_t at = 0; at < count_; ++at)
     write_jump(jumps_[at].function, jumps_[at].relay);
   mprotect(start, size, PROT_READ | PROT_EXEC);

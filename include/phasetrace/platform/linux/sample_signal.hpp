@@ -1,15 +1,16 @@
-// The signal through which a thread is interrupted for a sample.
+// The signal that interrupts a thread for a sample.
 //
-// It is SIGURG. Hardly any program uses it, and by default it is ignored: one that is pending at `exec`, or
-// that comes after the host has reset its handlers, does no harm. SIGPROF would kill the process.
+// The signal is SIGURG. Hardly any program uses it, and by default it is ignored. So a signal that is pending
+// at `exec`, or that arrives after the host has reset its handlers, does no harm. SIGPROF would kill the
+// process.
 //
-// The kernel needs several KB of stack to deliver a signal, and a sample needs more. Neither may come out of
-// what the host has left, which on a fiber or in its own handler can be nothing:
+// The kernel needs several KB of stack to deliver a signal, and taking a sample needs more. Neither may use
+// the host's stack, which can be nearly full on a fiber or inside the host's own handler. So:
 //
-//   A thread with no alternate stack    gets its `sample_stack` as one.
-//   A thread with one of the host's     keeps it. The kernel delivers the signal there, and the handler
-//                                       moves to the `sample_stack` at once. So that the host's stack is
-//                                       empty then, the signal is blocked while its own handlers run on it.
+// - A thread with no alternate signal stack gets its `sample_stack` as its alternate stack.
+// - A thread that already has an alternate stack from the host keeps it. The kernel delivers the signal
+//   there, and the handler switches to the `sample_stack` at once. SIGURG is blocked while the host's own
+//   handlers run on that stack, so the stack is empty whenever SIGURG arrives.
 #pragma once
 
 #include <phasetrace/abi/uncounted.hpp>
@@ -22,20 +23,20 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-// A stack is known by its addresses.
+// Stacks are described by integer addresses.
 // NOLINTBEGIN(performance-no-int-to-ptr)
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
 inline constexpr int sample_signal = SIGURG;
 
-/// Tells our timers' signals from the host's.
+/// Distinguishes the signals of our timers from those of the host's timers.
 inline constexpr int timer_mark = 0x70686173;
 
 inline bool is_from_timer(const siginfo_t& signal) noexcept {
   return signal.si_code == SI_TIMER && signal.si_value.sival_int == timer_mark;
 }
 
-/// The periods that a signal stands for. 0 if it is not a trigger's.
+/// The number of sampling periods that a signal stands for. 0 if no trigger sent the signal.
 inline std::uint64_t periods_in(const siginfo_t& signal) noexcept {
   if (is_from_timer(signal))
     return 1 + static_cast<std::uint64_t>(signal.si_overrun);
@@ -46,7 +47,8 @@ inline stack_t as_alternate_stack(address_range range) noexcept {
   return {reinterpret_cast<void*>(range.start), 0, range.end - range.start};
 }
 
-/// Adds our signal to the mask of each handler that runs on an alternate stack. False if there is none.
+/// Adds SIGURG to the mask of each of the host's handlers that runs on an alternate stack. Returns false if
+/// there is no such handler.
 inline bool shield_host_handlers() noexcept {
   bool has_any = false;
   for (int number = 1; number <= last_signal; ++number) {
@@ -59,15 +61,15 @@ inline bool shield_host_handlers() noexcept {
     if (sigismember(&action.sa_mask, sample_signal) == 1)
       continue;
     sigaddset(&action.sa_mask, sample_signal);
-    // Another thread may have changed the handler meanwhile.
+    // If another thread installed a different handler between the two calls, put that handler back.
     if (sigaction(number, &action, &replaced) == 0 && replaced.sa_handler != action.sa_handler)
       sigaction(number, &replaced, nullptr);
   }
   return has_any;
 }
 
-/// It is as large as a thread's usual stack, because the host's handlers that ask for an alternate stack now
-/// run on it too.
+/// The stack is as large as a thread's usual stack, because any of the host's handlers that have SA_ONSTACK
+/// will now run on it too.
 inline bool sample_stack::allocate() noexcept {
   constexpr std::size_t size = std::size_t{8} << 20U, guard_size = 4096;
   if (void* pages = range_.end == 0 ? allocate_pages(size) : nullptr) {
@@ -79,7 +81,8 @@ inline bool sample_stack::allocate() noexcept {
 }
 
 inline bool sample_stack::enter_service() noexcept {
-  // The kernel's frame with AVX-512, and ours. With AMX, the kernel itself refuses a stack that is too small.
+  // Room for the kernel's signal frame with AVX-512, and for our handler's frame. With AMX, the kernel itself
+  // rejects a stack that is too small.
   constexpr std::size_t least_size = 5 * std::size_t{1024};
   const stack_t own = as_alternate_stack(range_);
   stack_t found{};
@@ -104,10 +107,11 @@ public:
     struct sigaction ours {};
     ours.sa_sigaction = on_signal;
     sigaction(sample_signal, nullptr, &previous);
-    // The host's signals restart calls as it asked. Our own interrupt no system call either way.
+    // Keep the host's choice of SA_RESTART for its own SIGURG. Our signals never interrupt a system call, so
+    // the flag does not matter for them.
     ours.sa_flags =
         SA_SIGINFO | SA_ONSTACK | (has_handler(previous) ? previous.sa_flags & SA_RESTART : SA_RESTART);
-    // A handler of the host's that ran inside ours could jump out of it.
+    // Block other signals, because a host's handler that interrupted ours could `longjmp` out of it.
     ours.sa_mask = all_signals_but_faults();
     sigaction(sample_signal, &ours, nullptr);
   }
@@ -118,7 +122,7 @@ public:
   }
 
 private:
-  /// Looking at all handlers takes 64 system calls.
+  /// `shield_host_handlers` makes 64 system calls, so it is repeated only once in this many signals.
   static constexpr std::uint32_t signals_between_shieldings = 16;
 
   struct delivery {
@@ -146,7 +150,8 @@ private:
     if (arrived.stack == nullptr)
       return;
     const int host_error = errno;
-    // The host may have changed the thread's alternate stack. The kernel sets it from here at our return.
+    // The host may have changed the thread's alternate stack. The kernel restores the alternate stack from
+    // `uc_stack` when this handler returns, so writing there installs ours again.
     stack_t& alternate = arrived.interrupted->uc_stack;
     const stack_t own = as_alternate_stack(arrived.stack->range_);
     if (alternate.ss_size == 0)
@@ -158,7 +163,7 @@ private:
     errno = host_error;
   }
 
-  /// Gives a signal that is not ours to the handler that the host had.
+  /// Passes a SIGURG that no trigger sent to the host's previous handler.
   static void pass_on(const delivery& arrived) {
     if (!has_handler(previous))
       return;
@@ -180,13 +185,14 @@ inline bool this_thread_takes_samples() noexcept {
   return pthread_sigmask(SIG_BLOCK, nullptr, &blocked) == 0 && sigismember(&blocked, sample_signal) == 0;
 }
 
-/// In the kernel's encoding.
+/// The id of a thread's CPU clock, in the kernel's encoding.
 inline clockid_t cpu_clock_of(std::uint32_t thread) noexcept {
   return static_cast<clockid_t>(~thread << 3U | 6U);
 }
 
-/// Inside `sigwait`, the signals that a thread waits for are shown as not blocked, and that lasts after it
-/// wakes until it gets a core. So it must be seen twice, and have run in between.
+/// While a thread is in `sigwait`, /proc shows the signals that it waits for as unblocked, and that stays so
+/// after it wakes until it is scheduled. So the thread must be seen running with SIGURG unblocked twice, and
+/// must have used CPU time in between.
 inline bool other_thread_takes_samples(std::uint32_t thread) noexcept {
   constexpr std::int64_t interval_ns = 300'000;
   const short_text path{"/proc/self/task/", decimal(thread), "/status"};

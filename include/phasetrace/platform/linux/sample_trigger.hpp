@@ -1,7 +1,8 @@
-// The process's threads, and what interrupts one for a sample: a perf event, or else a CPU timer.
+// Listing the process's threads, and the triggers that interrupt a thread for a sample: a perf event, or else
+// a CPU timer.
 //
-// A perf event is kept alive by a mapping, so the host may close every descriptor. Its descriptor serves only
-// to change the period.
+// A mapping keeps each perf event alive, so the host may close every descriptor. The event's descriptor is
+// needed only to change the period.
 #pragma once
 
 #include <phasetrace/platform/linux/perf_event.hpp>
@@ -58,7 +59,7 @@ inline bool sample_trigger::set_period(std::uint64_t period) const noexcept {
 PHASETRACE_DETAIL_OUT_OF_LINE inline void sample_trigger::stop() noexcept {
   if (const int event = descriptor_.exchange(-1); is_our_event(event)) {
     ioctl(event, PERF_EVENT_IOC_DISABLE, 0); // A child may still hold a copy of the descriptor.
-    syscall(SYS_close, event);               // Not `close`, where the thread could be cancelled.
+    syscall(SYS_close, event);               // Not `close`, which is a cancellation point.
   }
   if (void* page = page_.exchange(nullptr))
     munmap(page, 1);

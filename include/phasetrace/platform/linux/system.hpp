@@ -1,4 +1,4 @@
-// What system.hpp does with Linux's own calls. posix/portable.hpp has the other forms.
+// The parts of system.hpp that use Linux's own calls. posix/portable.hpp has their portable forms.
 #pragma once
 
 #include <phasetrace/platform/linux/loader.hpp>
@@ -19,15 +19,16 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 #ifdef __x86_64__
 inline std::uint64_t read_counter() noexcept { return __builtin_ia32_rdtsc(); }
 
-/// The kernel keeps its own time by the processor's counter only while it finds the rate constant and the
-/// cores in step, so its choice is ours.
+/// Trust the TSC exactly when the kernel does. The kernel uses it as its clock source only while its rate is
+/// constant and the cores are synchronized.
 inline bool counter_is_trusted() noexcept {
   char name[8];
   return read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", name,
                          sizeof name) == "tsc\n";
 }
 #elif defined(__aarch64__)
-/// The counter may run at 24 MHz, and a recording needs ticks of about a nanosecond to set its phases apart.
+/// The counter may run at only 24 MHz. A recording keeps phases at least a tick apart, so scale the counter
+/// up until a tick is about a nanosecond.
 inline std::uint64_t read_counter() noexcept {
   std::uint64_t count = 0;
   __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
@@ -47,12 +48,13 @@ inline std::uint64_t status_field(const char* status, const char* label, int bas
   return line != nullptr ? std::strtoull(line + std::strlen(label), nullptr, base) : 0;
 }
 
-/// `getrusage` is quick, but its peak survives `exec`: a compiler that a large build tool started reports the
-/// tool's peak until it passes it. Until then the true figure is read from /proc, whenever there have been
-/// page faults.
+/// `getrusage` is fast, but its peak survives `exec`. So a compiler that a large build tool started reports
+/// the tool's peak, until the compiler's own peak is higher. Until then, the true peak is read from /proc,
+/// whenever there have been new page faults.
 PHASETRACE_DETAIL_OUT_OF_LINE inline std::int64_t peak_memory_meter::bytes() noexcept {
   rusage used{};
-  // The peak is the process's either way. Asking for the process's faults walks all of its threads.
+  // Both forms report the process's peak. RUSAGE_SELF is slower, because it sums the faults of all threads,
+  // so use it only while the faults are needed.
   getrusage(is_inherited_ ? RUSAGE_SELF : RUSAGE_THREAD, &used);
   const std::int64_t reported = used.ru_maxrss * 1024, faults = used.ru_minflt + used.ru_majflt;
   if (is_inherited_ && faults != faults_) {
@@ -101,10 +103,11 @@ inline void at_exit_with_status([[maybe_unused]] void (*note)(int, void*)) noexc
 #endif
 }
 
-// A weak reference, so that a program need not link the loader.
+// A weak reference, so that a program need not link with -ldl.
 static void* look_up_symbol(void* library, const char* name) noexcept __attribute__((weakref("dlsym")));
 
-/// `dlopen`, looked up by name: a static link warns about any reference to it, even a weak one.
+/// Calls `dlopen`, found through `dlsym`, because a static link warns about any reference to `dlopen`, even a
+/// weak reference.
 inline void* open_module(const char* path, int flags) noexcept {
   void* found = look_up_symbol != nullptr ? look_up_symbol(RTLD_DEFAULT, "dlopen") : nullptr;
   return found != nullptr ? reinterpret_cast<void* (*)(const char*, int)>(found)(path, flags) : nullptr;
@@ -160,7 +163,7 @@ inline void discard_pending(const sigset_t& raised, int /*number*/) noexcept {
 
 inline std::string_view describe_error(int error) noexcept {
 #if defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 232
-  const char* text = strerrordesc_np(error); // It looks for no translation.
+  const char* text = strerrordesc_np(error); // Unlike `strerror`, it does not load translations.
   return text != nullptr ? text : "Unknown error";
 #else
   return std::strerror(error);

@@ -9,8 +9,8 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace os {
 
-/// What descriptor 2 was when this module loaded. A host that closes it may get the number back for its
-/// object file, and nothing of ours may land there.
+/// The file that descriptor 2 referred to when this module loaded. A host that closes standard error may get
+/// the same number for its object file, and our warnings must not be written there.
 struct original_stream {
   bool is_noted, was_open;
   dev_t device;
@@ -25,7 +25,7 @@ struct original_stream {
 /// Written only while its module loads.
 PHASETRACE_DETAIL_PER_MODULE inline original_stream original_standard_error{};
 
-#ifndef PHASETRACE_DISABLE // Such a file must have nothing of ours in its object code.
+#ifndef PHASETRACE_DISABLE // With PHASETRACE_DISABLE, no code of ours may be emitted.
 PHASETRACE_DETAIL_AT_LOAD(1, note_standard_error) {
   if (original_standard_error.is_noted)
     return;
@@ -36,8 +36,8 @@ PHASETRACE_DETAIL_AT_LOAD(1, note_standard_error) {
 }
 #endif
 
-/// Also true of a terminal, and while the host redirects the stream and keeps the original to put back, as
-/// test frameworks do.
+/// Whether it is safe to write to descriptor 2. That is also so if it is a terminal, or if the host has
+/// redirected the stream but keeps the original open to restore it later, as test frameworks do.
 PHASETRACE_DETAIL_PER_MODULE inline bool standard_error_is_intact() noexcept {
   constexpr int descriptors_searched = 256;
   for (int descriptor = STDERR_FILENO; descriptor < descriptors_searched; ++descriptor)
@@ -56,7 +56,7 @@ inline int write_all(int descriptor, std::string_view bytes) noexcept {
   return 0;
 }
 
-/// Takes the one signal of this set, which is blocked, if it is pending.
+/// Consumes the signal `number` if it is pending. It must be blocked, and be the only signal in `raised`.
 inline void discard_pending(const sigset_t& raised, int number) noexcept;
 
 PHASETRACE_DETAIL_OUT_OF_LINE inline int write_harmlessly(int descriptor, std::string_view bytes) noexcept {

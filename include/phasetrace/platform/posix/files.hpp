@@ -42,7 +42,8 @@ PHASETRACE_DETAIL_OUT_OF_LINE inline file_facts facts_about(int descriptor) noex
 
 inline file file::holding(int descriptor) noexcept {
   file made;
-  // In a host that closed its standard streams, what it prints must not land in our file.
+  // Never keep descriptor 0, 1 or 2. If the host has closed its standard streams, what it prints must not go
+  // to our file.
   const bool is_moved = descriptor >= 0 && descriptor <= STDERR_FILENO;
   made.descriptor_ = is_moved ? fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : descriptor;
   made.error_ = made.descriptor_ < 0 ? errno : 0;
@@ -132,7 +133,7 @@ inline short_text path_of_descriptor(int descriptor) noexcept {
 
 inline file file::create_unnamed(path_view folder, unsigned permissions) noexcept {
   file made = open_with(folder, O_WRONLY | O_TMPFILE, permissions);
-  // Without /proc it could never be given a name.
+  // `give_name` needs /proc, so fail now if /proc is missing.
   if (made.error_ == 0 && facts_about(path_of_descriptor(made.descriptor_)).kind != file_kind::regular)
     return {};
   return made;
@@ -145,7 +146,7 @@ inline int file::give_name(path_view path) const noexcept {
 
 inline file file::in_memory() noexcept { return holding(memfd_create("phasetrace", MFD_CLOEXEC)); }
 
-/// The holder is a mapping, so the lock needs no open descriptor.
+/// A mapping keeps the open file description alive, and the lock with it, so no descriptor has to stay open.
 inline life_lock file::lock_for_life() const noexcept {
   struct flock whole = whole_file_lock();
   const mapping holder = map(0, 1);

@@ -1,4 +1,4 @@
-// The portable mode's forms of what linux/system.hpp does with Linux's own calls.
+// The portable mode's versions of the functions in linux/system.hpp.
 #pragma once
 
 #include <phasetrace/platform/posix/console.hpp>
@@ -15,7 +15,8 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 inline std::uint64_t read_counter() noexcept { return static_cast<std::uint64_t>(steady_ns()); }
 inline bool counter_is_trusted() noexcept { return false; }
 
-/// The system's figure as it is, so it may be that of the program which started this one.
+/// The system's peak, uncorrected. It survives `exec`, so it may be the peak of the program that started this
+/// program.
 inline std::int64_t peak_memory_meter::bytes() noexcept {
 #ifdef __APPLE__
   constexpr std::int64_t unit = 1;
@@ -27,7 +28,8 @@ inline std::int64_t peak_memory_meter::bytes() noexcept {
   return used.ru_maxrss * unit;
 }
 
-/// Threads count up from the process's id, in the order in which they first ask.
+/// Thread ids count up from the process id, in the order in which threads first call this function. The
+/// increment is relaxed, because the numbers only have to be unique.
 inline std::uint32_t thread_id() noexcept {
   static std::uint32_t threads = 0;
   static thread_local const std::uint32_t order = __atomic_fetch_add(&threads, 1, __ATOMIC_RELAXED);
@@ -42,7 +44,8 @@ inline void at_exit_with_status(void (* /*note*/)(int, void*)) noexcept {}
 
 inline void pin_module_holding(const void* address) noexcept {
   Dl_info found{};
-  // It may fail for the program itself, which needs no pin. The host must not find that error later.
+  // `dlopen` may fail for the executable itself, which needs no pinning. Clear that error, so that the host's
+  // next `dlerror` does not report it.
   if (dladdr(address, &found) != 0 &&
       dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr)
     dlerror();
@@ -53,7 +56,7 @@ inline std::string_view environment_variable(const char* name) noexcept {
   return value != nullptr ? value : "";
 }
 
-// POSIX gives a library no way to find it.
+// POSIX gives a library no way to find the command line.
 inline std::string_view read_command_line(char* /*into*/, std::size_t /*size*/) noexcept { return {}; }
 
 inline std::uint64_t random_bits() noexcept {

@@ -45,7 +45,7 @@ inline fixed_text<255> host_name() noexcept {
   return {name};
 }
 
-/// From /etc/passwd, and else the environment. Asking the name service could load modules and wait on a
+/// Reads /etc/passwd, and falls back to the environment. `getpwuid` could load NSS modules and wait for a
 /// network.
 inline fixed_text<255> user_name() noexcept {
   constexpr std::size_t most = std::size_t{1} << 20U;

@@ -10,7 +10,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 inline void* find_function(const char* symbol) noexcept {
   void* const found = dlsym(RTLD_DEFAULT, symbol);
   if (found == nullptr)
-    dlerror(); // The host must not find an error of ours.
+    dlerror(); // Clear the error, so that the host's next `dlerror` does not report it.
   return found;
 }
 

@@ -60,7 +60,7 @@ PHASETRACE_DETAIL_OUT_OF_LINE inline void show_to_leak_checker(const void* pages
                                                                bool is_shown) noexcept {
   if (add_leak_root == nullptr || remove_leak_root == nullptr)
     return;
-  // They take a lock, which a handler that jumped out would leave held.
+  // These functions take a lock, which would stay held if a signal handler jumped out of them.
   const signals_held whole_step;
   is_shown ? add_leak_root(pages, size) : remove_leak_root(pages, size);
 }
@@ -87,7 +87,8 @@ inline undisturbed::~undisturbed() {
   errno = errno_;
 }
 
-/// A fault that comes while its signal is blocked ends the process, without the host's handler.
+/// The signals that are safe to block. A fault whose signal is blocked ends the process without running the
+/// host's handler.
 inline sigset_t all_signals_but_faults() noexcept {
   sigset_t signals;
   sigfillset(&signals);
@@ -111,10 +112,13 @@ inline bool has_handler(const struct sigaction& action) noexcept {
   return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
 }
 
-/// A signal is blocked while its handler runs, unless the handler has SA_NODEFER. Crash handlers have that,
-/// so they are told apart: the library causes no fault, and one that resets itself is not running while it is
-/// still installed. System V's `signal` also resets, but its handlers reinstall themselves, and never have
-/// SA_ONSTACK.
+/// A signal is blocked while its handler runs. So a handler may be running if its signal is blocked, or if it
+/// has SA_NODEFER, which hides that evidence.
+///
+/// Crash handlers usually have SA_NODEFER, and would make the answer always true, so two cases are ruled out.
+/// Faults are skipped, because the library causes none. And a handler with SA_RESETHAND and SA_ONSTACK that
+/// is still installed has not fired. System V's `signal` also sets SA_RESETHAND, and its handlers reinstall
+/// themselves, but they never have SA_ONSTACK.
 inline bool may_be_in_signal_handler() noexcept {
   const undisturbed host;
   sigset_t blocked;

@@ -1,7 +1,8 @@
-// The calls of kernel32 that the hot headers need. api.hpp has the rest.
+// The kernel32 functions that the hot headers need. api.hpp has the rest.
 //
 // No header of the library includes <windows.h>, whose macros break compilers' own code. These declarations
-// have the same types as those in it, so it may come before or after them.
+// have the same types as the declarations in <windows.h>, so a file may include that header before or after
+// this header.
 #pragma once
 
 // NOLINTBEGIN(readability-identifier-naming, readability-redundant-declaration)

@@ -1,4 +1,4 @@
-// The rest of the calls that api.h begins, with their structures and constants.
+// The kernel32 functions that api.h does not declare, with their structures and constants.
 #pragma once
 
 // NOLINTBEGIN(readability-identifier-naming, readability-redundant-declaration)
@@ -99,7 +99,8 @@ inline constexpr dword dll_thread_detach = 3, wait_timeout = 258;
 inline constexpr dword error_access_denied = 5, error_sharing_violation = 32, error_lock_violation = 33,
                        error_no_more_files = 18;
 
-/// Gives a structure of ours to a call that takes the system's, which has the same layout.
+/// A base class that lets one of our structures be passed to a function that takes `Theirs*`, the system's
+/// structure with the same layout.
 template <class Theirs>
 struct like {
   operator Theirs*() noexcept { return static_cast<Theirs*>(static_cast<void*>(this)); }

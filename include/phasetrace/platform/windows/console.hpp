@@ -17,14 +17,15 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 inline bool is_valid(win::handle given) noexcept { return reinterpret_cast<std::intptr_t>(given) != -1; }
 
-// A descriptor is one of the C library's. But our own files take no place among those: each has its handle,
-// which fits in 32 bits, negated.
+// A non-negative descriptor belongs to the C library. The library's own files do not use up such descriptors:
+// each is represented by its negated handle, which fits in 32 bits.
 // NOLINTBEGIN(performance-no-int-to-ptr)
 inline int descriptor_of(win::handle own) noexcept {
   return is_valid(own) ? -static_cast<int>(reinterpret_cast<std::intptr_t>(own)) : -1;
 }
 
-/// Not valid if the descriptor is closed. By default, the UCRT would end the process instead.
+/// The handle of a C library descriptor, or an invalid handle if the descriptor is closed. By default, the
+/// UCRT would end the process for a closed descriptor.
 inline std::intptr_t ask_c_library(int descriptor) noexcept {
 #ifdef _UCRT
   const auto hosts = _set_thread_local_invalid_parameter_handler(
@@ -37,8 +38,9 @@ inline std::intptr_t ask_c_library(int descriptor) noexcept {
 #endif
 }
 
-/// Null if there is none. The standard streams come from the system, since a DLL may have a C library of its
-/// own. In a console program, the C library keeps the system's up to date.
+/// Returns null if there is no handle. The standard streams' handles come from the system, because a DLL may
+/// have its own copy of the C library. In a console program, the C library keeps the system's handles up to
+/// date.
 inline win::handle handle_of(int descriptor) noexcept {
   if (descriptor == standard_output || descriptor == standard_error)
     return win::GetStdHandle(win::std_output_handle - static_cast<win::dword>(descriptor - standard_output));
@@ -49,7 +51,7 @@ inline win::handle handle_of(int descriptor) noexcept {
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
-/// Tells one file from another. Of pipes and consoles, it tells only the kind.
+/// Identifies a file. For pipes and consoles, it holds only the type.
 struct stream_mark {
   win::dword type, volume, index_high, index_low;
 
@@ -66,8 +68,8 @@ struct stream_mark {
   }
 };
 
-/// What descriptor 2 was when this module loaded. A host that closes it may get the number back for its
-/// object file, and nothing of ours may land there.
+/// The file that descriptor 2 referred to when this module loaded. A host that closes standard error may get
+/// the same number for its object file, and our warnings must not be written there.
 inline const stream_mark& original_standard_error() noexcept {
   static bool is_noted = false;
   static stream_mark original;
@@ -83,12 +85,14 @@ inline const stream_mark& original_standard_error() noexcept {
 PHASETRACE_DETAIL_AT_LOAD(1, note_standard_error) { original_standard_error(); }
 #endif
 
-/// Also true while the host redirects the stream and keeps the original to put back, as test frameworks do.
+/// Whether it is safe to write to descriptor 2. That is also so if the host has redirected the stream but
+/// keeps the original open to restore it later, as test frameworks do.
 inline bool standard_error_is_intact() noexcept {
   const stream_mark now = stream_mark::of(standard_error);
   if (now.type != win::file_type_disk || now == original_standard_error())
     return true;
-  // A new descriptor is the lowest that is free. A debug C library asserts when it is asked for a closed one.
+  // Open a descriptor to learn the lowest free number, and search only below it. A debug C library asserts if
+  // it is asked about a closed descriptor.
   const win::handle nothing = win::CreateFileW(L"NUL", win::generic_read, win::file_share_all, nullptr,
                                                win::open_existing, 0, nullptr);
   int descriptor = is_valid(nothing) ? _open_osfhandle(reinterpret_cast<std::intptr_t>(nothing), 0) : -1;
@@ -121,7 +125,8 @@ inline win::dword piece_of(std::size_t size) noexcept {
 
 inline win::overlapped at_offset(std::uint64_t offset) noexcept { return {{}, {}, offset, nullptr}; }
 
-/// Append mode is the C library's doing, and the handle does not show it. So a file is written at its end.
+/// The C library implements append mode itself, and the handle does not show it. So a file is always written
+/// at its end.
 inline int write_all(int descriptor, std::string_view bytes) noexcept {
   const win::handle target = handle_of(descriptor);
   win::dword mode = 0;

@@ -74,7 +74,7 @@ inline file_facts facts_about(int descriptor) noexcept {
           found.written.steps() / 10'000'000 - 11'644'473'600};
 }
 
-/// It asks for no access, so no other program's use of the file is in its way.
+/// Opens the file with no access rights, so that no other program's sharing mode can refuse the open.
 inline file open_to_ask(const wide_path& path) noexcept {
   return open_file(path, 0, win::open_existing, win::file_flag_backup_semantics);
 }
@@ -136,10 +136,10 @@ inline mapping file::map(std::uint64_t offset, std::size_t size) const noexcept 
   return pages == nullptr ? mapping{} : mapping{pages, lead + size, static_cast<char*>(pages) + lead};
 }
 
-/// A lock keeps readers out of its bytes, so it is on one that no file reaches.
+/// On Windows a lock blocks reads of the locked bytes, so lock one byte far beyond the end of any file.
 inline constexpr std::uint64_t locked_byte = std::uint64_t{1} << 62U;
 
-/// Here the holder is a handle of its own.
+/// On Windows, `holder` is a second handle to the file.
 inline life_lock file::lock_for_life() const noexcept {
   const win::handle own = win::ReOpenFile(handle_of(descriptor_), win::generic_read, win::file_share_all, 0);
   if (!is_valid(own))
@@ -159,7 +159,8 @@ inline void life_lock::release() noexcept {
   win::CloseHandle(std::exchange(holder, nullptr));
 }
 
-/// Readers try a shared lock, so that none is taken for the writer by another.
+/// Readers test with a shared lock, so that one reader's test does not look like the writer to another
+/// reader.
 inline bool file::is_locked() const noexcept {
   if (win::LockFileEx(handle_of(descriptor_), win::lockfile_fail_immediately, 0, 1, 0,
                       at_offset(locked_byte)) == 0)

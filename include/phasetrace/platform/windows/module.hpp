@@ -16,8 +16,9 @@ inline undisturbed::~undisturbed() {
   win::SetLastError(static_cast<win::dword>(other_state_));
 }
 
-/// Functions that some systems lack, or that would need a linker flag or a type of <windows.h>. Any may be
-/// null. They are looked up at load: that takes the loader's lock, whose holder may be waiting for ours.
+/// Functions that some systems lack, or that would need a linker flag or a type from <windows.h>. Any may be
+/// null. They are looked up when the module loads, because a later lookup could deadlock: it takes the
+/// loader's lock, whose holder may be waiting for one of our locks.
 struct module_start {
   /// Windows does not say which thread is the main one. This is the thread that loaded the module.
   win::dword first_thread;
@@ -48,7 +49,7 @@ inline const module_start& at_module_start() noexcept {
   return noted;
 }
 
-#ifndef PHASETRACE_DISABLE // Such a file must have nothing of ours in its object code.
+#ifndef PHASETRACE_DISABLE // With PHASETRACE_DISABLE, no code of ours may be emitted.
 PHASETRACE_DETAIL_AT_LOAD(1, note_module_start) { at_module_start(); }
 #endif
 

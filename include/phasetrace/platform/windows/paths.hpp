@@ -19,7 +19,8 @@ public:
       error_ = given == nullptr ? ENOMEM : path.empty() ? ENOENT : ENAMETOOLONG;
       return;
     }
-    // The full path goes behind the given one, with room before it for a prefix.
+    // The buffer's first half holds the given path. The full path goes in the second half, which leaves room
+    // before it for a prefix.
     constexpr win::dword half = wide_buffer::capacity / 2;
     wchar_t* full = given + half;
     const win::dword size = win::MultiByteToWideChar(win::cp_utf8, win::mb_err_invalid_chars, path.data(),
@@ -45,14 +46,14 @@ public:
   /// Such as NUL, or a named pipe.
   bool is_device() const noexcept { return has_prefix(L'.'); }
 
-  /// Returns 0, or the errno value for a call that took this path and returned false.
+  /// Calls `call(path)`. Returns 0 if the call returns true, and otherwise an errno value.
   template <class Call>
   int pass_to(Call call) const noexcept {
     return error_ != 0 ? error_ : call(text_) != 0 ? 0 : last_error();
   }
 
 private:
-  /// What CreateDirectoryW takes.
+  /// The longest path that CreateDirectoryW accepts without a prefix.
   static constexpr std::size_t longest_without_prefix = 248;
 
   bool has_prefix(wchar_t kind) const noexcept {
@@ -89,7 +90,7 @@ inline void make_file_name_valid(char* name, std::size_t size) noexcept {
     if (std::string_view{"<>:\"/\\|?*"}.find(*each) != std::string_view::npos ||
         static_cast<unsigned char>(*each) < ' ')
       *each = '_';
-  // aux.c is a device, whatever follows the dot.
+  // A name such as aux.c means a device, whatever follows the dot.
   const std::string_view stem =
       std::string_view{name, size}.substr(0, std::string_view{name, size}.find('.'));
   const bool is_numbered = stem.size() == 4 && is_digit(stem[3]);
@@ -100,7 +101,8 @@ inline void make_file_name_valid(char* name, std::size_t size) noexcept {
 
 inline void remove_file(path_view path) noexcept { wide_path{path.text}.pass_to(win::DeleteFileW); }
 
-/// It fails while a reader has the target open, or a virus scanner the source. So it tries for a moment.
+/// A move fails while a reader has the target open, or a virus scanner has the source open. So retry for a
+/// short while.
 inline int move_file(path_view from, path_view to, win::dword flags) noexcept {
   constexpr unsigned attempts = 40;
   const wide_path source{from.text}, target{to.text};
@@ -124,7 +126,8 @@ inline int create_folders(std::string_view path) noexcept {
   if (folder.is_cut())
     return ENAMETOOLONG;
   int error = 0;
-  // The first few may be a drive, a server or a share, which cannot be created or even looked at.
+  // The first components may be a drive, a server or a share, which cannot be created or even examined. So do
+  // not stop at an error.
   for (std::size_t end = 0;
        end != std::string_view::npos && facts_about(path_text{path}).kind != file_kind::folder;) {
     end = path.find_first_of(path_separators, end + 1);
@@ -134,7 +137,7 @@ inline int create_folders(std::string_view path) noexcept {
     const file_kind found = facts_about(folder).kind;
     if (found == file_kind::regular)
       return ENOTDIR;
-    // The first failure under the last folder that exists is the cause of the rest.
+    // Report the first failure below the deepest folder that exists, because it caused the later failures.
     error = found == file_kind::folder ? 0 : error != 0 ? error : failed;
   }
   return error;

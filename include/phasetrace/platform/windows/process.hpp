@@ -35,7 +35,9 @@ inline bool around_fork(void (* /*before*/)(), void (* /*in_parent*/)(), void (*
 }
 inline void at_exit_with_status(void (* /*note*/)(int, void*)) noexcept {}
 
-/// A copy that lasts for good, with a zero after it. Equal texts share one. Empty when there is no memory.
+/// Returns a null-terminated copy of `text` that is never freed, or an empty text when there is no memory.
+/// Equal texts share a copy. The copies form a lock-free list: the compare-and-swap that pushes a copy pairs
+/// with the acquire load of `first`. A race costs a duplicate copy.
 inline std::string_view keep_for_good(std::string_view text) noexcept {
   struct kept_text {
     kept_text* next;
@@ -149,7 +151,8 @@ inline fixed_text<31> utc_time_now() noexcept {
           "Z"};
 }
 
-/// They only have to differ. The system's generator is in a DLL that may not be loaded while another loads.
+/// The bits only have to be unique. The system's random generator is in another DLL, which must not be loaded
+/// while this module is itself being loaded.
 inline std::uint64_t random_bits() noexcept {
   static std::uint64_t calls = 0;
   return hash_pair(hash_pair(static_cast<std::uint64_t>(wall_ns()), read_counter()),

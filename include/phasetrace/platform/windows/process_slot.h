@@ -15,8 +15,8 @@ namespace phasetrace_detail_windows {
 #endif
 PHASETRACE_DETAIL_BEGIN_C
 
-/// Another process can open the page too. So an address from there counts only if it is that of a private
-/// allocation which starts as a block does.
+/// Another process can open the page too, so an address in it is not trusted. Accept it only if it is the
+/// start of a private, writable allocation that has the block's mark.
 PHASETRACE_DETAIL_LINKING int PHASETRACE_DETAIL_VERSIONED(phasetrace_detail_is_block_)(void* address,
                                                                                        uint32_t mark) {
   struct phasetrace_detail_region region;
@@ -26,8 +26,9 @@ PHASETRACE_DETAIL_LINKING int PHASETRACE_DETAIL_VERSIONED(phasetrace_detail_is_b
          region.protection == phasetrace_detail_page_readwrite && ((uint32_t*)address)[1] == mark;
 }
 
-/// Returns the block that the process's modules agree on, which is `own` if it is the first. Otherwise, as in
-/// a sandbox that refuses named objects, null. Sets `*met_other_version` only if it returns `own`.
+/// Returns the block that the process's modules agree on, which is `own` if this is the first call. Returns
+/// null if the page cannot be used, as in a sandbox that refuses named objects. Sets `*met_other_version`
+/// only if it returns `own`.
 PHASETRACE_DETAIL_LINKING void*
 PHASETRACE_DETAIL_VERSIONED(phasetrace_detail_elect_)(void* own, uint32_t mark, int* met_other_version) {
   enum { slot_count = 512, own_slot = PHASETRACE_DETAIL_STATE_VERSION % slot_count };
@@ -46,7 +47,7 @@ PHASETRACE_DETAIL_VERSIONED(phasetrace_detail_elect_)(void* own, uint32_t mark, 
       *met_other_version |= slot != own_slot && PHASETRACE_DETAIL_LOAD(slots[slot]) != 0;
     UnmapViewOfFile(slots);
     if (!found)
-      return own; // The handle stays open, and keeps the name.
+      return own; // Leave the handle open, so that the named page continues to exist.
   }
   if (page)
     CloseHandle(page);

@@ -1,4 +1,5 @@
-// programs.hpp on Windows. It runs no program: the only ones are the symbolizers, for samples from Linux.
+// programs.hpp on Windows. It never runs a program: the analysis runs only symbolizers, which are for samples
+// from Linux.
 #pragma once
 
 #include <phasetrace/platform/programs.hpp>
@@ -24,7 +25,7 @@ inline terminal_size size_of_terminal(int descriptor) noexcept {
           static_cast<std::size_t>(screen.bottom - screen.top) + 1};
 }
 
-/// The C library has none here.
+/// The C library on Windows has no `regcomp`.
 struct regular_expression {
   std::regex compiled;
 };
@@ -33,7 +34,7 @@ inline regular_expression* compile_expression([[maybe_unused]] const char* text,
                                               fixed_text<127>& reason) noexcept {
 #ifdef __cpp_exceptions
   auto syntax = std::regex::extended | std::regex::nosubs;
-#ifdef __GLIBCXX__ // Its usual search recurses for each character, and a thread's stack is small.
+#ifdef __GLIBCXX__ // Its default matcher recurses for each character, and stacks are small.
   syntax |= std::regex_constants::__polynomial;
 #endif
   try {

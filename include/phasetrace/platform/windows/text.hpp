@@ -75,7 +75,8 @@ void to_utf8(std::wstring_view wide, fixed_text<Capacity>& text) noexcept {
   text.resize(to_utf8(wide, text.data(), Capacity));
 }
 
-/// Windows takes either separator. Paths that the library gives out have the one that every reader knows.
+/// Windows accepts either separator. The library's own paths use forward slashes, which readers on every
+/// system understand.
 inline void use_forward_slashes(char* path, std::size_t size) noexcept {
   for (char* each = path; each != path + size; ++each)
     *each = *each == '\\' ? '/' : *each;
@@ -95,7 +96,7 @@ public:
   /// Null when there is no memory. It starts as zeros.
   wchar_t* data() const noexcept { return units_; }
 
-  /// Valid until the next call. `data()` is not null.
+  /// The result is valid until the next call. `data()` must not be null.
   std::string_view as_utf8(std::wstring_view wide) const noexcept {
     char* bytes = reinterpret_cast<char*>(units_ + capacity);
     return {bytes, to_utf8(wide.substr(0, capacity), bytes, std::size_t{3} * capacity)};

@@ -46,8 +46,8 @@ inline void ask_processor(int (&answer)[4], unsigned leaf) noexcept {
 }
 #endif
 
-/// Whether the processor says that its counter has a constant rate, and Windows agrees. Where the cores are
-/// not in step, Windows reads a timer of the board instead, which its rate gives away.
+/// True if the processor reports an invariant TSC, and Windows uses it too. If the cores are not
+/// synchronized, Windows uses a timer on the motherboard instead, which is recognized by its frequency.
 inline bool counter_is_trusted() noexcept {
   constexpr std::int64_t acpi_timer = 3'579'545, event_timer = 14'318'180;
   win::large_integer rate{};
@@ -105,7 +105,8 @@ inline std::int64_t peak_memory_meter::bytes() noexcept {
   return static_cast<std::int64_t>(used.peak_working_set);
 }
 
-/// Threads and processes draw their ids from one table, so no thread has that of its process.
+/// Reports the process id for the main thread, as on Linux. Windows takes thread ids and process ids from one
+/// table, so no other thread has that id.
 inline std::uint32_t thread_id() noexcept {
   const win::dword own = win::GetCurrentThreadId();
   return own == at_module_start().first_thread ? win::GetCurrentProcessId() : own;
@@ -139,8 +140,8 @@ struct thread_slots {
   static inline void (*at_thread_exit[capacity])(void*) = {};
   PHASETRACE_DETAIL_THREAD_VARIABLE(slots) static inline void* values[capacity] = {};
 
-  /// The loader calls this, under its lock. As on POSIX there are four rounds, since one slot's function may
-  /// set another slot.
+  /// The loader calls this, with its lock held. As on POSIX there are four rounds, because one slot's
+  /// destructor may set another slot.
   static void notice(void* /*module*/, win::dword reason, void* /*reserved*/) noexcept {
     for (std::size_t turn = 0; turn < 4 * capacity && reason == win::dll_thread_detach; ++turn) {
       const std::size_t at = turn % capacity;
@@ -152,7 +153,8 @@ struct thread_slots {
   }
 };
 
-// The loader calls the pointers in .CRT$XL*, by name. Those that destroy `thread_local` objects come earlier.
+// The loader calls the pointers in the sections .CRT$XL*, in order of section name. The callbacks that
+// destroy `thread_local` objects come before this callback.
 #ifndef PHASETRACE_DISABLE
 using loader_callback = void (*)(void*, win::dword, void*);
 #ifdef PHASETRACE_DETAIL_MSVC
@@ -166,7 +168,7 @@ __attribute__((section(".CRT$XLY"), used)) static const loader_callback notice_t
 #endif
 #endif
 
-/// The key is one more than the index, so that a slot which was never created holds null.
+/// The key is the index plus one, so that `get` returns null for a slot that was never created.
 inline bool thread_slot::create(void (*at_thread_exit)(void*)) noexcept {
   const std::uint64_t number = increment(thread_slots::count);
   if (number > thread_slots::capacity)
@@ -188,7 +190,8 @@ inline bool prepare_to_fence_all_threads() noexcept { return true; }
 
 inline bool fence_all_threads() noexcept {
   win::FlushProcessWriteBuffers();
-  // Under Wine that call may do nothing. Freeing a page that was written interrupts the other cores too.
+  // Under Wine that call may do nothing. Freeing a dirty page forces a TLB shootdown, which also interrupts
+  // the other cores.
   if (void* page = allocate_pages(1)) {
     *static_cast<volatile char*>(page) = 1;
     free_pages(page, 1);
@@ -196,7 +199,7 @@ inline bool fence_all_threads() noexcept {
   return true;
 }
 
-// No handler interrupts a thread here: that for Ctrl-C has a thread of its own.
+// No handler interrupts a thread on Windows: the Ctrl-C handler runs on its own thread.
 inline signals_held::signals_held() noexcept {} // NOLINT(modernize-use-equals-default)
 inline signals_held::~signals_held() {}         // NOLINT(modernize-use-equals-default)
 inline bool may_be_in_signal_handler() noexcept { return false; }
