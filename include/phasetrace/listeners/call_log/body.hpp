@@ -14,13 +14,14 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// One per PHASETRACE_TRACE in the source, and per instance of its function.
+/// One for each PHASETRACE_TRACE in the source, and for each instantiation of the enclosing function.
 struct body_site {
   const char* signature;
   const char* categories;
   /// The macro's arguments as they were written. If there are categories, they come first.
   const char* expressions;
-  /// The function's name, worked out at its first traced call and kept for good.
+  /// The function's name, which is parsed at its first traced call and never freed. The compare-exchange in
+  /// `find_name` pairs with the acquire load in `name`. If threads race, the loser frees its copy.
   std::atomic<phase_site*> named{nullptr};
 
   /// Null when there is no memory.
@@ -50,10 +51,11 @@ private:
   }
 };
 
-/// A body's call while somebody listens.
+/// The state of one call of a traced function body. It exists only while somebody is listening.
 class open_body {
 public:
-  /// Stays unwritten while nobody does.
+  /// Storage for an `open_body` in the traced function's frame. It is left uninitialized while nobody is
+  /// listening.
   struct room;
 
   /// Null when there is no memory. If the call is shown, one of the `enter` functions must follow.
@@ -128,14 +130,15 @@ PHASETRACE_DETAIL_OUT_OF_LINE inline open_body* open_body::open(room& into, body
   return name != nullptr ? new (into.bytes) open_body{site, *name} : nullptr;
 }
 
-/// Taking the address of a variable would keep it out of a register while tracing is off too, so numbers and
-/// pointers are shown from a copy.
+/// Scalars are formatted from a copy. Taking the address of the user's variable would keep that variable out
+/// of a register, even while tracing is off.
 template <class Value>
 using copy_if_scalar =
     std::conditional_t<std::is_scalar_v<Value> && !std::is_volatile_v<Value>, Value, const Value&>;
 
-/// The guard. All of it is inlined and its address goes nowhere, so the compiler can keep it in a register,
-/// or give a function that nobody listens to a path with no further test.
+/// The guard that PHASETRACE_TRACE declares. Every member is inlined and the guard's address never escapes.
+/// So the compiler can keep it in a register, or give the function a path with no further tests for when
+/// nobody is listening.
 class traced_body {
 public:
   traced_body() noexcept = default;

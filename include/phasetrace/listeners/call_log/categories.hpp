@@ -19,7 +19,8 @@ categories(const Text&) -> categories<Text>;
 
 namespace detail {
 
-/// A site with no category has one with an empty name, which only `*` matches. The rule `1` stands for `*`.
+/// A site with no category counts as having one category with an empty name, which only `*` matches. The rule
+/// `1` means `*`.
 PHASETRACE_DETAIL_OUT_OF_LINE inline bool rules_choose(std::string_view rules,
                                                        std::string_view site_categories) noexcept {
   return filter_chooses(rules, [site_categories](const filter_rule& rule) {
@@ -34,7 +35,8 @@ PHASETRACE_DETAIL_OUT_OF_LINE inline bool rules_choose(std::string_view rules,
   });
 }
 
-/// A blank, a `;` or an `=` in a rule, or a bare number, is more likely a slip than a category.
+/// Rejects a rule that contains a blank, a `;`, an `=` or a quote, or that is a bare number other than 1.
+/// Such a rule is more likely a mistake than a category.
 inline bool are_valid_rules(std::string_view rules) noexcept {
   bool has_rule = false;
   for (filter_rule rule{}; rule.take(rules); has_rule = true) {

@@ -1,4 +1,4 @@
-// A value with its type erased, and a formatter that cannot break the call.
+// A type-erased reference to a value, and a formatter whose exceptions never reach the traced call.
 #pragma once
 
 #include <phasetrace/abi/link.hpp>
@@ -25,7 +25,7 @@ struct erased_value {
 
 inline constexpr std::string_view formatter_threw_text = "<formatter threw>";
 
-/// Only while somebody listens.
+/// Call only while somebody is listening, so that the bus exists.
 PHASETRACE_DETAIL_OUT_OF_LINE inline void count_formatter_that_threw() noexcept {
   const dispatch_table& bus = *dispatcher_if_any();
   if (bus.drop_count(to_raw(drop_reason::formatter_threw)) == 0)
@@ -33,7 +33,7 @@ PHASETRACE_DETAIL_OUT_OF_LINE inline void count_formatter_that_threw() noexcept 
   bus.drop(to_raw(drop_reason::formatter_threw));
 }
 
-/// Stands for a value that cannot be looked at, and is shown as the name of its type.
+/// A placeholder for a value that cannot be examined. The log shows the name of its type.
 template <class Value>
 struct name_only {
   static void format(trace_writer& out, name_only /*shown*/) noexcept { write_type_name<Value>(out); }

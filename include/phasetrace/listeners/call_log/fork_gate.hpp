@@ -1,4 +1,4 @@
-// Keeping `fork` from copying a logger while one of our lines holds its sinks' locks.
+// Keeping `fork` from copying a logger while one of our threads holds the locks of its sinks.
 #pragma once
 
 #include <phasetrace/platform/compiler.hpp>
@@ -10,21 +10,24 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Any number of threads may be inside. A `fork` closes the gate and waits for them to leave, though not for
-/// long: a sink may be stuck, or be waiting for the thread that forks. The child then finds the gate shut for
-/// good, since the locks may never be released there.
+/// A gate that any number of logging threads may be inside at once. Before a `fork`, the gate closes and
+/// waits for those threads to leave. It waits only a second, because a sink may be stuck, or be waiting for
+/// the thread that forks. If the wait times out, the child's gate stays shut for good, because the sink's
+/// locks may never be released in the child.
 ///
-/// Each side announces itself and then looks for the other, with sequential consistency, so one sees the
-/// other.
+///     a thread that logs:   ++inside;  enter only if forks == 0;
+///     a thread that forks:  ++forks;   wait until inside == 0;
+///
+/// All four operations are sequentially consistent, so at least one thread sees the other's increment.
 class PHASETRACE_DETAIL_PER_MODULE fork_gate {
 public:
-  /// Call before the first passage, from a module that is pinned.
+  /// Call before the first `passage`, from a module that is pinned.
   static void install() noexcept {
     if (!is_installed.exchange(true))
       os::around_fork(close, open_in_parent, open_in_child);
   }
 
-  /// Inside to the end of its scope, if `is_let_in()`. Passages of one thread do not nest.
+  /// Enters the gate until the end of the scope, if `is_let_in()`. A thread must not nest passages.
   class passage {
   public:
     passage() noexcept {
@@ -59,7 +62,7 @@ private:
     return is_inside;
   }
 
-  /// A sink may itself fork.
+  /// This thread's own part of `inside`. It is 1 if a sink is calling `fork`.
   static unsigned own_share() noexcept { return is_inside ? 1 : 0; }
 
   static void close() noexcept {

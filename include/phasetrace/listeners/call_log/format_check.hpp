@@ -1,4 +1,5 @@
-// Checking a format before fmt sees it. Built without exceptions, fmt ends the program over a bad one.
+// Validating a format string before fmt sees it. In a build without exceptions, fmt ends the program on an
+// invalid format.
 #pragma once
 
 #include <phasetrace/support/parse.hpp>
@@ -11,14 +12,14 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// What a format may ask of one argument.
+/// The format specifications that are valid for one argument.
 struct field_rules {
-  /// Its presentation letters.
+  /// The valid presentation types.
   std::string_view types = "s";
   bool takes_sign = false, takes_zeros = false, takes_precision = true;
-  /// Whether it can be another field's width or precision.
+  /// Whether the argument can be another field's width or precision.
   bool is_width = false;
-  /// Its type has a formatter of its own, which alone knows what it takes.
+  /// The argument's type has its own formatter, so any specification is accepted here.
   bool is_open = false;
 };
 
@@ -40,7 +41,8 @@ field_rules rules_for([[maybe_unused]] const Value& value) noexcept {
     return {"", false, false, false, false, true};
 }
 
-/// It passes only what every supported fmt takes, and so refuses a few rare forms that one of them would.
+/// Accepts only formats that every supported version of fmt accepts. So it rejects a few rare forms that some
+/// versions allow.
 class format_check {
 public:
   format_check(std::string_view format, std::initializer_list<field_rules> arguments) noexcept
@@ -68,7 +70,8 @@ private:
     return found;
   }
 
-  /// Negative if there is none. It stops early in a huge one, whose other digits then fail the check.
+  /// Returns -1 if there is no number. It stops early in a huge number, whose remaining digits then fail the
+  /// check.
   int take_number() noexcept {
     if (take_one_of("0"))
       return 0;
@@ -90,7 +93,7 @@ private:
     return rules != nullptr && (!take_one_of(":") || take_specification(*rules)) && take_one_of("}");
   }
 
-  /// After its `{`.
+  /// Call after the nested field's `{`.
   bool take_nested_width() noexcept {
     const field_rules* rules = take_argument();
     return rules != nullptr && rules->is_width && take_one_of("}");

@@ -45,7 +45,8 @@ constexpr bool goes_to_fmt() noexcept {
 inline field_rules rules_for(fmt::string_view /*text*/) noexcept { return {}; }
 inline field_rules rules_for(const shown_argument& /*text*/) noexcept { return {}; }
 
-/// Fills in the note, and says whether it is shown. With no categories it takes those of the call around it.
+/// Fills in the note's depth and categories, and returns whether the note is shown. A note with no categories
+/// takes the categories of the enclosing call.
 inline bool place_note(raw_call& note, std::string_view own_categories) noexcept {
   const tracer& state = hosted_tracer::of_process();
   tracing_thread& thread = *state.this_thread();

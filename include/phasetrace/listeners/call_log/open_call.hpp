@@ -38,7 +38,8 @@ PHASETRACE_DETAIL_OUT_OF_LINE inline void send_step(raw_call& message) noexcept 
   publish(listener_kind::call, message.head);
 }
 
-/// Tells the listeners of a step. If one asks for the text, `write(text_buffer&)` gives it.
+/// Publishes a step of a call. `write(text_buffer&)` formats the step's text, and is called only if a
+/// listener asks for that text.
 template <class Write>
 void publish_step(raw_call& message, Write write) noexcept {
   struct on_demand {
@@ -57,7 +58,8 @@ void publish_step(raw_call& message, Write write) noexcept {
   message.source = nullptr;
 }
 
-/// `names` has a zero after each name. An argument whose name is empty or missing is shown without one.
+/// Each name in `names` is followed by a zero byte. An argument whose name is empty or missing is shown
+/// without a name.
 inline void append_arguments(text_buffer& into, std::string_view names,
                              std::initializer_list<erased_value> arguments) noexcept {
   const char* separator = "";
@@ -70,11 +72,15 @@ inline void append_arguments(text_buffer& into, std::string_view names,
   }
 }
 
-/// The steps, in order: construction; if it is shown, `enter`; `start`; the work; `stop`; if it is shown,
-/// `leave`; destruction. So the phase and the elapsed time leave out the call's own lines.
+/// Use it in this order, so that the phase and the elapsed time exclude the logging of the call's own lines:
+///
+///     open_call call{name, categories};
+///     if (call.is_shown()) call.enter(...);
+///     call.start(name);  work();  call.stop();
+///     if (call.is_shown()) call.leave(...);
 class open_call {
 public:
-  /// The texts outlive the call.
+  /// Both texts must outlive the call.
   open_call(std::string_view name, std::string_view site_categories) noexcept
       : message_{new_step(name, call_step::enter)} {
     tracer& state = hosted_tracer::of_process();
@@ -119,7 +125,7 @@ public:
       start_ticks_ = clock().now();
   }
 
-  /// May be called again.
+  /// Safe to call more than once.
   void stop() noexcept {
     if (is_shown_ && !std::exchange(has_stopped_, true)) {
       const uncounted_blocks may_calibrate;

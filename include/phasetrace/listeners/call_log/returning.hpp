@@ -1,13 +1,14 @@
-// How PHASETRACE_RETURN sees a result without changing what is returned.
+// How PHASETRACE_RETURN logs a result without changing what is returned.
 //
-// It holds two `return` statements, of which `if constexpr` keeps one:
+// The macro contains two `return` statements, and `if constexpr` keeps one of them:
 //
-//   as written   for a lone name or number, which can be read twice, and which as a local variable must be
-//                moved; and for a result that cannot pass through a function: void, or an immovable object
-//   handed on    for any other expression, which is evaluated once and passes through the comma operator
-//   below
+// - The expression is returned *as written* if it is a single name or number. Such an expression is safe to
+//   evaluate twice, and a local variable must be returned by name so that it is moved. The same goes for a
+//   result that cannot pass through a function: void, or an immovable object.
+// - Any other expression is evaluated once, and passes through the overloaded comma operator below.
 //
-// Outside a template the other statement must compile too, so `result_tap::get` gives it something that does.
+// Outside a template, the discarded statement must compile too. `result_tap::get` returns an `any_result` for
+// that purpose.
 #pragma once
 
 #include <phasetrace/listeners/call_log/body.hpp>
@@ -24,8 +25,9 @@ constexpr bool is_one_word(std::string_view expression) noexcept {
          token_size(expression) == expression.size();
 }
 
-/// Converts to any result type, in a statement that is discarded. The qualifiers rank the conversions below a
-/// constructor that takes anything, and a value above a reference.
+/// Converts to any return type. It is used only in the discarded statement, and never runs. The cv-qualifiers
+/// make overload resolution prefer a constructor that takes anything to these conversions, and the conversion
+/// to a value to the conversion to a reference.
 struct any_result {
   template <class Result>
   operator Result() const {
@@ -39,8 +41,8 @@ struct any_result {
 
 inline namespace PHASETRACE_DETAIL_EXCEPTION_MODE {
 
-/// `Expression` is `decltype((expression))`. Use it as `(expression, result_tap{body}).get()`: the comma
-/// operator is the only function that an expression of type void can be written beside.
+/// `Expression` is `decltype((expression))`. Use it as `(expression, result_tap{body}).get()`. The comma
+/// operator is used because, unlike a function call, it also compiles when the expression has type void.
 template <class Expression, bool IsOneWord>
 class result_tap {
   using plain = std::remove_reference_t<Expression>;

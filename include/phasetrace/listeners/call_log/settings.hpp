@@ -1,7 +1,7 @@
-// Choosing which traced calls reach listeners, and how much of them.
+// Choosing which traced calls reach listeners, and how much of each call is shown.
 //
-// These hold for the whole process. Any thread may change them at any time: a call that was shown beginning
-// is shown ending, and no other. They have no bearing on what a session records.
+// These settings apply to the whole process, and any thread may change them at any time. A call's end is
+// shown exactly if its beginning was shown. The settings do not affect what a session records.
 #pragma once
 
 #include <phasetrace/listeners/call_log/categories.hpp>
@@ -15,8 +15,8 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 
-/// Takes what PHASETRACE_LOG does: a switch, or rules such as `parser,opt.*,-opt.dce`. At first every call is
-/// chosen. False, with no change, if the text is neither.
+/// Takes the same values as PHASETRACE_LOG: a switch, or rules such as `parser,opt.*,-opt.dce`. By default
+/// every call is chosen. Returns false, and changes nothing, if the text is invalid.
 inline bool set_trace_categories([[maybe_unused]] text_view rules) noexcept {
 #ifdef PHASETRACE_DISABLE
   return true;

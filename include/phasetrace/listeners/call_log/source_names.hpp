@@ -1,4 +1,4 @@
-// Reading the names of a function's arguments out of what the preprocessor gives.
+// Extracting the names of a traced function's arguments from the macro's stringized argument list.
 #pragma once
 
 #include <phasetrace/platform/compiler.hpp>
@@ -31,10 +31,12 @@ PHASETRACE_DETAIL_OUT_OF_LINE inline std::size_t count_expressions(std::string_v
   return count;
 }
 
-/// Appends a name and a zero for each of the `count` values that the expressions in `list` gave. A pack
-/// stands for as many values as the others leave, and names the first.
+/// Appends a name and a zero byte for each of the `count` values that the expressions in `list` produced. A
+/// pack expansion accounts for all the values that the other expressions do not, and only its first value
+/// gets a name.
 inline void append_argument_names(text_buffer& names, std::string_view list, std::size_t count) noexcept {
-  // The count tells `a<b, c>d` from `f<b, c>(d)`, unless a pack makes it say nothing.
+  // `a<b, c>d` is two expressions, and `f<b, c>(d)` is one. The number of values shows which reading is
+  // right, unless there is a pack expansion.
   const bool angles_are_brackets =
       count_expressions(list, false) != count || list.find("...") != std::string_view::npos;
   while (!list.empty() && count != 0) {

@@ -1,7 +1,7 @@
 // The parts of spdlog that the library uses. None of them touches its registry, which is destroyed at exit.
 #pragma once
 
-// spdlog does not find this out for itself, and its headers do not compile without it.
+// spdlog does not detect a build without exceptions, and its headers then need this macro to compile.
 #if !defined(__cpp_exceptions) && !defined(SPDLOG_NO_EXCEPTIONS)
 #define SPDLOG_NO_EXCEPTIONS
 #endif

@@ -33,7 +33,7 @@ inline void append_call(text_buffer& line, const call_event& call, bool shows_el
     append_all(line, {" [", time_text(call.elapsed_ns), "]"});
 }
 
-/// Gives `send(text_buffer&)` the line that `append(text_buffer&)` puts together for `message`.
+/// Builds the line for `message` with `append(text_buffer&)`, and passes it to `send(text_buffer&)`.
 template <class Append, class Send>
 void write_line(const event& message, Append append, Send send) {
   tracing_thread& thread = this_tracing_thread();
@@ -43,19 +43,19 @@ void write_line(const event& message, Append append, Send send) {
   const raised_mark busy{thread.busy_below};
   text_buffer line;
   append(line);
-  // At the end, where it leaves the indentation alone.
+  // The thread's id goes at the end of the line, so that it does not disturb the indentation.
   if (message.thread->id != os::process_id())
     append_all(line, {" [thread ", decimal(message.thread->id), "]"});
   const raised_mark logging{thread.logging_below};
   send(line);
 }
 
-/// It survives a closed pipe, and a `fork` while another thread is writing. It buffers nothing, so the last
-/// line before a crash is there.
+/// Writes one line. It survives a closed pipe, and a `fork` while another thread is writing. It buffers
+/// nothing, so the last line before a crash is not lost.
 ///
-/// A pipe takes a long line in pieces, between which another thread's must not fall. The lock for that does
-/// not hold signals back, since a write may wait for long. A handler may jump out of it, so no wait is
-/// endless.
+/// A pipe accepts a long line in several pieces, so a lock keeps other threads' lines from coming between
+/// them. That lock does not block signals, because a write may wait for a long time. A signal handler may
+/// therefore jump out while the lock is held, so a thread that has waited for two seconds steals the lock.
 inline void send_to_standard_error(text_buffer& line) noexcept {
   constexpr std::int64_t patience_ns = 2'000'000'000;
   static std::uint64_t writer = 0;

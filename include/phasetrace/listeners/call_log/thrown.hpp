@@ -48,7 +48,7 @@ inline void append_thrown(text_buffer& into, const std::exception_ptr& thrown) n
   }
 }
 
-/// Call inside a handler.
+/// Call inside a `catch` block.
 PHASETRACE_DETAIL_OUT_OF_LINE inline void leave_by_exception(open_call& call) noexcept {
   call.leave(call_step::unwind,
              [thrown = std::current_exception()](text_buffer& into) { append_thrown(into, thrown); });

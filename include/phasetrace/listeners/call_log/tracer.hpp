@@ -1,4 +1,4 @@
-// The tracer's settings and each thread's depth, of which a process has one set however many modules trace.
+// The tracer's settings, and each thread's depth. A process has one copy of them, however many modules trace.
 #pragma once
 
 #include <phasetrace/abi/services.hpp>
@@ -12,10 +12,10 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
-/// The characters of a value that the log shows, until `set_trace_value_limit` changes that.
+/// The number of characters of a value that the log shows, until `set_trace_value_limit` changes it.
 inline constexpr std::size_t default_trace_value_limit = 320;
 
-/// As a limit of depth or of characters: none.
+/// Pass this as a limit on depth or on characters to mean no limit.
 inline constexpr std::size_t no_trace_limit = SIZE_MAX;
 
 namespace detail {
@@ -23,11 +23,13 @@ namespace detail {
 using kept_list = phasetrace_abi_kept_list;
 using trace_position = phasetrace_abi_trace_position;
 using tracing_thread = phasetrace_abi_tracing_thread;
-/// A call that races with a change of its settings may follow either value.
+/// The settings are written with release stores and read with acquire loads, which publishes the text that
+/// `rules` points to. A call that races with a change may use either the old or the new setting.
 using tracer = phasetrace_abi_tracer;
 
-/// Every module that traces holds a copy of this, and the first to be used serves them all. Nothing here has
-/// a constructor to run or a destructor, so it works from before `main` until the process is gone.
+/// Every module that traces has a copy of this class, and the first copy to be used serves all modules. No
+/// static member needs a constructor or a destructor to run, so tracing works from before `main` until the
+/// process ends.
 class PHASETRACE_DETAIL_PER_MODULE hosted_tracer {
 public:
   PHASETRACE_DETAIL_OUT_OF_LINE static tracer& of_process() noexcept {
@@ -53,7 +55,9 @@ inline bool chooses(const tracer& state, std::string_view site_categories) noexc
   return current == nullptr || rules_choose(from_raw(current->text), site_categories);
 }
 
-/// Equal texts share a copy, so switching back and forth takes no more memory. Null if there is none.
+/// Returns a copy of `text` that is never freed, or null when there is no memory. Equal texts share a copy,
+/// so switching between settings takes no more memory. The copies form a lock-free list: the compare-and-swap
+/// that pushes a copy pairs with the acquire load of `kept`. A race costs a duplicate copy.
 inline const kept_list* keep(tracer& state, std::string_view text) noexcept {
   const kept_list* first = os::load(state.kept);
   for (const kept_list* each = first; each != nullptr; each = each->next)
@@ -70,8 +74,9 @@ inline const kept_list* keep(tracer& state, std::string_view text) noexcept {
   return added;
 }
 
-/// Raises one of a thread's marks to the end of its scope. The mark is a place on the stack and not a flag,
-/// so that a `longjmp` past the scope does not leave it raised for good.
+/// A re-entrancy guard that sets one of a thread's marks until the end of its scope. The mark is a stack
+/// address and not a flag. So after a `longjmp` past the scope, `is_up` finds that the stack is no longer
+/// deeper than the mark, and clears it.
 class raised_mark {
 public:
   PHASETRACE_DETAIL_HOT explicit raised_mark(std::uintptr_t& mark) noexcept
@@ -89,7 +94,7 @@ public:
 
 private:
   PHASETRACE_DETAIL_OUT_OF_LINE static std::uintptr_t place_below_caller() noexcept {
-    os::compiler_fence(); // Or the compiler may take it for a constant.
+    os::compiler_fence(); // Stops the compiler from treating the result as a constant.
     return PHASETRACE_DETAIL_CALLER_STACK();
   }
 

@@ -1,4 +1,4 @@
-// Finding out, without ever a compile error, in which ways a type can be shown.
+// Type traits that detect, without ever causing a compile error, the ways in which a type can be shown.
 #pragma once
 
 #include <phasetrace/listeners/call_log/writer.hpp>
@@ -23,7 +23,7 @@ constexpr const char* signature_naming() noexcept {
   return PHASETRACE_DETAIL_SIGNATURE;
 }
 
-/// As the compiler spells it, less the keyword that MSVC puts first. Needs no RTTI.
+/// The type's name as the compiler spells it, without the keyword that MSVC puts first. Needs no RTTI.
 template <class Named>
 constexpr std::string_view type_name() noexcept {
   constexpr std::string_view known = "double", model = signature_naming<double>();
@@ -45,8 +45,8 @@ inline constexpr bool is_instance = false;
 template <template <class...> class Template, class... Arguments>
 inline constexpr bool is_instance<Template, Template<Arguments...>> = true;
 
-/// Specialised by an integration whose library has its own way to print. Its members are those of a
-/// `trace_formatter`, but it comes after text, numbers and fmt.
+/// An integration specialises this for types that its library has its own way to print. It has the same
+/// members as `trace_formatter`, but is tried only after text, numbers and fmt.
 template <class Value, class Enable = void>
 struct foreign_formatter {};
 
@@ -76,8 +76,9 @@ inline constexpr bool is_standard = type_name<T>().substr(0, 5) == "std::";
 template <class T>
 using iterator_of = decltype(std::begin(std::declval<const T&>()));
 
-/// Only ranges that can be read twice: showing a stream or a generator would use it up. One whose elements
-/// are of its own type, as a path's are, has no end to its depth.
+/// Accepts only forward ranges, because showing a stream or a generator would consume it. It also rejects a
+/// standard type whose elements have the same type, such as std::filesystem::path, which would recurse
+/// without end.
 template <class T>
 using use_as_range =
     std::enable_if_t<std::is_base_of_v<std::forward_iterator_tag,
@@ -86,8 +87,8 @@ using use_as_range =
                            std::is_same_v<std::decay_t<decltype(*std::declval<iterator_of<T>&>())>, T>),
                      decltype(std::declval<iterator_of<T>&>() != std::end(std::declval<const T&>()))>;
 
-/// A range whose iterator is no more than a range-based `for` needs. A copy of such an iterator is taken to
-/// be a position of its own if it refers to lasting elements.
+/// A range whose iterator has only what a range-based `for` needs, and no category. If dereferencing gives an
+/// lvalue, the iterator is assumed to be multi-pass.
 template <class T>
 using use_as_plain_range =
     std::enable_if_t<std::is_lvalue_reference_v<decltype(*std::declval<iterator_of<T>&>())>,
@@ -112,7 +113,8 @@ inline constexpr bool is_taken_apart =
     is_smart_pointer<T> || is_instance<std::optional, T> || is_instance<std::variant, T> ||
     is_instance<std::reference_wrapper, T> || is_instance<std::tuple, T> || is_instance<std::pair, T>;
 
-/// Old versions of fmt take an enum or a class for the number that it converts to, and a lambda for `true`.
+/// Whether fmt has a real formatter for `T`. `is_formattable` alone is not enough: old versions of fmt format
+/// an enum or a class as the number that it converts to, and a lambda as `true`.
 template <class T>
 constexpr bool fmt_formats() noexcept {
   if constexpr (std::is_default_constructible_v<fmt::formatter<T>> || can<use_format_as, T>)
@@ -121,15 +123,16 @@ constexpr bool fmt_formats() noexcept {
     return false;
 }
 
-/// fmt formats this only where <fmt/ranges.h> is included, and then it formats every range, in full.
+/// A probe for <fmt/ranges.h>. fmt can format this type only if that header is included, and fmt then formats
+/// every range in full.
 template <class Dependent>
 struct any_range {
   const int* begin() const noexcept { return nullptr; }
   const int* end() const noexcept { return nullptr; }
 };
 
-// The operator is called by name, which leaves out the stream's own members: those would take a pointer for
-// its address, and a class or an enum for whatever number it converts to.
+// Calling `operator<<` by name excludes the stream's member operators. Those would print a pointer as its
+// address, and a class or an enum as whatever number it converts to.
 namespace streaming {
 
 struct only_converts {};

@@ -22,7 +22,8 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Lets fmt and streams write to a `trace_writer`, so that what is past the cut is never stored.
+/// Lets fmt and streams write directly to a `trace_writer`, so that text past the length limit is never
+/// stored.
 class writer_adapter final : public std::streambuf {
 public:
   using value_type = char;
@@ -44,8 +45,8 @@ private:
   trace_writer& out_;
 };
 
-/// A template, so that only a file that needs it compiles fmt's whole formatting engine: fmt 9 has that in
-/// its header, and it takes longer than everything else here together.
+/// A template, so that fmt's formatting engine is compiled only in files that need it. fmt 9 has the engine
+/// in its header, and it takes longer to compile than everything else here together.
 template <class Adapter = writer_adapter>
 void write_formatted(trace_writer& out, std::string_view format, fmt::format_args arguments) {
   Adapter adapter{out};
@@ -83,7 +84,7 @@ void write_number(trace_writer& out, Number number) {
 }
 
 #ifdef __cpp_lib_to_chars
-/// The text of fmt's `{}`, from code that the standard library has compiled already.
+/// Gives the same text as fmt's `{}`, using code that is already compiled into the standard library.
 inline void write_number(trace_writer& out, double number) noexcept {
   const double magnitude = number < 0 ? -number : number;
   const bool has_exponent = magnitude >= 1e16 || (magnitude > 0 && magnitude < 1e-4);
@@ -108,7 +109,8 @@ void write_type_name(trace_writer& out) noexcept {
   out.text("<").text(name).text(">");
 }
 
-/// Reads no further than can be shown: a lexer's cursor has a whole file after it.
+/// Reads no further than can be shown, because a pointer such as a lexer's cursor may have a whole file after
+/// it.
 inline void write_c_string(trace_writer& out, const char* text, std::size_t capacity) noexcept {
   const std::size_t most = out.most_bytes() < capacity ? out.most_bytes() : capacity;
   std::size_t size = 0;
@@ -119,8 +121,8 @@ inline void write_c_string(trace_writer& out, const char* text, std::size_t capa
 
 // NOLINTBEGIN(bugprone-branch-clone): it takes the branches that `if constexpr` discards for equal ones.
 
-/// A pointer may dangle, or point at what is yet to be filled in, so it is followed only where the pointee's
-/// author or an integration has asked for that.
+/// A pointer may dangle, or point to uninitialized memory. So a pointer to a class is dereferenced only if
+/// the class's author or an integration has provided a formatter.
 template <class Pointee>
 void write_pointer(trace_writer& out, Pointee* pointer) {
   using plain = std::remove_const_t<Pointee>;
@@ -185,7 +187,7 @@ void write_built_in(trace_writer& out, const Value& value) {
   else if constexpr (std::is_same_v<Value, bool>)
     out.text(value ? "true" : "false");
   else if constexpr (std::is_arithmetic_v<Value>)
-    write_number(out, +value); // The plus makes a number of a byte or a wide character.
+    write_number(out, +value); // Unary plus promotes a byte or a wide character to a number.
   else if constexpr (std::extent_v<Value> != 0 && std::is_same_v<std::remove_extent_t<Value>, char>)
     write_c_string(out, value, std::extent_v<Value>);
   else if constexpr (std::extent_v<Value> != 0)
@@ -200,7 +202,8 @@ void write_built_in(trace_writer& out, const Value& value) {
     write_type_name<Value>(out);
 }
 
-/// By the means that the type's author gave it, or else by its shape.
+/// Uses a formatter or stream operator that the type's author provided. Otherwise shows a range's elements,
+/// an enum's number, or just the type's name.
 template <class Value>
 void write_user_defined(trace_writer& out, const Value& value) {
   if constexpr (fmt_formats<Value>() && !(is_single_pass<Value> && fmt_formats<any_range<Value>>())) {
@@ -222,8 +225,8 @@ void write_user_defined(trace_writer& out, const Value& value) {
   }
 }
 
-/// The standard library's containers and wrappers are taken apart here, whatever fmt could do with them, so
-/// that what is inside can be of any type and only the part shown is visited.
+/// The standard library's containers and wrappers are formatted here, even if fmt could format them. That way
+/// their elements can be of any type, and only the elements that are shown are visited.
 template <class Value>
 void write_class_or_enum(trace_writer& out, const Value& value) {
   if constexpr (is_string_class<Value>) {
@@ -262,7 +265,7 @@ template <class Value>
 void write_value(trace_writer& out, [[maybe_unused]] const Value& value) {
   if constexpr (can<use_trace_formatter, Value>)
     trace_formatter<Value>::format(out, value);
-  else if constexpr (std::is_volatile_v<Value>) // Reading it may have an effect.
+  else if constexpr (std::is_volatile_v<Value>) // Reading it may have a side effect.
     write_type_name<Value>(out);
   else if constexpr (!std::is_class_v<Value> && !std::is_union_v<Value> && !std::is_enum_v<Value>)
     write_built_in(out, value);

@@ -15,10 +15,10 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-// A label is a copy of a wrapper's name, categories and parameter names, with a zero after each.
+// A label is a copy of a wrapper's name, categories and parameter names, each followed by a zero byte.
 
-/// For literals. It is built at compile time and has no destructor, so a wrapper at namespace scope works in
-/// static constructors and destructors too.
+/// The label for string literals. It is built at compile time and has no destructor, so a wrapper at
+/// namespace scope also works during static construction and destruction.
 template <std::size_t Capacity>
 class fixed_label {
 public:
@@ -65,7 +65,8 @@ constexpr auto make_label(const Texts&... texts) {
     return heap_label{text_view{texts}...};
 }
 
-/// A member's object is called `this`, unless there are names enough for it too.
+/// For a pointer to a member, the first argument is called `this`, unless the user gave a name for every
+/// argument.
 PHASETRACE_DETAIL_OUT_OF_LINE inline void
 enter_wrapped(open_call& call, std::string_view names, bool is_member,
               std::initializer_list<erased_value> arguments) noexcept {
@@ -79,7 +80,8 @@ enter_wrapped(open_call& call, std::string_view names, bool is_member,
   });
 }
 
-/// Ends a call's phase while an exception is still in flight, so that listeners can tell that one ended it.
+/// Ends a call's phase during stack unwinding, before the `catch`, so that listeners can tell that an
+/// exception ended the phase.
 struct stopping {
   open_call& call;
   ~stopping() { call.stop(); }
@@ -93,7 +95,8 @@ void leave_with_result(open_call& call, const Result& result) noexcept {
   call.leave_with(&erased);
 }
 
-/// A function of its own, with one variable and one `return`, so that compilers elide the move.
+/// A separate function, with one variable and one `return`, so that compilers apply the named return value
+/// optimisation.
 template <class Result, class Work>
 Result run_and_show_object(open_call& call, Work& work) {
   std::remove_cv_t<Result> result = work();
@@ -113,7 +116,7 @@ Result run_and_show(open_call& call, Work& work) {
   } else if constexpr (std::is_convertible_v<std::remove_cv_t<Result>, Result>) {
     return run_and_show_object<Result>(call, work);
   } else {
-    // An immovable result is built in the caller's variable, out of reach.
+    // An immovable result is constructed directly in the caller's variable, so only its type can be logged.
     struct at_return {
       open_call& call;
       int exceptions;
@@ -155,8 +158,8 @@ call_traced(std::string_view label, Callable&& callable, Arguments&&... argument
 
 } // namespace PHASETRACE_DETAIL_EXCEPTION_MODE
 
-/// Can be called, copied and moved exactly where its callable can. The label is a base so that an empty one
-/// takes no room.
+/// Can be called, copied and moved exactly when its callable can. The label is a base class, so that an empty
+/// label takes no room.
 template <class Callable, class Label>
 class traced_function : private Label {
 public:

@@ -1,4 +1,5 @@
-// Where one value's text goes: escaped to stay on its line, and cut at a limit.
+// The destination for one value's text. It escapes the text so that it stays on one line, and cuts it at a
+// limit.
 #pragma once
 
 #include <phasetrace/platform/compiler.hpp>
@@ -14,8 +15,8 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 class trace_writer;
 
-/// Specialise this to choose how the log shows a type, and pointers to it. It comes before every other way.
-/// `Enable` is for `std::enable_if_t`, to cover a family of classes.
+/// Specialise this to choose how the log shows a type, and pointers to that type. It takes priority over
+/// every other way of showing the type. `Enable` is for `std::enable_if_t`, to cover several classes at once.
 ///
 ///     template <>
 ///     struct phasetrace::trace_formatter<node> {
@@ -29,7 +30,7 @@ template <class Value>
 void write_value(trace_writer& out, const Value& value);
 } // namespace detail
 
-/// Valid only during the call of `trace_formatter::format` that is given it.
+/// Valid only during the call of `trace_formatter::format` that receives it.
 class trace_writer {
 public:
   /// Appends to `into`, and cuts after `limit` characters.
@@ -65,14 +66,14 @@ public:
     });
   }
 
-  /// Writes any value as the log shows it. Once the writer is full this returns at once, so a formatter that
-  /// writes its children with it needs no test of its own, even on a graph with cycles.
+  /// Writes any value as the log would show it. Once the writer is full, this function returns at once. So a
+  /// formatter that writes its children with `value` needs no check of its own, even on a graph with cycles.
   template <class Value>
   trace_writer& value(const Value& shown) {
     return enclosed([&] { detail::write_value(*this, shown); });
   }
 
-  /// Whether the text has been cut. Stop a long loop then, but still write the closing bracket.
+  /// Whether the text has been cut. If so, leave any long loop, but still write the closing bracket.
   bool is_full() const noexcept { return is_full_; }
 
   /// A text of this many bytes is sure to be cut, so there is no need to produce more.
@@ -81,7 +82,8 @@ public:
   }
 
 private:
-  /// If the cut falls inside what `write` writes, and that ends with a bracket or quote, keeps this end.
+  /// Calls `write`. If its output is cut and would have ended with a bracket or a quote, that closing
+  /// character is still appended.
   template <class Write>
   trace_writer& enclosed(Write write) {
     flush_character();
@@ -98,7 +100,7 @@ private:
     return *this;
   }
 
-  // Out of line, like `text`: every file that traces compiles these, and would compile each inlined copy.
+  // Out of line, like `text`, because every file that traces would otherwise compile each inlined copy.
   PHASETRACE_DETAIL_OUT_OF_LINE void put(char byte) noexcept {
     if (!detail::is_continuation(byte))
       flush_character();
@@ -118,7 +120,7 @@ private:
     character_size_ = 0;
   }
 
-  /// One character or one escape, which is never split.
+  /// Appends one character or one escape sequence, which is never split by the cut.
   PHASETRACE_DETAIL_OUT_OF_LINE void put_whole(std::string_view piece) noexcept {
     if (is_full_)
       return;
@@ -131,9 +133,9 @@ private:
   detail::text_buffer& into_;
   std::size_t room_;
   bool is_full_ = false;
-  /// The last character that was not blank, shown or not.
+  /// The last character that was not blank, whether or not it was shown.
   char last_offered_ = '\0';
-  /// The bytes so far of a character that is not yet whole.
+  /// The bytes received so far of an incomplete UTF-8 character.
   char character_[4] = {};
   std::size_t character_size_ = 0;
 };

@@ -1,4 +1,4 @@
-// What a listener is told of a traced call.
+// The message that a listener receives for a traced call.
 #pragma once
 
 #include <phasetrace/abi/receive.hpp>
@@ -19,15 +19,16 @@ enum class call_step : std::uint8_t {
 /// One step of a traced call. Its name is the function's.
 struct call_event : event {
   call_step step = call_step::enter;
-  /// How many of the calls that listeners were told of enclose it on its thread.
+  /// The number of enclosing calls on this thread that were delivered to listeners.
   std::uint32_t depth = 0;
-  /// As the site gave them, with commas between.
+  /// The categories as written at the call site, separated by commas.
   std::string_view categories;
   /// How long the call took, for `leave` and `unwind`.
   std::int64_t elapsed_ns = 0;
 
-  /// By step: the arguments (`a=1, b=2`), the note, the result or the exception. It is one line, and empty if
-  /// there is nothing to show. Values are formatted when a listener first asks, and only once.
+  /// Depending on `step`: the arguments (`a=1, b=2`), the note, the result or the exception. The text is one
+  /// line, and is empty if there is nothing to show. Values are formatted only once, when a listener first
+  /// calls this function.
   std::string_view text() const noexcept {
     return source != nullptr ? detail::from_raw(source->render(source->source)) : std::string_view{};
   }

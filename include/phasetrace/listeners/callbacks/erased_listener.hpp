@@ -1,7 +1,7 @@
 // Turning an object with on_* members into the plain functions that the bus calls.
 //
-// These are compiled in the subscriber's file, so its exceptions are caught even if the dispatcher was built
-// without them.
+// Those functions are compiled in the subscriber's file, so the listener's exceptions are caught even if the
+// dispatcher was built without exceptions.
 #pragma once
 
 #include <phasetrace/format/drops.hpp>
@@ -19,7 +19,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// For each kind: its message, and how to hand that to a listener object.
+/// For each kind: its message type, and the member function of a listener object that receives the message.
 template <listener_kind>
 struct channel;
 
@@ -177,7 +177,7 @@ private:
   static void call_with_times(void* object, const finished_phase& ended) noexcept {
     constexpr bool takes_ends = takes<listener_kind::phase_end, target>,
                    takes_durations = takes<listener_kind::duration, target>;
-    // One call may unsubscribe the listener, and then the next must not start.
+    // The listener may be unsubscribed during one of these calls, and the next call must then not start.
     const auto goes_on = [](bool was_called) {
       return !was_called || dispatcher_if_any()->is_callee_subscribed() != 0;
     };
@@ -198,6 +198,7 @@ private:
   }
 
   Held held_;
+  /// Relaxed: the exchange only chooses which thread prints the warning.
   std::atomic<bool> reported_{false};
 };
 

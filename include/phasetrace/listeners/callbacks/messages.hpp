@@ -12,15 +12,16 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// The thread that a message comes from.
 struct thread_info {
-  /// The system's number for it, as `top` and debuggers show.
+  /// The system's id for the thread, as `top` and debuggers show it.
   std::uint32_t id = 0;
   /// Small, and unique among live threads: a listener can keep per-thread data in an array, with no lock.
   std::uint32_t index = 0;
   /// Changes when another thread inherits the index, and in a forked child. Never 0.
   std::uint64_t serial = 0;
 
-  /// A shortcut to a listener's data for this thread, which any listener may overwrite from its callback.
-  /// `owner` is a random number of the listener's choosing, and becomes 0 when the serial changes.
+  /// A one-entry cache for a listener's data for this thread. Any listener may overwrite it from its
+  /// callback, so store a random number of your own in `owner`, and use `data` only while `owner` still
+  /// matches. `owner` becomes 0 when the serial changes.
   struct shortcut_slot {
     std::uint64_t owner = 0;
     void* data = nullptr;
@@ -37,7 +38,7 @@ struct event {
 /// What durations and time spans share. A finished phase is delivered as both.
 struct timed_event : event {
   bool from_phase = false;
-  /// The phase's subject, if it comes from one.
+  /// The phase's subject, if `from_phase` is true.
   std::string_view subject;
 };
 
@@ -61,7 +62,7 @@ struct drop_event : event {
   drop_reason reason = drop_reason::invalid_time;
 };
 
-/// What a listener object takes through members called on_profiled_phase, on_adoption and on_sample.
+/// The messages that a listener object receives through on_profiled_phase, on_adoption and on_sample.
 namespace experimental {
 using profiled_phase_event = phasetrace_abi_profiled_phase;
 using adoption_event = phasetrace_abi_adoption;

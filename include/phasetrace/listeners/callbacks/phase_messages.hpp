@@ -1,4 +1,4 @@
-// What a phase's listeners are given.
+// The messages that listeners receive for phases.
 #pragma once
 
 #include <phasetrace/listeners/callbacks/messages.hpp>
@@ -9,13 +9,15 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
-/// A phase that has begun. It stays valid on its thread until it ends, or its task is suspended.
+/// A phase that has begun. The object stays valid on the phase's thread until the phase ends or its task is
+/// suspended.
 struct open_phase : event {
-  /// Its own subject, or else the nearest enclosing one.
+  /// The phase's own subject, or else the subject of the nearest enclosing phase that has a subject.
   std::string_view subject;
   /// The size of its own subject; negative if none was given.
   std::int64_t size = -1;
-  /// The phase that it is filed under, which is another thread's if `adopted`. Null for a root.
+  /// The phase that this phase is filed under, or null for a root. If `adopted`, the parent began on another
+  /// thread.
   const open_phase* parent = nullptr;
   /// Unique in the process, and the same at the beginning and the end.
   std::uint64_t id = 0;
@@ -29,7 +31,7 @@ struct open_phase : event {
   /// Raw clock readings cost a listener nothing; the functions below convert them.
   std::uint64_t start_ticks = 0;
   detail::tick_clock clock;
-  /// While its task was suspended. Its elapsed time and its duration leave that out.
+  /// The time for which the phase's task was suspended. `elapsed_ns` and `duration_ns` exclude it.
   std::uint64_t paused_ticks = 0;
 
   /// Nanoseconds since the Unix epoch.

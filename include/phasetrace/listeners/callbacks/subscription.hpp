@@ -18,9 +18,10 @@ struct listener_options {
 
   /// Deliver only messages whose name starts with this.
   std::string_view prefix;
-  /// What `listeners()` calls it.
+  /// The name that `listeners()` reports for this listener.
   std::string_view label;
-  /// Whether a duration or time-span listener is also given finished phases. That turns phases on.
+  /// Whether a listener for durations or time spans also receives finished phases. Like any listener for
+  /// phases, this makes the program time its phases.
   bool include_phases = true;
   /// Fill in `finished_phase::by_exception`. Every phase then costs two more calls into the C++ runtime.
   bool detect_exceptions = false;
@@ -30,7 +31,7 @@ struct listener_options {
 class [[nodiscard]] subscription {
 public:
   subscription() noexcept = default;
-  /// Takes charge of the listener with this id, such as one that was detached.
+  /// Takes ownership of the listener with this id, such as a listener that was detached.
   explicit subscription(std::uint64_t listener_id) noexcept : id_{listener_id} {}
   subscription(subscription&& other) noexcept : id_{std::exchange(other.id_, 0)} {}
   subscription& operator=(subscription&& other) noexcept {
@@ -39,19 +40,23 @@ public:
   }
   ~subscription() { reset(); }
 
-  /// Unsubscribes. Called outside any callback, it returns once the listener is not running on any thread,
-  /// and has been destroyed; so do not hold a lock that the listener takes. Called inside a callback it does
-  /// not wait: no new call starts, and a running listener is destroyed by a later change of subscriptions.
+  /// Unsubscribes the listener.
+  ///
+  /// Outside any callback, this function waits until the listener is not running on any thread, and then
+  /// destroys it. So do not hold a lock that the listener takes. Inside a callback, it does not wait: no new
+  /// call of the listener starts, and if the listener is still running, a later change of subscriptions
+  /// destroys it.
   void reset() noexcept {
     const std::uint64_t id = std::exchange(id_, 0);
     if (const detail::dispatch_table* bus = id != 0 ? detail::dispatcher_if_any() : nullptr)
       bus->unsubscribe(id, INT64_MAX);
   }
 
-  /// Keeps the listener for good, or until `clear_listeners`.
+  /// Leaves the listener subscribed for the rest of the process. `clear_listeners` can still remove a
+  /// callback.
   void detach() noexcept { id_ = 0; }
 
-  /// As in `listeners()`. 0 if it holds none.
+  /// The id that `listeners()` reports. 0 if this subscription holds no listener.
   std::uint64_t id() const noexcept { return id_; }
   explicit operator bool() const noexcept { return id_ != 0; }
 

@@ -1,7 +1,7 @@
-// Showing the bus's plain C messages to this module's listeners as the public C++ types.
+// Converting the bus's plain C messages to the public C++ types, for this module's listeners.
 //
-// Those hold std::string_view, which each C++ library lays out in its own way. So every module has its own
-// copies, made when a listener or `current_phase` needs them.
+// The C++ types hold std::string_view, which each C++ library lays out differently. So every module makes its
+// own copies, called *views* here, when a listener or `current_phase` needs them.
 #pragma once
 
 #include <phasetrace/abi/link.hpp>
@@ -17,12 +17,14 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// What one thread's listeners are shown. Never freed.
+/// The views of one thread's phases. Never freed. Only that thread and its signal handlers use them, so
+/// compiler fences are the only ordering needed: a view's `id` and `revision` are stored last, so a view that
+/// is half filled never looks current.
 class thread_views {
 public:
   thread_info thread;
 
-  /// Null when there is no memory. Call on `sender`.
+  /// Returns null when there is no memory. Call it on the thread `sender`.
   PHASETRACE_DETAIL_PER_MODULE PHASETRACE_DETAIL_HOT static thread_views*
   of(const raw_thread& sender) noexcept {
     static per_thread<thread_views> all;
@@ -30,7 +32,8 @@ public:
     return PHASETRACE_DETAIL_UNLIKELY(own == nullptr) ? take(all, sender) : own;
   }
 
-  /// It stays at its address until the phase ends, and so do its parents. Null when there is no memory.
+  /// Returns the view of `phase`, or null when there is no memory. The view and its parents keep their
+  /// addresses until the phase ends.
   PHASETRACE_DETAIL_HOT finished_phase* show(const raw_phase& phase, const raw_thread& sender) noexcept {
     level* own = PHASETRACE_DETAIL_UNLIKELY(sender.adoptions != 0) ? level_at(sender.adoptions) : &first_;
     if (PHASETRACE_DETAIL_UNLIKELY(own == nullptr))
@@ -44,7 +47,7 @@ public:
   static thread_info info_of(const raw_thread& raw) noexcept { return {raw.id, raw.index, raw.serial, {}}; }
 
 private:
-  /// The bus moves its own copy of the text when a property is replaced.
+  /// A copy of the attributes, which is needed because the bus moves their text when a property is replaced.
   struct attribute_room {
     attribute entries[limits::phase_attributes];
     char text[limits::phase_attribute_text];
@@ -52,15 +55,15 @@ private:
 
   struct phase_view {
     finished_phase phase;
-    /// For a phase of an adopted context.
+    /// The thread that began the phase, if the phase belongs to an adopted context.
     thread_info origin;
     std::uint64_t revision;
-    /// Null until a phase here has had some.
+    /// Null until a phase at this depth has had attributes.
     attribute_room* attributes;
   };
 
-  /// An adopted context or a task brings phases of its own at the depths of the thread's, so each has a
-  /// level. Zeroed.
+  /// An array of views, indexed by depth, in zeroed memory. The phases of an adopted context or a task reuse
+  /// the depths of the thread's own phases, so each open context or task has a separate level.
   struct level {
     level* next;
     alignas(phase_view) char bytes[(limits::depth + 2) * sizeof(phase_view)];
@@ -90,7 +93,7 @@ private:
     return own;
   }
 
-  /// The parent's view lies just before it.
+  /// `view[-1]` is the parent's view.
   PHASETRACE_DETAIL_HOT void fill(phase_view* view, const raw_phase& raw, const raw_thread& sender) noexcept {
     if (PHASETRACE_DETAIL_UNLIKELY(view->revision != sender.revision || raw.head.attributes.count != 0 ||
                                    !view->phase.attributes.empty() ||
@@ -107,7 +110,7 @@ private:
     shown.id = raw.id;
   }
 
-  /// The rest, which mostly holds from one phase at this depth to the next.
+  /// Fills in the members that usually stay the same from one phase at this depth to the next.
   PHASETRACE_DETAIL_OUT_OF_LINE void fill_place(phase_view* view, const raw_phase& raw,
                                                 const raw_thread& sender) noexcept {
     finished_phase& shown = view->phase;
@@ -147,7 +150,7 @@ private:
   level first_;
 };
 
-/// A message's attributes. Those that this module sent are shown as they are.
+/// A message's attributes as C++ types. Attributes that this module sent are used directly, without a copy.
 class attribute_views {
 public:
   explicit attribute_views(const raw_attributes& raw) noexcept
@@ -207,7 +210,7 @@ inline void fill_in(call_event& shown, const raw_message& sent) noexcept {
   shown.elapsed_ns = call.elapsed_ns;
 }
 
-/// Calls `use(const Message&)`, or counts a loss when there is no memory.
+/// Converts the message and calls `use(const Message&)`. Counts a drop instead when there is no memory.
 template <class Message, class Use>
 PHASETRACE_DETAIL_HOT inline void with_view(const raw_message& sent, Use use) noexcept {
   if constexpr (!std::is_base_of_v<event, Message>) {

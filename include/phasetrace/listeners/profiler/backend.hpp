@@ -1,4 +1,4 @@
-// What the profiler asks of whatever takes the samples.
+// The interface between the profiler and a back end.
 #pragma once
 
 #include <phasetrace/listeners/callbacks/messages.hpp>
@@ -11,7 +11,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
-/// Which time the profiler was enabled, and with what.
+/// The settings with which the profiler was enabled, and a tag that identifies this occasion.
 struct profiler_setup {
   profiler_settings settings;
   /// Unique: the time, the pid and the host.
@@ -24,16 +24,16 @@ struct capture {
   /// Counts from 1 in each process.
   std::uint64_t id = 0;
   std::string phase;
-  /// Its own subject, or else the nearest enclosing one.
+  /// The phase's own subject, or else the subject of the nearest enclosing phase that has a subject.
   std::string subject;
   thread_info thread;
-  /// That of its phase: 1 for a root.
+  /// The depth of the captured phase: 1 for a root.
   std::uint32_t depth = 0;
 };
 
-/// `start` and `stop` are called on the capture's thread, so on several threads at once. A capture that is
-/// still open when the profiler is disabled is stopped by the thread that disables it. An exception counts as
-/// a failure.
+/// `start` and `stop` are called on the capture's thread, so they may run on several threads at once. If a
+/// capture is still open when the profiler is disabled, the thread that disables the profiler calls `stop`.
+/// An exception counts as a failure.
 class profiler_backend {
 public:
   virtual ~profiler_backend() = default;

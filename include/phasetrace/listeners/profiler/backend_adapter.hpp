@@ -14,8 +14,8 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 inline namespace PHASETRACE_DETAIL_EXCEPTION_MODE {
 
-/// It is compiled in the file that enables the profiler, so its exceptions are caught whichever module has
-/// the profiler, and however that was built.
+/// This class is compiled in the file that enables the profiler. So the back end's exceptions are caught,
+/// even if the module that provides the profiler was built without exceptions.
 class backend_adapter {
 public:
   explicit backend_adapter(std::shared_ptr<profiler_backend> backend) noexcept

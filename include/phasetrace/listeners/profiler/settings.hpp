@@ -12,9 +12,10 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 struct profiler_settings {
   /// Samples for each second of a thread's CPU time: 1 to 10,000, and 1,000 by default.
   double rate_hz = detail::default_profiler_settings.rate_hz;
-  /// If not 0, a sample every so many CPU cycles instead (100,000 or more), where the hardware counts them.
+  /// If not 0, take a sample every `period_cycles` CPU cycles instead, where the hardware counts cycles. It
+  /// must be at least 100,000.
   std::uint64_t period_cycles = 0;
-  /// A longer stack loses its outer frames. 500 by default.
+  /// The most frames in a sample. A deeper stack loses its outer frames. 500 by default.
   std::size_t max_stack = detail::default_profiler_settings.max_stack;
   /// A capture is sampled for no longer than this. 1,800 by default.
   double max_seconds = detail::default_profiler_settings.max_seconds;
@@ -23,12 +24,12 @@ struct profiler_settings {
   std::string filter;
   /// The chance that a capture is taken: 0 to 1.
   double fraction = 1;
-  /// Every phase counts as a profiled one.
+  /// Treat every phase as a profiled phase.
   bool all_phases = false;
-  /// While a capture is open, every thread of the process is sampled. A thread of the library's looks for
-  /// them.
+  /// While a capture is open, sample every thread of the process. The library starts a thread to find them.
   bool all_threads = false;
-  /// Use CPU timers even where perf events work: for a sandbox that kills a process which asks for those.
+  /// Use CPU timers even where perf events work. This is for a sandbox that kills a process which calls
+  /// `perf_event_open`.
   bool use_timer = false;
   /// Where samples are recorded if no session is running. `phasetrace-data` by default.
   std::string directory{detail::default_sample_folder};
@@ -36,7 +37,7 @@ struct profiler_settings {
 
 namespace detail {
 
-/// The result borrows the text.
+/// The result points into the strings of `given`.
 inline raw_settings to_raw(const profiler_settings& given) noexcept {
   return {sizeof(raw_settings), given.rate_hz,     given.period_cycles,  given.max_stack,
           given.max_seconds,    given.fraction,    to_raw(given.filter), to_raw(given.directory),

@@ -1,4 +1,4 @@
-// The listeners behind a metrics collector: which message goes into which metric.
+// The listeners behind `metrics_collector`, which decide which Prometheus metric each message goes to.
 #pragma once
 
 #include <phasetrace/events.hpp>
@@ -42,7 +42,7 @@ public:
 
   void on_drop(const drop_event& sent) { count_drop(sent.name); }
 
-  /// Families that have no series are left out.
+  /// Prometheus metrics that have no series are left out.
   std::string text() const {
     std::string all;
     for (const metric_family* each : {&events_, &phases_, &phase_metrics_, &durations_, &time_spans_,
@@ -130,7 +130,7 @@ private:
                          0};
 };
 
-/// A type of its own, because the bus tracks phases for any listener that has this member.
+/// A separate type, because the bus times phases for any listener that has the member `on_phase_end`.
 class phase_metrics_aggregator : public metrics_aggregator {
 public:
   using metrics_aggregator::metrics_aggregator;

@@ -1,4 +1,4 @@
-// A table from text to values that only grows, and only so far.
+// An insert-only hash table from text to values, with a limit on its size.
 #pragma once
 
 #include <phasetrace/support/hash.hpp>
@@ -14,6 +14,10 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// Any thread may use it. It takes no lock, so it also works inside the host's allocator and after a `fork`.
+///
+/// An entry is constructed first, and then published in its slot by a release compare-exchange. Slots are
+/// always read with acquire ordering, so a thread that finds an entry sees it fully constructed. If two
+/// threads race for a slot, the loser deletes its entry and examines the winner's.
 template <class Value>
 class bounded_table {
 public:
@@ -34,8 +38,8 @@ public:
       delete slot.load();
   }
 
-  /// The value for `key`, which is made from `setting` if it is new. Once there are `limit` of them, a new
-  /// key gets the value for `other`, which always has room.
+  /// Returns the entry for `key`, and constructs its value from `setting` if it is new. Once there are
+  /// `limit` entries, a new key gets the entry for the key `other`, for which there is always room.
   template <class Setting>
   entry& find_or_add(std::string_view key, std::string_view other, const Setting& setting) {
     for (std::size_t at = hash_bytes(key) % slots_.size();; at = at + 1 == slots_.size() ? 0 : at + 1) {
@@ -53,7 +57,7 @@ public:
     }
   }
 
-  /// By key.
+  /// Sorted by key.
   std::vector<const entry*> entries() const {
     std::vector<const entry*> all;
     for (const std::atomic<entry*>& slot : slots_)
@@ -64,8 +68,9 @@ public:
   }
 
 private:
-  /// Relaxed: of threads that race for the last places, one may be turned away although another then gives
-  /// its place back.
+  /// Reserves room for one entry, or returns false at the limit. `size_` is relaxed because it guards no
+  /// data. Near the limit, a thread may be refused although another thread then loses its race and gives its
+  /// reservation back.
   bool reserve() noexcept {
     std::size_t size = size_.load(std::memory_order_relaxed);
     while (size < limit_ && !size_.compare_exchange_weak(size, size + 1, std::memory_order_relaxed)) {

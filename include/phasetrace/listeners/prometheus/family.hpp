@@ -23,24 +23,27 @@ struct family_description {
   std::string name;
   std::string_view help;
   metric_form form;
-  /// Rising.
+  /// The upper bounds, in ascending order.
   std::vector<double> buckets = {};
-  /// Values are divided by this when they are written. Whole nanoseconds add up with no rounding.
+  /// Values are divided by this only when they are written, so that times can be summed as whole nanoseconds,
+  /// with no rounding.
   double per_unit = 1;
 };
 
-/// Any thread may use it. All is relaxed: a reader may see a value in a bucket just before it is in the sum.
+/// Any thread may use it. The counts and sums are relaxed atomics, because they guard no other data. So a
+/// reader may see a value counted in a bucket but not yet in the sum, or the reverse.
 class metric_family {
 public:
   metric_family(family_description description, std::size_t max_names, std::size_t max_label_sets)
       : about_{std::move(description)}, max_label_sets_{max_label_sets}, names_{max_names} {}
 
-  /// A series has a name and further labels; past their limits, each is replaced by its `other`.
+  /// Identifies a series by a name and further labels. Past its limit, each part is replaced by its `other_`
+  /// form.
   struct key {
     std::string_view name, other_name, labels, other_labels;
   };
 
-  /// False if the value was filed under an `other`.
+  /// Returns false if a limit was reached, so that the value was filed under `(other)`.
   bool add(const key& wanted, double value) {
     auto& named = names_.find_or_add(wanted.name, wanted.other_name, max_label_sets_);
     auto& labelled = named.value.find_or_add(wanted.labels, wanted.other_labels, about_.buckets.size() + 1);
@@ -48,7 +51,7 @@ public:
     return named.key == wanted.name && labelled.key == wanted.labels;
   }
 
-  /// Nothing if it has no series.
+  /// Appends nothing if there are no series.
   void write(std::string& text, std::string_view constant_labels) const {
     std::string samples;
     for (const auto* named : names_.entries())
@@ -66,7 +69,7 @@ private:
   struct series {
     explicit series(std::size_t bucket_count) : counts(bucket_count) {}
 
-    /// Of the values in each bucket alone. The last is for those above every bound.
+    /// The number of values in each bucket; not cumulative. The last element counts values above every bound.
     std::vector<std::atomic<std::uint64_t>> counts;
     std::atomic<double> value{0};
   };

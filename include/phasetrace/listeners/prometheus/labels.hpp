@@ -45,7 +45,7 @@ class label_text {
 public:
   std::string_view view() const noexcept { return {text_.data(), text_.size()}; }
 
-  /// An empty value is left out, since Prometheus takes it for no label.
+  /// An empty value is left out, because Prometheus treats it as a missing label.
   label_text& add(std::string_view name, std::string_view value) {
     if (value.empty())
       return *this;
@@ -80,7 +80,8 @@ private:
 
   void put(std::string_view text) { text_.append(text.data(), text.data() + text.size()); }
 
-  /// Returns the size of the character. The format has no escape for other controls, nor for bad UTF-8.
+  /// Appends the first character of `text`, and returns its size in bytes. The format has no escape for other
+  /// control characters or for invalid UTF-8, so they become U+FFFD.
   std::size_t put_special(std::string_view text) {
     const utf8_character first = decode_utf8(text);
     if (text[0] == '\n')
@@ -112,7 +113,7 @@ public:
   }
 
   std::string_view constant() const noexcept { return constant_.view(); }
-  /// Stands for every combination past the limit.
+  /// The labels that replace every combination past the limit.
   std::string_view other() const noexcept { return other_.view(); }
 
   void add_to(label_text& text, attribute_list attributes, std::string_view subject) const {
@@ -129,7 +130,8 @@ private:
     std::string key, name;
   };
 
-  /// Adds the label's name to `taken`, if it can have one.
+  /// Converts `key` to a label name, and appends that name to `taken`. Warns and returns false if the name is
+  /// empty or already taken.
   static bool claim(const std::string& key, std::vector<std::string>& taken) {
     std::string name = prometheus_name(key);
     if (name == "name" || name == "metric" || name == "le" || name == "quantile")

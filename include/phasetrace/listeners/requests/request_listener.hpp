@@ -1,7 +1,7 @@
 // The one listener that sends each message to its request's log.
 //
-// The bus keeps a request's id with each thread, task and adopted context. A phase is stamped with that id as
-// it begins, and a context passes the stamp on.
+// The bus keeps a request's id with each thread, task and adopted context. Each phase is stamped with that id
+// as it begins, and a context carries its phase's id to the threads that adopt it.
 #pragma once
 
 #include <phasetrace/listeners/requests/open_requests.hpp>
@@ -13,7 +13,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// It lives in fresh pages. Any thread may use it.
+/// Must be created in zeroed pages. Any thread may use it.
 class request_listener {
 public:
   /// Null when there is no memory.
@@ -97,7 +97,8 @@ private:
     }
   }
 
-  /// A span may end on any thread, and its end has only its id.
+  /// A span may end on any thread, and the message for its end has only its id. So remember each open span's
+  /// request.
   void on_span(const raw_phase& span) noexcept {
     std::uint64_t request = current();
     {
@@ -114,7 +115,7 @@ private:
     send(request, span_kind, span.head);
   }
 
-  /// A signal handler's drop may have interrupted this thread inside a log.
+  /// Ignore a drop from a signal handler, which may have interrupted this thread while it was writing a log.
   void on_drop(const raw_reading& sent) noexcept {
     if (sent.head.thread != nullptr &&
         static_cast<drop_reason>(sent.value.as.integer) != drop_reason::in_signal_handler)
@@ -126,8 +127,8 @@ private:
     send(current(), Kind, sent);
   }
 
-  // A request's phase may run another task, or work that was adopted from another request. The request is
-  // told of that as a phase, or the time would pass for its own.
+  // Inside a request's phase, the thread may run another task, or work adopted from another request. The
+  // first request's log gets an `(other work)` phase for that time, which would otherwise count as its own.
 
   void note_running(const raw_phase& phase, std::uint64_t ticks) noexcept {
     running_phases* own = running_.find(*phase.head.thread);
@@ -166,7 +167,7 @@ private:
 
   const dispatch_table* bus_;
   per_thread<running_phases> running_;
-  /// Guards the requests' open spans.
+  /// Guards `spans_` and `span_count_`.
   std::uint32_t span_lock_;
   std::size_t span_count_;
   stamped spans_[4096];

@@ -1,6 +1,7 @@
-// What the bus said about one request, kept as bytes until somebody wants its profile.
+// The bus's messages for one request, kept as bytes until somebody asks for the request's profile.
 //
-// Each entry is a `logged_entry`, and then what `write` puts for its kind. `request_replay` reads them back.
+// Each entry is a `logged_entry`, followed by what `write` appends for that kind of message. `request_replay`
+// reads the entries back.
 #pragma once
 
 #include <phasetrace/abi/receive.hpp>
@@ -16,10 +17,10 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Phases that the program never began. These stand for the ids of their names.
+/// The name ids of synthetic phases, which the program never began.
 enum class made_up : std::uint32_t { other_work = UINT32_MAX - 1, not_recorded = UINT32_MAX - 2 };
 
-/// Its id differs from that of any real phase, such as `real_id`.
+/// The result's id is `~real_id`, which differs from the id of every real phase.
 inline raw_phase made_up_phase(made_up what, std::uint64_t real_id, std::uint64_t ticks) noexcept {
   raw_phase made = blank_phase();
   made.head.name = to_raw(what == made_up::other_work ? "(other work)" : "(not recorded: the log was full)");
@@ -31,7 +32,7 @@ inline raw_phase made_up_phase(made_up what, std::uint64_t real_id, std::uint64_
 
 struct logged_entry {
   listener_kind kind;
-  /// A `logged_thread` follows. Otherwise it is the thread of the entry before.
+  /// If true, a `logged_thread` follows. Otherwise the thread is that of the previous entry.
   bool changes_thread;
 };
 
@@ -40,7 +41,7 @@ struct logged_thread {
   os::thread_name name;
 };
 
-/// Its subject follows. The bus keeps its name for good.
+/// Followed by the subject and the attributes. The name is not copied, because the bus never frees names.
 struct logged_phase {
   raw_text name;
   std::uint64_t id, parent_id, start_ticks, end_ticks, paused_ticks;
@@ -69,20 +70,20 @@ struct logged_move {
   std::uint32_t reason, count;
 };
 
-/// It starts as zeros, and one thread uses it at a time. Its memory is not the host allocator's, which may
-/// itself record.
+/// Must be zero-initialized, and used by one thread at a time. Its memory comes from the kernel, because the
+/// host's allocator may itself call the bus.
 class request_log {
 public:
   static constexpr std::size_t most_bytes = std::size_t{64} << 20U;
 
   std::string_view bytes() const noexcept { return {bytes_, size_}; }
-  /// When it ran out of room, or 0. It takes nothing more from then on, and counts that.
+  /// The time at which the log ran out of room, or 0. From then on, messages are only counted, in `lost()`.
   std::uint64_t full_at() const noexcept { return full_at_; }
   std::uint64_t lost() const noexcept { return lost_; }
 
   bool has_memory() const noexcept { return capacity_ != 0; }
 
-  /// For the next request, which may keep a little of the memory.
+  /// Empties the log for the next request. With `keeps_memory`, a small buffer is kept for reuse.
   void restart(bool keeps_memory) noexcept {
     if (capacity_ > (keeps_memory ? kept_bytes : 0))
       os::free_pages(std::exchange(bytes_, nullptr), std::exchange(capacity_, 0));
@@ -90,7 +91,7 @@ public:
     thread_serial_ = full_at_ = lost_ = last_move_ticks_ = 0;
   }
 
-  /// `now()` gives the ticks.
+  /// `now()` returns the current time in ticks.
   template <class Now>
   void add(listener_kind kind, const raw_message& sent, Now now) noexcept {
     if (full_at_ != 0) {
@@ -149,12 +150,13 @@ private:
     }
   }
 
-  /// The recorder drops a value that is not finite, and must not drop a sum with it.
+  /// The recorder drops a value that is not finite. Merging such a value into a sum would lose the whole sum.
   static bool is_summable(const raw_attribute& added) noexcept {
     return static_cast<value_type>(added.value.type) != value_type::real || is_finite(added.value.as.real);
   }
 
-  /// A count or an `add` in a loop adds to the entry that it has, so it takes no more room.
+  /// Tries to add the amount to a recent entry for the same metric and phase, so that counting in a loop
+  /// takes no more room.
   bool add_to_counter(const raw_metric& sent) noexcept {
     const raw_attribute& added = sent.added;
     if (!is_summable(added))
@@ -181,7 +183,7 @@ private:
     return false;
   }
 
-  /// A move comes once for each of its phases.
+  /// Whether this move is already in the log. The listener sends a move once for each of its phases.
   bool has(const raw_move& sent) noexcept {
     const bool is_known = last_move_ticks_ == sent.ticks && last_move_thread_ == sent.head.thread->serial &&
                           last_move_revision_ == sent.head.thread->revision &&
@@ -247,7 +249,7 @@ private:
 
   char* bytes_;
   std::size_t size_, capacity_;
-  /// The places of the counters' entries since the last of another kind.
+  /// The offsets of the metrics' entries since the last entry of another kind.
   std::size_t counters_[counters_remembered], counter_count_;
   std::uint64_t thread_serial_, full_at_, lost_;
   std::uint64_t last_move_ticks_, last_move_thread_, last_move_revision_;

@@ -1,4 +1,5 @@
-// Making a recording of a request's log, with the lanes that a session has. So it reads as any other does.
+// Turning a request's log into a recording. It uses the same lanes as a session, so the result is an ordinary
+// recording.
 #pragma once
 
 #include <phasetrace/listeners/requests/request_log.hpp>
@@ -67,7 +68,7 @@ private:
     std::uint64_t serial = 0;
   };
 
-  /// Each request is a run of its own, however the server was started.
+  /// Each request has its own run id, however the server was started.
   static recording_settings settings_for(std::string_view directory, std::string_view run_id) noexcept {
     recording_settings settings;
     settings.run_id = run_id;
@@ -76,7 +77,8 @@ private:
     return settings;
   }
 
-  /// What was open when the log filled up may have ended at any time since, so it is ended then.
+  /// The phases that were open when the log filled up may have ended at any later time. End them at `start`,
+  /// when the log filled up, and cover the rest with one synthetic phase.
   void add_unrecorded_rest(std::uint64_t start, std::uint64_t end) {
     for (const auto& [index, each] : lanes_) {
       for (raw_phase cut = blank_phase(); each.lane != nullptr && each.lane->top->outer != nullptr;) {
@@ -122,8 +124,8 @@ private:
     }
   }
 
-  /// Phases from before the request are left out, and so are the starts of tasks: the log need not have their
-  /// ends.
+  /// Leaves out phases that began before the request. It also leaves out the markers for the starts of tasks,
+  /// because the log may not have their ends.
   void replay_move(moving_lane& own) {
     const auto logged = take<logged_move>();
     std::vector<raw_phase*> phases;
@@ -150,7 +152,7 @@ private:
       own.mover.refile(sent, nullptr);
   }
 
-  /// A lane takes it for granted that no more is open than a thread's stack holds.
+  /// A lane assumes that no more phases are open than a thread's stack can hold, so check that here.
   bool has_room(const lane& own, std::size_t phases) const noexcept {
     const bool fits = step::from(own.top).depth + phases <= stack_capacity;
     if (!fits)
@@ -180,7 +182,7 @@ private:
       own.add_reading(kind, sent);
   }
 
-  /// As in a session, a new thread carries on in the lane of one that has ended.
+  /// As in a session, a new thread continues in the lane of a thread that has ended.
   template <class Lane>
   Lane* lane_in(thread_lane<Lane>& place) noexcept {
     if (place.lane == nullptr)
@@ -198,7 +200,7 @@ private:
     return found != phases_.end() ? &found->second : nullptr;
   }
 
-  /// Its attributes last until the next entry.
+  /// The phase's attributes are valid until the next entry is replayed.
   raw_phase take_phase() {
     const auto logged = take<logged_phase>();
     raw_phase phase = blank_phase();
@@ -250,20 +252,20 @@ private:
     return start;
   }
 
-  /// What the recording's clock shows.
+  /// The time that the recording's clock returns. The replay sets it to each message's logged time.
   static inline thread_local std::uint64_t now = 0;
 
   recording_plan plan_;
   phasetrace_abi_clock clock_{sizeof clock_, []() noexcept { return now; }, 0, 0, 0, 0, UINT64_MAX};
   paged<recording> recording_;
-  /// By the index of their thread.
+  /// Keyed by thread index.
   std::map<std::uint32_t, thread_lane<moving_lane>> lanes_;
   std::map<std::uint32_t, thread_lane<span_lane>> span_lanes_;
   int error_ = 0;
 
   std::string_view rest_;
   logged_thread thread_{};
-  /// Those that have ended stay, since work on another thread may still be filed under them.
+  /// Phases stay here after they end, because work on another thread may still be filed under them.
   std::unordered_map<std::uint64_t, raw_phase> phases_;
   std::vector<std::vector<raw_attribute>> attributes_;
 };
