@@ -1,7 +1,7 @@
-// Appending to a manifest. All of it may run in a signal handler, or between vfork and exec.
+// Appending to a manifest. Every function here may run in a signal handler, or between vfork and exec.
 //
-// It makes its system calls directly. The C library's are cancellation points, and other preloaded libraries
-// replace them.
+// The functions make system calls directly, because the C library's wrappers are cancellation points, and
+// other preloaded libraries replace them.
 #pragma once
 
 #include "hooks/manifest.hpp"
@@ -43,7 +43,8 @@ std::size_t read_start(const char* path, char (&into)[Size]) noexcept {
   return size;
 }
 
-/// The number that follows `label` in a file of /proc, or -1. The buffer is small, since the stack may be.
+/// The number that follows `label` in a file of /proc, or -1. The buffer is small, because the stack may be
+/// small.
 inline std::int64_t number_after(const char* label, const char* path) noexcept {
   constexpr long block = 1536, overlap = 64;
   char text[block + 1];
@@ -63,7 +64,7 @@ inline std::int64_t number_after(const char* label, const char* path) noexcept {
   return number;
 }
 
-/// From a process's `status` file. Unlike getrusage's figure, it starts afresh at `exec`.
+/// Reads the peak from a process's `status` file. Unlike getrusage's peak, it is reset by `exec`.
 inline std::int64_t peak_rss_bytes_in(const char* status_path) noexcept {
   return number_after("\nVmHWM:", status_path) * 1024;
 }
@@ -80,7 +81,7 @@ inline std::int64_t cpu_ns_in(const rusage& used) noexcept {
 
 inline manifest_record new_record(record_kind kind, pid_t pid, pid_t owner) noexcept {
   timespec now{};
-  // Not the C library's, which faketime replaces.
+  // A direct system call, because faketime replaces the C library's function.
   syscall(SYS_clock_gettime, CLOCK_REALTIME, &now);
   manifest_record made;
   made.kind = kind;
@@ -107,7 +108,8 @@ inline int append_bytes(const char* path, const void* bytes, std::size_t size) n
   const long file = syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_APPEND | O_CLOEXEC);
   if (file < 0)
     return errno;
-  // A write that starts past the limit on file sizes raises a fatal signal. The margin is for other writers.
+  // A write that starts past the limit on file sizes raises SIGXFSZ. The margin allows for other processes
+  // that append meanwhile.
   constexpr rlim_t margin = 16 * manifest_record::longest_text;
   rlimit limit{};
   getrlimit(RLIMIT_FSIZE, &limit);
@@ -122,8 +124,8 @@ inline int append_bytes(const char* path, const void* bytes, std::size_t size) n
   return error;
 }
 
-/// `words` ends with a null pointer, and may be one. Words that do not fit are left out. Returns 0 or an
-/// errno value, and leaves `errno` alone.
+/// `words` is a null-terminated array, or null. Words that do not fit are left out. Returns 0 or an errno
+/// value, and leaves `errno` unchanged.
 inline int append(const char* path, manifest_record record, const char* const* words = nullptr) noexcept {
   const kept_errno kept;
   std::size_t count = 0, size = sizeof record;

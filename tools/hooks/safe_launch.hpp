@@ -1,9 +1,11 @@
-// Keeping the stub from harming a program that is about to be started. All of this may run between vfork and
-// exec.
+// Keeping the preloaded stub from harming a program that is about to be started. Every function here may run
+// between vfork and exec. The hazards are these:
 //
-// The loader prints an error if it cannot read the stub, or is for another word size. One for another C
-// library may refuse to start the program. `ldd` would list the stub, and scripts copy what it lists. GCC's
-// AddressSanitizer ends a program in which it is not the first library, unless an option says otherwise.
+// - The loader prints an error if it cannot read the stub, or if the stub is for another word size.
+// - The loader of another C library may refuse to start the program.
+// - `ldd` would list the stub, and scripts copy the libraries that it lists.
+// - GCC's AddressSanitizer ends a program in which it is not the first library, unless an option says
+//   otherwise.
 #pragma once
 
 #include "hooks/manifest_writer.hpp"
@@ -31,7 +33,8 @@ inline const char* own_loader() noexcept {
   return found;
 }
 
-/// False for a script, a static program and a file that cannot be read.
+/// Whether the file is an ELF program for another word size or another loader. False for a script, a static
+/// program, and a file that cannot be read.
 inline bool is_foreign_file(const char* path, const char* loader) noexcept {
   char start[1024] = {};
   const std::size_t size = read_start(path, start);
@@ -44,13 +47,13 @@ inline bool is_foreign_file(const char* path, const char* loader) noexcept {
   for (std::size_t at = header.e_phoff, left = header.e_phnum; left-- != 0 && at < size - sizeof(ElfW(Phdr));
        at += sizeof(ElfW(Phdr)))
     if (const auto segment = detail::load_bytes<ElfW(Phdr)>(start + at); segment.p_type == PT_INTERP)
-      // Only patchelf puts the name further on, and it does so to name another loader.
+      // Only patchelf puts the loader's name this far into the file, and it does so to name another loader.
       return segment.p_offset >= size ||
              std::strncmp(start + segment.p_offset, loader, size - segment.p_offset) != 0;
   return false;
 }
 
-/// With `searches`, a name with no slash is looked for as execvp does.
+/// If `searches` is true, a name with no slash is looked up in PATH, as execvp does.
 inline bool is_foreign(const char* name, bool searches, const char* loader) noexcept {
   const kept_errno kept;
   if (loader == nullptr || name == nullptr)
@@ -70,7 +73,7 @@ inline bool is_foreign(const char* name, bool searches, const char* loader) noex
   return false;
 }
 
-/// Copies a list of libraries to preload, less any stub. `out` has as much room as the list.
+/// Copies a list of libraries to preload, leaving out any stub. `out` must have room for the whole list.
 inline void copy_without_stub(const char* list, char* out) noexcept {
   const char* const start = out;
   for (std::size_t size = 0; *(list += std::strspn(list, " :")) != '\0'; list += size) {
@@ -89,7 +92,8 @@ inline const char* value_in(char* const* environment, std::string_view label) no
   return nullptr;
 }
 
-/// It may not be, after a change of user or of root folder. `end` is that of its path in `list`.
+/// The stub may be unreadable after a change of user or a `chroot`. `end` is the end of the stub's path in
+/// `list`.
 inline bool is_stub_readable(const char* list, const char* end) noexcept {
   const kept_errno kept;
   const char* start = end;
@@ -101,8 +105,8 @@ inline bool is_stub_readable(const char* list, const char* end) noexcept {
   return syscall(SYS_faccessat, AT_FDCWD, path, R_OK) == 0;
 }
 
-/// Returns `launch(environment)`, with `variable` in place of any that starts with `label`. The copy is on
-/// the stack: nothing would free other memory after an exec that follows vfork.
+/// Returns `launch(environment)`, with `variable` replacing any variable that starts with `label`. The copy
+/// of the environment is on the stack, because heap memory would leak in the parent after vfork and exec.
 template <class Launch>
 int launch_with(char* variable, std::string_view label, char* const* environment, Launch launch) {
   std::size_t count = 0;

@@ -15,18 +15,20 @@ inline constexpr const char* runtime_file = "phasetrace-runtime.so";
 
 struct hook {
   std::string_view name;
-  /// What the stub loads into a program that the hook concerns. If it exports `entry_name`, that is called.
+  /// The module that the stub loads into a program that the hook applies to. If the module exports
+  /// `entry_name`, the stub calls that function.
   const char* file;
-  /// The programs that it concerns, with commas between.
+  /// The programs that the hook applies to, separated by commas.
   std::string_view programs;
-  /// What the build of phasetrace needs for it, beyond Linux.
+  /// What is needed to build this hook, beyond Linux.
   std::string_view needs = {};
 };
 
 inline constexpr const char* entry_name = "phasetrace_start_hook";
 using entry_function = void(char** arguments);
 
-/// Every hook records jobs. `runtime` concerns any program that uses the library, whatever its name.
+/// Every hook records jobs. `runtime` applies to any program that uses the library, whatever the program's
+/// name.
 inline constexpr hook table[] = {
     {"jobs", nullptr, ""},
     {"runtime", runtime_file, ""},
@@ -36,7 +38,7 @@ inline constexpr hook table[] = {
     {"binutils", "phasetrace-hook-binutils.so", "as,ld,ld.bfd,ld.gold,ar,ranlib"},
 };
 
-// Nothing here can throw, since the stub does not load the C++ library.
+// Nothing here may throw, because the stub does not load the C++ library.
 
 constexpr bool is_listed(std::string_view word, std::string_view list) noexcept {
   for (std::size_t start = 0, end = 0; start < list.size(); start = end + 1) {

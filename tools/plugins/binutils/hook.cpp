@@ -1,5 +1,6 @@
-// The `binutils` hook. GNU's assembler, linkers and archiver export nothing to follow, so each run of one is
-// a single phase, on its output. That puts them in the same lists as the compilers, and lets them be sampled.
+// The `binutils` hook. GNU's assembler, linkers and archiver export no functions to intercept, so each run of
+// such a program is a single phase, whose subject is the output file. That puts these programs in the same
+// lists as the compilers, and lets them be sampled.
 #include "plugins/common/modules.hpp"
 
 #include <phasetrace/format/compile_names.hpp>
@@ -10,7 +11,8 @@ namespace phasetrace::hooks { namespace {
 
 namespace names = detail::compile_names;
 
-/// Empty if none is named, as when the program is only asked for its version.
+/// The output file in the arguments. Empty if there is none, as when the program is only asked for its
+/// version.
 std::string_view output_among(char** arguments) noexcept {
   std::string_view output;
   for (; arguments[0] != nullptr && arguments[1] != nullptr; ++arguments)
@@ -21,7 +23,7 @@ std::string_view output_among(char** arguments) noexcept {
   return output;
 }
 
-/// Empty if none is named.
+/// The first archive in the arguments. Empty if there is none.
 std::string_view archive_among(char** arguments) noexcept {
   for (; *arguments != nullptr; ++arguments)
     if (detail::ends_with(*arguments, ".a"))
@@ -38,7 +40,8 @@ void start(char** arguments) {
   const std::string_view name = is_archiver                  ? "ExecuteArchiver"
                                 : program_name(path) == "as" ? names::assemble
                                                              : names::link;
-  // `exit` destroys a thread_local first, so the phase ends while the recording is still open.
+  // `exit` destroys a thread_local before it runs any other handler, so the phase ends while the recording is
+  // still open.
   thread_local const movable_phase whole = begin_phase(name, names::without_random_name(output), -1);
 }
 

@@ -1,4 +1,5 @@
-// What every hook does: loading the modules that lie beside it, and saying why it left a program alone.
+// Helpers for every hook: loading the modules that are installed beside the hook, and reporting why a program
+// was not profiled.
 #pragma once
 
 #include "hooks/manifest_writer.hpp"
@@ -10,25 +11,27 @@
 
 namespace phasetrace::hooks {
 
-/// The launcher prints each different message once. The program's own stderr stays as it is.
+/// Writes a warning to the manifest, and not to the program's standard error. The launcher prints each
+/// distinct message once.
 inline void warn_through_launcher(const char* message) noexcept {
   const char* const words[] = {message, nullptr};
   if (const char* manifest = secure_getenv(manifest_variable))
     append(manifest, new_record(record_kind::warning, getpid(), getpid()), words);
 }
 
-/// Null if that fails; `dlerror` then says why. It is static, so that it finds the calling module.
+/// Loads `file` from the calling module's folder. Returns null on failure, and `dlerror` then says why. The
+/// function is static, so that its address identifies the calling module.
 [[maybe_unused]] static void* load_neighbour(const char* file) noexcept {
   Dl_info own{};
   char path[PATH_MAX + NAME_MAX + 1];
-  // The stub may have been loaded through a link in another folder.
+  // Resolve the path, because the stub may have been loaded through a symbolic link in another folder.
   if (dladdr(reinterpret_cast<void*>(&load_neighbour), &own) == 0 || realpath(own.dli_fname, path) == nullptr)
     return dlopen(file, RTLD_NOW | RTLD_LOCAL);
   stpcpy(std::strrchr(path, '/') + 1, file);
   return dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 
-/// The same, and a failure is reported.
+/// Like `load_neighbour`, but reports a failure through the launcher.
 [[maybe_unused]] static void* require_neighbour(const char* file) noexcept {
   void* const module = load_neighbour(file);
   if (const char* error = module == nullptr ? dlerror() : nullptr)
@@ -36,7 +39,8 @@ inline void warn_through_launcher(const char* message) noexcept {
   return module;
 }
 
-/// Loads the one module that holds the recorder and the sampler, which start as the variables say.
+/// Loads the one module that holds the recorder and the sampler. They start as the environment variables
+/// direct.
 [[maybe_unused]] static bool start_recording() noexcept { return require_neighbour(runtime_file) != nullptr; }
 
 } // namespace phasetrace::hooks

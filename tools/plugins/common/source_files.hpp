@@ -19,7 +19,8 @@ struct source_file {
 /// Used by one thread at a time. It may change `errno`.
 class source_files {
 public:
-  /// A name that is no file, such as `<built-in>`, stays as it is. The result lives as long as this object.
+  /// A name that is not a file, such as `<built-in>`, is kept as it is. The result lives as long as this
+  /// object.
   const source_file& find(std::string_view name) {
     const auto [place, is_new] = files_.try_emplace(std::string{name});
     if (is_new)
@@ -28,7 +29,7 @@ public:
   }
 
 private:
-  /// Resolving a path takes a system call for each of its parts, so that is done once for each folder.
+  /// Resolving a path takes a system call for each component, so each folder is resolved only once.
   source_file look_up(const std::string& name) {
     struct stat facts {};
     if (lstat(name.c_str(), &facts) != 0)

@@ -3,24 +3,26 @@
 namespace phasetrace::hooks {
 namespace {
 
-/// GCC marks with a star the passes that have no dump, and the symbols that get no prefix.
+/// GCC puts a star before the name of a pass that has no dump, and before a symbol that gets no prefix.
 std::string_view without_star(std::string_view name) noexcept {
   return name.substr(!name.empty() && name[0] == '*' ? 1 : 0);
 }
 
-/// The reader demangles it. A symbol that GCC has not made yet is not asked for, since that would make it.
+/// The declaration's mangled name, which the reader demangles. If GCC has not mangled it yet, the plain name
+/// is used, because asking for the symbol would create it and could change the compile.
 std::string_view symbol_of(tree declaration) noexcept {
   tree symbol = DECL_ASSEMBLER_NAME_RAW(declaration);
   const std::string_view name = without_star(text_of(symbol != nullptr ? symbol : DECL_NAME(declaration)));
   if (name.size() <= limits::subject_size)
     return name;
-  // The bus would cut it, and so merge it with others that start alike.
+  // Shorten the name here, and add a hash. The bus would just cut it, and so merge it with other names that
+  // start alike.
   static detail::fixed_text<limits::subject_size> shortened;
   shortened.assign({name.substr(0, limits::subject_size - 12), detail::cut_mark(name)});
   return shortened.view();
 }
 
-// Sizes leave out what only -g adds.
+// Sizes exclude debug statements and instructions, so that -g does not change them.
 
 std::int64_t count_instructions() noexcept {
   std::int64_t count = 0;
@@ -37,7 +39,7 @@ std::int64_t count_statements_in_blocks() noexcept {
   return count;
 }
 
-/// For the first passes, while statements still lie inside each other.
+/// For the first passes, before there is a control-flow graph and while statements are still nested.
 std::int64_t count_nested_statements() noexcept {
   std::int64_t count = 0;
   walk_stmt_info walk = {};
@@ -60,7 +62,7 @@ std::int64_t size_of_current_function() noexcept {
 /// The phase around a series of passes on one function. The passes inherit its subject.
 class function_passes {
 public:
-  /// It does nothing directly inside another for the same function.
+  /// Opens no phase if it is directly inside another `function_passes` for the same function.
   explicit function_passes(tree function) noexcept : function_{function} {
     if (outer_ != nullptr && outer_->function_ == function)
       return;
@@ -71,7 +73,8 @@ public:
   function_passes& operator=(const function_passes&) = delete;
   ~function_passes() { innermost = outer_; }
 
-  /// Returns the subject for a pass on the current function: empty, if the pass inherits the right one.
+  /// Returns the subject for a pass on the current function, or an empty text if the pass inherits the right
+  /// subject.
   static std::string_view prepare_for(const opt_pass& pass) noexcept {
     if (innermost == nullptr || innermost->function_ != cfun->decl)
       return symbol_of(cfun->decl);
@@ -94,7 +97,8 @@ struct function_step {
   phase step;
 };
 
-/// GCC's call of a pass. Only inside it does GCC decide whether the pass runs.
+/// A guard for one call of `execute_one_pass`. GCC decides inside that call whether the pass runs, so the
+/// phase begins later, in `begin_phase_of`.
 class pass_call {
 public:
   pass_call() noexcept = default;
@@ -126,11 +130,12 @@ void watch_back_end(detail::os::redirections& planned) noexcept {
   planned.surround(gimplify_function_tree, [](tree function) {
     return function_step{function_passes{function}, phase{"Gimplify"}};
   });
-  // Passes over the whole program only decide. This is where calls are inlined, for instance.
+  // Passes over the whole program only make decisions. They are applied here, which is where calls are
+  // inlined, for instance.
   planned.surround(execute_all_ipa_transforms, [](auto...) {
     return function_step{function_passes{current_function_decl}, phase{"IpaTransforms"}};
   });
-  // Its first call takes longer than a small function does, and is no fault of that function.
+  // The first call takes longer than compiling a small function, and must not be charged to that function.
   planned.surround(initialize_rtl, [] { return phase{"InitializeRtl"}; });
   planned.surround(execute_ipa_summary_passes, [](auto...) { return phase{"IpaSummaries"}; });
   planned.surround(&varpool_node::assemble_decl, [](varpool_node* node) {
@@ -145,7 +150,7 @@ void watch_back_end(detail::os::redirections& planned) noexcept {
     planned.surround(lto_input_function_body, [](lto_file_decl_data*, cgraph_node* node, auto...) {
       return phase{"ReadLtoFunction", symbol_of(node->decl)};
     });
-    // This is also all that the children do, which lto1 forks for a parallel link.
+    // This is also the only work of the children that lto1 forks for a parallel link.
     planned.surround(ipa_write_optimization_summaries, [](auto...) { return phase{"WriteLtoPartition"}; });
   }
 }

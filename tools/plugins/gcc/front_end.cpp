@@ -6,7 +6,8 @@
 namespace phasetrace::hooks {
 namespace {
 
-/// Lasts as long as a call of one of GCC's functions, and may have a phase.
+/// A guard for one call of a GCC function. It keeps the header phases from changing meanwhile, and may open a
+/// phase of its own.
 class front_end_work {
 public:
   front_end_work() noexcept { lasting<header_phases>.hold(); }
@@ -18,8 +19,8 @@ protected:
   movable_phase phase_;
 };
 
-/// The body of a function that is not part of other work. Those of its lambdas and local classes are part of
-/// it.
+/// The phase for parsing a function's body, unless the body is part of other work such as an instantiation.
+/// The bodies of lambdas and local classes count as part of the enclosing function.
 class function_body {
 public:
   void begin(tree function) noexcept {
@@ -49,7 +50,8 @@ public:
   }
 
 private:
-  /// Such as an implicit member, or one of the copies that the ABI wants of each constructor.
+  /// Whether the compiler generates the body: an implicit member, for example, or one of the copies of a
+  /// constructor that the ABI requires.
   static bool is_generated(tree function) noexcept {
     return (DECL_ARTIFICIAL(function) && !LAMBDA_FUNCTION_P(function)) || DECL_CLONED_FUNCTION_P(function) ||
            DECL_DEFAULTED_FN(function);
@@ -62,20 +64,23 @@ private:
 
 class class_instantiation : front_end_work {
 public:
-  /// The conditions are those on which GCC returns at once, in its order.
+  /// Opens no phase in the cases where GCC returns at once. The conditions are tested in the same order as in
+  /// GCC.
   explicit class_instantiation(tree type) noexcept : type_{type} {
     has_seen_one = true;
     if (type != error_mark_node && !COMPLETE_OR_OPEN_TYPE_P(type) && !uses_template_parms(type))
       phase_.restart(compile_names::class_template, source_name(TYPE_MAIN_VARIANT(type)));
   }
 
-  /// GCC tries again for as long as a template is only declared. Those attempts take time, but do not count.
+  /// While a template is only declared, GCC keeps trying to instantiate it. Those attempts are timed, but not
+  /// counted as calls.
   ~class_instantiation() {
     if (phase_.is_open() && !COMPLETE_TYPE_P(type_))
       phase_.add_own(compile_names::resumed, 1);
   }
 
-  /// A GCC that was itself built with LTO may have inlined the function that this class surrounds.
+  /// If GCC was itself built with LTO, `instantiate_class_template` may have been inlined, and the hook then
+  /// never sees it.
   static void warn_if_unseen() noexcept {
     if (has_seen_one)
       return;
@@ -93,8 +98,8 @@ private:
   tree type_;
 };
 
-/// Of a function or a variable. Most requests for a function only put it in a queue, so its phase begins with
-/// its body.
+/// The instantiation of a function or a variable. Most requests for a function only queue it, so the phase
+/// begins only when GCC starts on the function's body.
 class declaration_instantiation : front_end_work {
 public:
   explicit declaration_instantiation(tree declaration) noexcept
@@ -125,7 +130,7 @@ private:
   tree declaration_;
 };
 
-/// Where GCC evaluates a constant expression that has a name or a line to show.
+/// The evaluation of a constant expression that has a name or a source line to show as its subject.
 class evaluation : front_end_work {
 public:
   /// The initializer of a variable that is, or may be, a constant.
@@ -146,8 +151,11 @@ private:
 };
 
 void watch_cc1plus(detail::os::redirections& planned) noexcept {
-  // The parser has no event of its own, but it can do nothing expensive before it has looked up a name.
-  // This function cannot be declared weak: clang ignores that, since GCC's headers have already called it.
+  // GCC has no event for the parser's progress. But the parser can do nothing expensive without looking up a
+  // name first, so `lookup_name` serves as that event.
+  //
+  // It is found with `dlsym` because it cannot be declared weak: GCC's headers have already called it, so
+  // clang would ignore the attribute.
   using look_up = tree(tree, LOOK_where, LOOK_want);
   auto* const lookup =
       reinterpret_cast<look_up*>(dlsym(RTLD_DEFAULT, "_Z11lookup_nameP9tree_node10LOOK_where9LOOK_want"));
@@ -156,7 +164,8 @@ void watch_cc1plus(detail::os::redirections& planned) noexcept {
         lasting<header_phases>.follow_parser();
         return original_lookup(name, where, want);
       });
-  // The plugin event for the start of a function misses templates and the members that a class defines.
+  // GCC's plugin event for the start of a function is not sent for templates, or for members defined inside a
+  // class.
   planned.surround(start_preparsed_function, [](tree function, auto...) {
     declaration_instantiation::note_body(function);
     lasting<function_body>.begin(function);
@@ -187,7 +196,7 @@ void watch_front_end(detail::os::redirections& planned) noexcept {
 
 void note_front_end_event(int event, void* data) noexcept {
   if (event == PLUGIN_START_PARSE_FUNCTION && !is_cc1plus()) {
-    // After a syntax error it may be no function, and then no end follows.
+    // After a syntax error, the declaration may not be a function, and no matching end event follows.
     if (tree declared = static_cast<tree>(data); declared != nullptr && TREE_CODE(declared) == FUNCTION_DECL)
       lasting<function_body>.begin(declared);
   } else if (event == PLUGIN_FINISH_PARSE_FUNCTION) {

@@ -9,7 +9,7 @@ namespace phasetrace::hooks {
 void watch_front_end(detail::os::redirections& planned) noexcept;
 /// Takes any of GCC's plugin events.
 void note_front_end_event(int event, void* data) noexcept;
-/// Ends the phases of headers, and that of a function which an error left unfinished.
+/// Ends the headers' phases, and the phase of any function that an error left unfinished.
 void finish_parsing() noexcept;
 
 } // namespace phasetrace::hooks

@@ -38,7 +38,8 @@
 #include <toplev.h>
 // clang-format on
 
-// One module serves all three programs, so what some of them lack is weak: its address is null there.
+// One module serves cc1, cc1plus and lto1. A symbol that some of them lack is declared weak, so its address
+// is null in those programs.
 // NOLINTBEGIN(readability-redundant-declaration)
 
 // In cc1 and cc1plus.
@@ -57,7 +58,8 @@ decltype(store_init_value) store_init_value __attribute__((weak));
 decltype(current_instantiation) current_instantiation __attribute__((weak));
 decltype(uses_template_parms) uses_template_parms __attribute__((weak));
 
-// For lto1. Their headers are not installed, or not with all that they include.
+// For lto1. GCC does not install the headers that declare these, or not everything that those headers
+// include.
 void lto_input_function_body(lto_file_decl_data*, cgraph_node*, const char*) __attribute__((weak));
 void read_cgraph_and_symbols(unsigned, const char**) __attribute__((weak));
 
@@ -76,8 +78,8 @@ inline std::string_view text_of(tree identifier) noexcept {
   return {IDENTIFIER_POINTER(identifier), IDENTIFIER_LENGTH(identifier)};
 }
 
-/// The one object of its type. It is never destroyed, so if GCC gives up and calls `exit`, the phases in it
-/// stay open and say where that was.
+/// A singleton that is never destroyed. So if GCC gives up and calls `exit`, the singleton's phases stay
+/// open, and show where the compile stopped.
 template <class Type>
 inline Type& lasting = *new Type;
 

@@ -28,7 +28,8 @@ void header_phases::enter(const char* name) {
   const source_file& file = files_.find(name);
   being_read_ = &inclusions_.emplace_back(inclusion{being_read_, &file, depth});
   if (is_held()) {
-    // It is included in the body of a C function, whose phase gets its time. It still counts.
+    // The header is included inside the body of a C function, whose phase gets the header's time. Record an
+    // empty phase, so that the inclusion is still counted.
     phase{compile_names::header, file.path}.add(compile_names::source_bytes, file.bytes);
     return;
   }
@@ -41,11 +42,13 @@ void header_phases::catch_up() noexcept {
     return;
   if (!is_cc1plus())
     return show(being_read_);
-  // It only moves forward: GCC also sets `input_location` to a template that it substitutes into.
+  // The position only moves forward, because GCC also sets `input_location` back to any template that it
+  // substitutes into.
   const auto has_reached_next = [this](location_t location) {
     return next_to_parse_ < stretches_.size() && location >= stretches_[next_to_parse_].start;
   };
-  // The tokens of macros have the highest locations, so most calls end here without a search.
+  // A cheap test first, so that most calls return without a search. Tokens from macros have the highest
+  // locations, so they always pass it, and are resolved below.
   if (!has_reached_next(LOCATION_LOCUS(input_location)))
     return;
   const location_t expansion =

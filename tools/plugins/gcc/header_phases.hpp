@@ -1,7 +1,8 @@
-// A phase for each header that the front end is in, inside those of the headers that include it.
+// A phase for each header that the front end is in, nested inside the phases of the headers that include it.
 //
 // cc1 parses as it reads. cc1plus first reads all the tokens and then parses them, so it goes through each
-// header twice. The first phase of an inclusion counts and has its size. Any later one is marked as resumed.
+// header twice. Only the first phase of an inclusion is counted and has the header's size. Later phases are
+// marked as resumed.
 #pragma once
 
 #include "gcc_headers.hpp"
@@ -15,13 +16,14 @@ public:
   /// A precompiled header is about to replace GCC's table of locations.
   void forget_locations() noexcept { stretches_.clear(); }
 
-  /// Opens the phases of the header that the parser is in, unless they are held.
+  /// Opens the phases of the headers that the parser is in. Does nothing during a `hold`.
   void follow_parser() noexcept {
     if (holds_ == 0)
       catch_up();
   }
 
-  /// Another phase is about to begin inside the header's, which must stay until as many calls of `release`.
+  /// Call before beginning another phase inside the header's phase. The headers' phases then stay unchanged
+  /// until each `hold` has been matched by a `release`.
   void hold() noexcept {
     follow_parser();
     ++holds_;
@@ -33,7 +35,7 @@ public:
   void finish() noexcept;
 
 private:
-  /// One `#include` that was followed. The main file is a null pointer.
+  /// One `#include` that the preprocessor followed. A null pointer to an inclusion stands for the main file.
   struct inclusion {
     const inclusion* parent;
     const source_file* file;
@@ -58,7 +60,7 @@ private:
   source_files files_;
   std::deque<inclusion> inclusions_;
   std::vector<stretch> stretches_;
-  /// Outermost first. `enter` reserves its room, so that nothing else allocates.
+  /// Outermost first. `enter` reserves its capacity, so that no other function allocates.
   std::vector<open_header> open_;
   const inclusion* being_read_ = nullptr;
   std::size_t next_to_parse_ = 0;

@@ -1,5 +1,5 @@
-// What the stub loads into every cc1, cc1plus and lto1. It uses nothing of GCC, so it is safe in any of them.
-// It loads the hook itself only into the GCC whose headers the hook was built with.
+// The module that the stub loads into every cc1, cc1plus and lto1. It uses no symbol of GCC, so it is safe in
+// any version. It loads the real hook only into the GCC whose headers the hook was built with.
 #include "plugins/common/modules.hpp"
 
 #include <phasetrace/support/fixed_text.hpp>
@@ -20,7 +20,7 @@ std::string_view bytes_of(const dl_phdr_info& program, const ElfW(Phdr) & segmen
   return {reinterpret_cast<const char*>(program.dlpi_addr + segment.p_vaddr), segment.p_memsz};
 }
 
-/// `address` may be any number: it is read only if it lies in the executable.
+/// The C string at `address`. `address` may be garbage, so it is read only if it lies in the executable.
 std::string_view text_at(const dl_phdr_info& program, const char* address) noexcept {
   for (std::size_t at = 0; at < program.dlpi_phnum; ++at) {
     const std::string_view bytes = bytes_of(program, program.dlpi_phdr[at]);
@@ -32,14 +32,16 @@ std::string_view text_at(const dl_phdr_info& program, const char* address) noexc
   return "(no text)";
 }
 
-/// Takes the next option off a command, without its value if that is an absolute path.
+/// Removes the next option from a configure command, and returns it. A value that is an absolute path is left
+/// out.
 std::string_view take_option(std::string_view& command) noexcept {
   const std::string_view word = command.substr(0, command.find(' '));
   command.remove_prefix(word.size() + (word.size() < command.size() ? 1 : 0));
   return word.substr(0, word.find("=/"));
 }
 
-/// Paths may differ: conda changes them in the headers, but not in the executable.
+/// Compares two configure commands, ignoring paths, because conda rewrites the paths in the headers but not
+/// in the executable.
 bool is_configured_alike(std::string_view one, std::string_view other) noexcept {
   while (!one.empty() || !other.empty())
     if (take_option(one) != take_option(other))
@@ -47,8 +49,9 @@ bool is_configured_alike(std::string_view one, std::string_view other) noexcept 
   return true;
 }
 
-/// GCC hands its own `gcc_version` only to a plugin that it has loaded, and exports no other version. So this
-/// looks for that variable in the executable's data, and compares what GCC's own check for plugins compares.
+/// GCC passes its `gcc_version` only to a plugin that it has loaded, and exports no other version. So this
+/// function searches the executable's data for that variable, and compares the same fields as GCC's own check
+/// for plugins.
 bool has_our_version(const dl_phdr_info& program, std::string_view data) noexcept {
   const plugin_gcc_version& ours = gcc_version;
   const std::string_view number{ours.number, std::strlen(ours.number) + 1};
@@ -67,7 +70,7 @@ bool has_our_version(const dl_phdr_info& program, std::string_view data) noexcep
 }
 
 bool is_our_gcc() noexcept {
-  // The executable comes first, and any answer but 0 ends the iteration.
+  // The executable is the first module, and any nonzero result ends the iteration.
   const auto look_in_executable = [](dl_phdr_info* program, std::size_t, void*) {
     for (std::size_t at = 0; at < program->dlpi_phnum; ++at)
       if (const ElfW(Phdr)& segment = program->dlpi_phdr[at];
@@ -79,7 +82,8 @@ bool is_our_gcc() noexcept {
   return dl_iterate_phdr(look_in_executable, nullptr) > 0;
 }
 
-/// It names the folder, which a GCC's three programs share, so that the launcher warns once for each GCC.
+/// The message names the folder, which cc1, cc1plus and lto1 share, so that the launcher warns only once for
+/// each GCC.
 void warn_of_other_gcc() noexcept {
   char executable[PATH_MAX] = {};
   const std::string_view path =

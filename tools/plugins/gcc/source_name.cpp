@@ -8,7 +8,8 @@ public:
   void clear() noexcept { size_ = 0; }
   std::string_view text() const noexcept { return {text_, size_}; }
 
-  /// A name that is cut gets a hash of a much longer form, so that it stays apart from others.
+  /// If the name has to be cut, it gets a hash of a much longer form, which keeps it distinct from similar
+  /// names.
   void write_name(tree node) noexcept {
     const auto write_up_to = [&](std::size_t length) {
       std::tie(size_, enough_, is_cut_) = std::tuple{0, length, false};
@@ -45,8 +46,9 @@ public:
   }
 
 private:
-  /// A name can double in length with each level of templates. Past the first length, further arguments are
-  /// left out, but not the brackets and names that follow them, by which the report tells templates apart.
+  /// A name can double in length with each level of templates. Past `shown_length`, further template
+  /// arguments are left out. The brackets and names after them are kept, because the report tells templates
+  /// apart by those.
   static constexpr std::size_t shown_length = 1000, hashed_length = 32'000;
   static constexpr const char* unknown = "?";
 
@@ -74,7 +76,7 @@ private:
     }
   }
 
-  /// Nothing for a member that is a template only because its class is.
+  /// Writes nothing for a member that is a template only because its class is a template.
   void write_own_arguments(tree template_info) noexcept {
     if (template_info == nullptr || TREE_CODE(TI_TEMPLATE(template_info)) != TEMPLATE_DECL ||
         !PRIMARY_TEMPLATE_P(TI_TEMPLATE(template_info)))
@@ -124,7 +126,7 @@ private:
       write_own_arguments(DECL_TEMPLATE_INFO(declaration));
   }
 
-  /// Or an enumeration.
+  /// Also handles enumerations.
   void write_class(tree type) noexcept {
     tree name = TYPE_IDENTIFIER(type);
     if (name != nullptr && IDENTIFIER_LAMBDA_P(name)) {
@@ -192,7 +194,7 @@ private:
       write(TREE_INT_CST_LOW(value) != 0 ? "true" : "false");
     } else if (TREE_CODE(value) == INTEGER_CST) {
       const bool is_negative = tree_int_cst_sgn(value) < 0;
-      // GCC may store an unsigned number with its top bit extended.
+      // GCC may store an unsigned number sign-extended.
       const std::uint64_t bits = tree_fits_uhwi_p(value) ? tree_to_uhwi(value) : TREE_INT_CST_LOW(value);
       write(is_negative ? "-" : "");
       write(detail::decimal(is_negative ? 0 - bits : bits));

@@ -1,7 +1,7 @@
 // The names of C++ classes, functions and variables, with their scopes and template arguments.
 //
-// GCC's own printer substitutes into templates as it goes, which could change the compile. This one only
-// reads.
+// GCC's own printer substitutes into templates as it prints, which could change the compile. This printer
+// only reads GCC's trees.
 #pragma once
 
 #include "gcc_headers.hpp"

@@ -83,19 +83,19 @@ void follow_preprocessor() noexcept {
   cpp_get_callbacks(parse_in)->file_change = [](cpp_reader* reader, const line_map_ordinary* change) {
     if (flag_preprocess_only)
       lasting<stages>.begin_front_end();
-    // This comes first, since GCC's own callback may enter the next file of `-include`.
+    // Note the change before calling GCC's own callback, which may enter the next file of `-include`.
     if (change != nullptr)
       lasting<header_phases>.note_file_change(*change);
     original(reader, change);
   };
 }
 
-/// Until the options are read, only the user's own `-fplugin` can have turned events on.
+/// Whether the user passed `-fplugin`. It starts as true, because until the options are read, only a real
+/// plugin can have turned events on.
 bool has_real_plugins = true;
 
-/// The hook takes the events without registering as a plugin. GCC would name a plugin in the messages of
-/// `-v`,
-/// `-ftime-report` and an internal error.
+/// The hook intercepts plugin events without registering as a plugin, because GCC would name a plugin in the
+/// output of `-v`, `-ftime-report` and an internal error.
 void watch_events(detail::os::redirections& planned) noexcept {
   using invoke = int(int, void*);
   static invoke* const original =
@@ -105,14 +105,15 @@ void watch_events(detail::os::redirections& planned) noexcept {
       });
 }
 
-/// These two are called through GCC's table for the language, so they need no jump.
+/// GCC calls these two functions through `lang_hooks`, so replacing the pointers is enough, and no code is
+/// patched.
 void watch_language() noexcept {
   static const struct lang_hooks original = lang_hooks;
   lang_hooks.post_options = [](const char** main_file) {
     has_real_plugins = std::exchange(flag_plugin_added, true);
     const bool has_no_back_end = original.post_options(main_file);
     if (is_lto1()) {
-      // Its inputs are temporary files, whose names differ from build to build.
+      // lto1's inputs are temporary files, whose names differ from build to build.
       lasting<stages>.set_name(dump_base_name != nullptr ? dump_base_name : "lto1");
     } else if (*main_file != nullptr) {
       lasting<stages>.set_source(*main_file);

@@ -1,5 +1,5 @@
-// The `llvm` hook, which the stub loads into clang, lld, opt and llc before `main`. It uses no header of
-// LLVM, so one build serves every version that it knows. It leaves any other untouched.
+// The `llvm` hook, which the stub loads into clang, lld, opt and llc before `main`. It includes no header of
+// LLVM, so one build serves every version that it knows. It leaves any other version untouched.
 #include "pass_plugin.hpp"
 #include "time_trace.hpp"
 
@@ -11,11 +11,12 @@ namespace phasetrace::hooks { namespace {
 
 constexpr unsigned oldest_version = 14, newest_version = 22;
 
-/// 0 if it cannot be told.
+/// The major version of LLVM, or 0 if it cannot be determined.
 unsigned find_llvm_version() {
   using get_version = void(unsigned*, unsigned*, unsigned*);
   unsigned major = 0, minor = 0, patch = 0;
-  // From LLVM 16. Before that, the library's name says it: libLLVM-14.so.1.
+  // `LLVMGetVersion` exists from LLVM 16. For earlier versions, read the library's name, such as
+  // libLLVM-14.so.1.
   if (auto* ask = reinterpret_cast<get_version*>(dlsym(RTLD_DEFAULT, "LLVMGetVersion"))) {
     ask(&major, &minor, &patch);
     return major;
@@ -54,7 +55,7 @@ redirection create_from_arguments{
     "_ZN5clang18CompilerInvocation14CreateFromArgsERS0_N4llvm8ArrayRefIPKcEERNS_17DiagnosticsEngineES5_",
     read_arguments};
 
-/// Each of clang's compiles starts here, with its response files read.
+/// Each of clang's compiles starts here, after its response files have been expanded.
 bool read_arguments(void* invocation, word_list arguments, void* diagnostics, const char* program) {
   time_trace::process->main_file = source_among(arguments);
   time_trace::process->is_after_compile = false;
@@ -71,8 +72,8 @@ std::string_view module_among(char** arguments) {
   return {};
 }
 
-/// opt and llc have no scope around their whole work. `exit` destroys a thread_local first, so this phase
-/// ends while the recording is still open.
+/// opt and llc have no time-trace scope around their whole run, so open a phase for it. `exit` destroys a
+/// thread_local before it runs any other handler, so the phase ends while the recording is still open.
 void begin_whole_run(char** arguments) {
   thread_local const movable_phase whole =
       time_trace::stack().begin_on_file(names::compile, module_among(arguments));

@@ -1,7 +1,8 @@
 // Giving up on a name that clang would never finish printing.
 //
-// A type's name can double with each level of nesting, while compiling it takes no time. Clang prints each
-// template argument into a buffer and then writes the buffer out, so one long write gives such a name away.
+// A type's name can double in length with each level of nesting, although compiling the type takes no time.
+// Clang prints each template argument into a buffer and then writes that buffer out. So one very long write
+// reveals such a name, and the hook leaves the printer with `longjmp`.
 #pragma once
 
 #include "redirect.hpp"
@@ -20,7 +21,7 @@ inline void* write(void* stream, const char* bytes, std::size_t size);
 inline redirection stream_write{"_ZN4llvm11raw_ostream5writeEPKcm", write};
 
 inline void* write(void* stream, const char* bytes, std::size_t size) {
-  // The printer's frames own only their buffers, which are leaked.
+  // The frames that this jump skips own only their buffers, which are leaked.
   if (size > longest_write && way_out != nullptr)
     _longjmp(*way_out, 1);
   return stream_write.call(write, stream, bytes, size);

@@ -13,7 +13,8 @@ inline unsigned llvm_version = 0;
 
 inline std::string file_name() { return "phasetrace-llvm-" + std::to_string(llvm_version) + ".so"; }
 
-/// Null if there is none. Only `--instrument` needs it, so only then is that worth a warning.
+/// Returns null if there is no plugin. That causes a warning only with `--instrument`, the one option that
+/// needs the plugin.
 inline void* load() {
   const kept_errno kept;
   void* const plugin = load_neighbour(file_name().c_str());
@@ -25,7 +26,7 @@ inline void* load() {
   return plugin;
 }
 
-/// Null without a plugin, which is loaded at the first call.
+/// Loads the plugin at the first call. Returns null if there is no plugin.
 inline follow_passes_function* follower() {
   static follow_passes_function* const found = []() -> follow_passes_function* {
     void* const plugin = load();
@@ -40,7 +41,7 @@ inline follow_passes_function* follower() {
 inline void register_instrumentation(void* instrumentation, void* callbacks, void* analyses);
 inline void register_module_analyses(llvm::PassBuilder& builder, void* analyses);
 
-// The names are in LLVM's versions up to 16, and from 17.
+// The mangled name up to LLVM 16, and the mangled name from LLVM 17.
 inline redirection instrumentation_14{
     "_ZN4llvm24StandardInstrumentations17registerCallbacksERNS_28PassInstrumentationCallbacksEPNS_"
     "15AnalysisManagerINS_8FunctionEJEEE",
@@ -53,7 +54,8 @@ inline redirection module_analyses{
     "_ZN4llvm11PassBuilder22registerModuleAnalysesERNS_15AnalysisManagerINS_6ModuleEJEEE",
     register_module_analyses};
 
-/// From LLVM 16, it adds callbacks that give each pass a scope, if the profiler is on.
+/// From LLVM 16, if the time profiler is on, the original function adds callbacks that open a scope for each
+/// pass. Pretend that the profiler is off when the pass plugin will record the passes instead.
 inline void register_instrumentation(void* instrumentation, void* callbacks, void* analyses) {
   const bool was_muted = std::exchange(time_trace::this_thread.is_muted, follower() != nullptr);
   (instrumentation_17.original != nullptr ? instrumentation_17 : instrumentation_14)
@@ -67,13 +69,14 @@ inline void register_module_analyses(llvm::PassBuilder& builder, void* analyses)
   module_analyses.call(register_module_analyses, builder, analyses);
 }
 
-/// Leaves the command line alone, since some options store it in the object file.
+/// Adds the plugin without changing the command line, which some options store in the object file.
 inline void add_to_pipelines() {
   redirect_imports({&instrumentation_14, &instrumentation_17, &module_analyses});
 }
 
-/// For a clang that has LLVM linked in, before its driver reads the variable. False unless the plugin loads,
-/// since clang would refuse to compile.
+/// Adds the plugin through CCC_OVERRIDE_OPTIONS, for a clang that has LLVM linked in statically. Call it
+/// before clang's driver reads that variable. Returns false if the plugin does not load, because clang would
+/// then refuse to compile.
 inline bool add_to_command_line() {
   void* const plugin = load();
   link_map* loaded = nullptr;
@@ -84,9 +87,9 @@ inline bool add_to_command_line() {
   const char* const earlier = std::getenv("CCC_OVERRIDE_OPTIONS");
   if (earlier != nullptr && std::strstr(earlier, loaded->l_name) != nullptr)
     return true;
-  // Each "^" puts a word at the front. The pair around the plugin keeps commands that do not optimise, such
-  // as a link, from warning about it. clang-cl takes the option only behind -Xclang. A leading "#" silences
-  // clang's account of the edits.
+  // Each "^" inserts a word at the front. The two options around the plugin keep commands that do not
+  // optimise, such as a link, from warning about an unused argument. clang-cl accepts the plugin only after
+  // -Xclang. A leading "#" stops clang from printing the edits.
   const std::string edits = std::string{earlier != nullptr && *earlier != '\0' ? earlier : "#"} +
                             " ^--end-no-unused-arguments ^-fpass-plugin=" + loaded->l_name +
                             " ^-Xclang ^--start-no-unused-arguments";

@@ -1,5 +1,5 @@
-// The pass plugin for one version of LLVM. It gives the optimiser's passes their sizes, and never changes the
-// code. The hook loads it, or else clang does, with -fpass-plugin.
+// The pass plugin for one version of LLVM. It records the optimiser's passes with their sizes, and never
+// changes the code. Either the hook loads it, or clang does, with -fpass-plugin.
 #include "plugin_entry.hpp"
 
 #include "plugins/common/modules.hpp"
@@ -49,7 +49,8 @@ void follow_passes(llvm::PassBuilder& builder, phasetrace::detail::pass_link* of
         });
 }
 
-/// If the build names this plugin too, the passes must not count twice.
+/// Set when the hook has loaded the plugin. If the build also passes -fpass-plugin, the passes must not be
+/// counted twice.
 bool is_under_hook = false;
 
 void register_callbacks(llvm::PassBuilder& builder) {

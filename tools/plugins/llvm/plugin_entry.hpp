@@ -9,8 +9,8 @@ class PassBuilder;
 
 namespace phasetrace::hooks {
 
-/// Makes phases of the passes that the builder's pipelines will run on this thread, and tells `of_hook`
-/// which one runs.
+/// Records a phase for each pass that the builder's pipelines will run on this thread, and tells `of_hook`
+/// which pass is running.
 using follow_passes_function = void(llvm::PassBuilder& builder, detail::pass_link* of_hook);
 
 inline constexpr const char* attach_plugin_name = "phasetrace_attach_plugin";

@@ -1,5 +1,5 @@
-// Sending the calls that modules make to a library's function to one of ours, by changing their import
-// tables. It needs no writable code, but does not reach the library's own calls.
+// Redirecting calls of a library's function to our own function, by changing the calling modules' global
+// offset tables. This needs no writable code, but misses the library's calls of its own functions.
 #pragma once
 
 #include <phasetrace/integrations/llvm/time_trace.hpp>
@@ -20,7 +20,7 @@ inline std::uintptr_t page_of(std::uintptr_t address) noexcept {
   return address & ~(static_cast<std::uintptr_t>(getpagesize()) - 1);
 }
 
-/// The functions that one loaded module takes from others.
+/// The functions that one loaded module imports from other modules.
 class import_table {
 public:
   explicit import_table(const dl_phdr_info& module) noexcept : base_{module.dlpi_addr} {
@@ -34,11 +34,12 @@ public:
     }
   }
 
-  /// Returns whether it imports any of them.
+  /// Returns whether the module imports any of the `wanted` functions.
   template <class List>
   bool redirect(const List& wanted) const noexcept {
     const bool has_stub = redirect_among(table<ElfW(Rela)>(DT_JMPREL), 0, value(DT_PLTRELSZ), wanted);
-    // A module built with -fno-plt has its imports here, after many relocations that name no symbol.
+    // A module built with -fno-plt has its imports in DT_RELA, after many relative relocations, which are
+    // skipped.
     return redirect_among(table<ElfW(Rela)>(DT_RELA), value(DT_RELACOUNT), value(DT_RELASZ), wanted) ||
            has_stub;
   }
@@ -62,7 +63,7 @@ private:
     return 0;
   }
 
-  /// The loader has added the base already, unless the dynamic section is read-only.
+  /// The loader has already added the load bias to the address, unless the dynamic section is read-only.
   template <class Entry>
   const Entry* table(long tag) const noexcept {
     const std::uintptr_t address = value(tag);
@@ -105,8 +106,8 @@ private:
   const ElfW(Dyn) * dynamic_ = nullptr;
 };
 
-/// In every module that is loaded now. Returns whether any imports one of them. Call it before the program
-/// has threads.
+/// Redirects the functions in every module that is loaded now. Returns whether any module imports any of
+/// them. Call it before the program has threads.
 template <class List = std::initializer_list<redirection*>>
 bool redirect_imports(const List& wanted) noexcept {
   struct search {

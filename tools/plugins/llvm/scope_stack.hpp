@@ -1,8 +1,8 @@
 // One thread's open time-trace scopes, as phases.
 //
-// Clang's lexer reads ahead, so a header often begins or ends inside the scope of a declaration. Phases must
-// nest. So headers are kept directly under `Frontend` or under each other, and a scope that crosses one is
-// split:
+// Clang's lexer reads ahead, so a header often begins or ends inside the scope of a declaration. But phases
+// must nest. So headers are kept directly under `Frontend` or under each other, and a scope that crosses the
+// start or end of a header is split:
 //
 //   clang's scopes    |-- Source a.h ---------|              phases    |-- Source a.h ---------|
 //                               |-- ParseClass ----|                             |- ParseClass-|resumed|
@@ -31,8 +31,8 @@ namespace names = detail::compile_names;
 
 using detail::time_trace::scope_handle;
 
-/// The innermost phase that waits for other threads: ThinLTO's, or the one on which clang builds a module.
-/// Their phases are filed under it.
+/// The context of the innermost phase that waits for other threads: ThinLTO's phase, or the phase in which
+/// clang builds a module. The other threads adopt it, so their phases are filed under it.
 class waiting_phase {
 public:
   static bool is_named(std::string_view name) noexcept {
@@ -62,12 +62,13 @@ public:
   void begin(std::string_view name, std::string_view subject, scope_handle handle, std::uintptr_t frame) {
     if (name == names::header)
       return begin_header(subject, handle);
-    // The bus would cut it, and so merge it with others that start alike.
+    // Shorten the subject here, and add a hash. The bus would just cut it, and so merge it with other
+    // subjects that start alike.
     if (subject.size() > limits::subject_size)
       return begin(name, detail::shortened_name(subject, limits::subject_size), handle, frame);
     const scope_role role = role_of(name);
     if (role == scope_role::compile)
-      end_from(0); // The driver goes on after a compile that crashed.
+      end_from(0); // The driver continues after a compile that crashed.
     if (depth_ == 0)
       adopted_.emplace(waiting_.get());
     if (depth_ == scopes_.size())
@@ -97,13 +98,14 @@ public:
         return end_from(at);
   }
 
-  /// For an end that does not say what it ends. A scope ends in the function that began it, and a header in a
-  /// callback of the lexer, several calls deeper than any open scope.
+  /// Handles an end that does not say which scope it ends, by comparing stack pointers. A scope ends in the
+  /// function that began it. A header ends in a callback of the lexer, several calls deeper than any open
+  /// scope.
   void end_at(std::uintptr_t frame) {
     constexpr std::uintptr_t frame_of_destructor = 64;
     if (depth_ == 0)
       return;
-    // Whatever was left open, the end of the compile must not be missed.
+    // Never miss the end of the compile, whatever scopes were left open inside it.
     if (scopes_[0].role == scope_role::compile && frame >= scopes_[0].frame)
       end_from(0);
     else if (!headers_.empty() && frame + frame_of_destructor < scopes_[depth_ - 1].frame)
@@ -112,12 +114,12 @@ public:
       end_from(depth_ - 1);
   }
 
-  /// Null if there is none. It stays in place until the next scope begins.
+  /// Null if no scope is open. The pointer is valid until the next scope begins.
   movable_phase* innermost_guard() noexcept { return depth_ != 0 ? &scopes_[depth_ - 1].guard : nullptr; }
 
   bool is_in_compile() const noexcept { return depth_ != 0 && scopes_[0].role == scope_role::compile; }
 
-  /// With the file's real path and its size.
+  /// Begins a phase whose subject is the file's real path, and adds the file's size as a metric.
   movable_phase begin_on_file(std::string_view name, std::string_view path) {
     const kept_errno kept;
     const source_file& file = files_.find(path);
@@ -135,7 +137,7 @@ private:
     std::uintptr_t frame = 0;
     scope_role role = scope_role::plain;
     context waited_before;
-    /// Only the parser reads on into another header, so only its scopes keep their texts.
+    /// Only the parser's scopes can cross a header, so only they keep their name and subject for resuming.
     bool can_resume = false;
     std::string name, subject;
   };
@@ -143,7 +145,7 @@ private:
   struct header {
     movable_phase guard;
     scope_handle handle = 0;
-    /// How many scopes lie outside it.
+    /// The number of scopes that enclose the header.
     std::size_t depth = 0;
   };
 
@@ -158,7 +160,8 @@ private:
     return subject.empty() ? begin_phase(name) : begin_phase(name, subject, -1);
   }
 
-  /// Calls `change` with the phases of all scopes but the outermost `depth` closed.
+  /// Ends the phases of all scopes but the outermost `depth`, calls `change`, and then resumes the parser's
+  /// scopes.
   template <class Change>
   void beneath_scopes(std::size_t depth, Change change) {
     for (std::size_t at = depth_; at-- > depth;)

@@ -17,8 +17,8 @@ using detail::time_trace::lazy, detail::time_trace::scope, detail::time_trace::t
 
 /// Never destroyed, since LLVM may have scopes while the process exits.
 struct process_state {
-  /// Frees a thread's stack when the thread ends. Unlike a thread_local's destructor it does not run at
-  /// `exit`, so the phases in which a compiler gave up stay open.
+  /// Frees a thread's `scope_stack` when the thread ends. Unlike a thread_local's destructor, a key's
+  /// destructor does not run at `exit`, so the phases in which a compiler gave up stay open.
   pthread_key_t stack_key{};
   waiting_phase waiting;
   std::string main_file;
@@ -29,9 +29,9 @@ inline process_state* process = nullptr;
 
 struct thread_state {
   scope_stack* stack = nullptr;
-  /// While the pass plugin has a pass running, no scope is wanted.
+  /// No scope is recorded while the pass plugin has a pass running.
   detail::pass_link passes;
-  /// Nor while this is set.
+  /// No scope is recorded while this is set.
   bool is_muted = false;
 };
 
@@ -50,7 +50,8 @@ inline scope_stack& stack() {
 
 inline std::string_view subject_of(text detail) noexcept { return text_of(detail); }
 
-/// After one name that is too long, the next would be too, and each try costs time and memory.
+/// After one name that is too long, later names are likely to be too long as well, and each attempt costs
+/// time and memory. So no more names are printed.
 template <class Result>
 std::string subject_of(lazy<Result> detail) {
   std::string subject;
@@ -64,7 +65,7 @@ std::string subject_of(lazy<Result> detail) {
 }
 
 struct receiver {
-  /// A clang that finds the profiler on after its compile tries to write a trace.
+  /// Must be false after the compile, or clang would try to write a trace.
   static bool is_on() noexcept {
     return !this_thread.is_muted && this_thread.passes.running_pass.empty() && !process->is_after_compile;
   }
@@ -82,12 +83,12 @@ struct receiver {
     } else if (begun.name == names::compile) {
       open(begun.name, process->main_file);
     } else if (begun.name == "CheckConstraintSatisfaction") {
-      // LLVM 22 has it also for templates with no constraint. Printing its location would double the hook's
-      // cost.
+      // LLVM 22 opens this scope even for templates with no constraint. Printing its location would double
+      // the hook's cost.
       open(begun.name, {});
     } else {
       open(begun.name, subject_of(detail));
-      // Only for a real trace does LLVM open a scope before the plugin hears of the pass.
+      // LLVM opens a scope before the plugin hears of the pass only when it is also writing a real trace.
       if (movable_phase* guard = begun.is_traced ? stack().innermost_guard() : nullptr)
         this_thread.passes.offer(begun.name, *guard);
     }
@@ -115,8 +116,8 @@ private:
   }
 };
 
-/// False if the program lacks one of the functions, or has them linked in. It is then left as it was. Call it
-/// once, before the program has threads.
+/// Redirects LLVM's time-trace functions to the hook. Returns false, and changes nothing, if the program
+/// lacks one of the functions or has them linked in statically. Call it once, before the program has threads.
 inline bool take_over() {
   process = new process_state;
   static detail::time_trace::functions<receiver> wanted;

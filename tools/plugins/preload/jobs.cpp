@@ -1,6 +1,9 @@
-// The C library's functions for starting a program, waiting for one and exiting, each with a record in the
-// manifest. A job is seen from two sides. Its parent sees a static or set-uid program, and the status of one
-// that is killed. The job itself sees what `system` and `popen` hide, since they bypass these functions.
+// Replacements for the C library's functions that start a program, wait for a child, and exit. Each writes a
+// record to the manifest.
+//
+// A job is recorded from two sides. Its parent can record a static or set-uid program, and the status of a
+// job that is killed. The job itself can record a start through `system` or `popen`, which bypass these
+// functions in the parent.
 #include "jobs.hpp"
 
 #include "hooks/manifest_writer.hpp"
@@ -18,8 +21,9 @@ char manifest[PATH_MAX];
 pid_t job = 0;
 const char* loader = nullptr;
 
-/// The definition that ours hides. `start_job` looks each one up, since dlsym is not safe in a signal
-/// handler. The lookup on first use is for the constructors of other libraries, which may run earlier.
+/// The C library's definition of a function that this file replaces. `start_job` looks them all up in
+/// advance, because dlsym is not safe in a signal handler. The lookup on first use is for other libraries'
+/// constructors, which may run before `start_job`.
 template <class Function>
 struct hidden {
   const char* name;
@@ -45,7 +49,8 @@ void note(const manifest_record& record, const char* const* words = nullptr) noe
     append(manifest, record, words);
 }
 
-/// With what this process has used so far. A forked child has no memory of its own to speak of.
+/// A record with this process's resource use so far. A forked child gets no peak memory, because it shares
+/// nearly all its memory with its parent.
 manifest_record own_record(record_kind kind) noexcept {
   const kept_errno kept;
   const pid_t pid = getpid();
@@ -67,7 +72,7 @@ void note_exit(int status, void* /*unused*/) noexcept {
 
 int execute(hidden<exec_function>& real, const char* name, char* const* arguments, char* const* environment) {
   const bool searches = &real == &real_execvpe;
-  // A shell tries each folder of PATH in turn.
+  // A shell tries each folder of PATH in turn, so record only an attempt whose file is executable.
   const bool is_noted = searches || syscall(SYS_faccessat, AT_FDCWD, name, X_OK) == 0;
   if (is_noted)
     note(own_record(record_kind::launched), arguments);

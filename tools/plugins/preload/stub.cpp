@@ -1,5 +1,5 @@
-// What `phasetrace run --hook` preloads into every program of a build. It needs only the C library. It
-// records the job, and loads more only into a program that one of the chosen hooks concerns.
+// The stub: the library that `phasetrace run --hook` preloads into every program of a build. It needs only
+// the C library. It records the job, and loads a hook only into a program that the hook applies to.
 #include "jobs.hpp"
 
 #include "plugins/common/modules.hpp"
@@ -10,7 +10,7 @@
 
 namespace phasetrace::hooks { namespace {
 
-/// Each module that uses the library has a note, by which modules find their one bus.
+/// Looks for the ELF note that every module which uses the library has: see platform/linux/module_slot.h.
 bool uses_library() noexcept {
   struct library_note {
     std::uint32_t name_size = 11, data_size = 4, version = PHASETRACE_DETAIL_STATE_VERSION;
@@ -30,15 +30,15 @@ bool uses_library() noexcept {
   return dl_iterate_phdr(has_note, nullptr) != 0;
 }
 
-/// The C library passes a constructor the arguments of `main`. It runs after those of the program's
-/// libraries, and before the program's own.
+/// The C library passes the arguments of `main` to a constructor. This constructor runs after the
+/// constructors of the program's libraries, and before the program's own.
 __attribute__((constructor)) void start(int /*count*/, char** arguments) noexcept {
   const kept_errno kept;
   start_job(arguments);
   const char* const chosen = secure_getenv(hooks_variable);
   if (chosen == nullptr)
     return;
-  // Not the first argument, which is often the name of a link such as `cc`.
+  // Use the executable's real name. The first argument is often the name of a symbolic link, such as `cc`.
   char executable[PATH_MAX] = {};
   const std::string_view program =
       readlink("/proc/self/exe", executable, sizeof executable - 1) > 0 ? program_name(executable) : "?";
@@ -49,7 +49,7 @@ __attribute__((constructor)) void start(int /*count*/, char** arguments) noexcep
     if (void* module = require_neighbour(each.file))
       if (auto* entry = reinterpret_cast<entry_function*>(dlsym(module, entry_name)))
         entry(arguments);
-    dlerror(); // The program must not find an error of ours.
+    dlerror(); // Clear any error, so that the program's next `dlerror` does not report it.
   }
 }
 
