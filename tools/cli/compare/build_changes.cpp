@@ -9,12 +9,12 @@
 namespace phasetrace::cli {
 namespace {
 
-/// The chance of a false alarm in each list.
+/// The probability of a false alarm in each list.
 constexpr double list_risk = 0.002;
 
 double moved(const both<double>& values) { return values[new_side] - values[base_side]; }
 
-/// The last `parts` of a path, or all of it.
+/// The last `parts` components of a path, or the whole path if it has fewer.
 std::string_view end_of_path(std::string_view path, std::size_t parts) {
   std::size_t start = path.size();
   for (; parts != 0 && start != 0 && start != std::string_view::npos; --parts)
@@ -22,7 +22,8 @@ std::string_view end_of_path(std::string_view path, std::size_t parts) {
   return path.substr(start == std::string_view::npos ? 0 : start + 1);
 }
 
-/// Counts are exact even in one run, and a large change in them explains one in the cost.
+/// Counts are exact even in one run. So if a row's count changed greatly, in the same direction as its cost,
+/// the count is given as the cause.
 void explain_by_count(std::vector<row_change>& rows, double least_certain) {
   constexpr double least_share = 0.1;
   for (row_change& row : rows) {
@@ -86,9 +87,12 @@ renaming build_comparator::match_paths() const {
   return found;
 }
 
-/// One new #include changes the total of each header on the way to it, and brings dozens more. Only the
-/// header that it names is the cause. So a header is kept if it is parsed more or less often for a reason
-/// other than that its includer is, or else if most of its change is in its own text.
+/// Keeps only the headers that caused a change. One new #include changes the total of every header on the way
+/// to it, and brings in dozens more headers, but only the header that it names is the cause. So a header is
+/// kept in two cases:
+///
+/// - It is parsed more or less often, and not merely because its includer is.
+/// - It is parsed equally often, and most of its change is in its own text.
 std::vector<row_change> build_comparator::causes_among(const std::vector<row_change>& headers,
                                                        const std::vector<row_change>& includes) const {
   std::map<std::string_view, const row_change*> by_name;
@@ -119,7 +123,8 @@ std::vector<row_change> build_comparator::causes_among(const std::vector<row_cha
       continue;
     causes.push_back(row);
     causes.back().subject = best->subject;
-    // If source files include it on both sides, the one that is known need not be one that changed.
+    // Name an example source file only if it must be relevant. If source files include the header on both
+    // sides, the example may not be a file that changed.
     if (best->subject.empty() && (direction == 0 || best->calls[other] == 0))
       causes.back().subject = texts_[direct_includers_.at(texts_.intern(row.name))[side]];
   }

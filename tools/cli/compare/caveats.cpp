@@ -21,7 +21,7 @@ bool has_failed_run(const profile& all) {
   });
 }
 
-/// Whether `run` saw each command through to its success.
+/// Whether `phasetrace run` saw every command exit with status 0.
 bool is_known_to_have_succeeded(const profile& all) {
   return !all.runs.empty() &&
          std::all_of(all.runs.begin(), all.runs.end(), [&all](const detail::run_info& run) {
@@ -29,8 +29,9 @@ bool is_known_to_have_succeeded(const profile& all) {
          });
 }
 
-/// A compiler that crashes, and those that the build then never starts, may leave no file at all. 0 unless
-/// the jobs that the new side lacks took a noticeable part of the base.
+/// A compiler that crashes may leave no file at all, and neither do the compilers that the build then never
+/// starts. Returns the number of jobs that the new side lacks, or 0 if they took no noticeable share of the
+/// base's time.
 std::size_t jobs_missing_on_new_side(const comparison& found) {
   constexpr double noticeable_share = 0.05;
   std::size_t count = 0;
@@ -78,7 +79,7 @@ void add_coverage(const both<diff_input>& inputs, comparison& found) {
   }
   if (!is_poor || !found.coverage[base_side] || !found.coverage[new_side])
     return;
-  // That time is noisy, and must not make a gate on another measure so.
+  // CPU time is noisy, and must not make a gate on another measure noisy too.
   const bool is_time = found.by.kind() == detail::quantity::time;
   if (is_time || cpu_ns[new_side] > 1.25 * cpu_ns[base_side])
     found.caveats.push_back(fmt::format("the jobs' CPU time, in phases or not, went from {} to {} a run, {}",
@@ -93,7 +94,7 @@ void withhold_good_news(comparison& found) {
   found.outcome = found.outcome == verdict::slower ? verdict::slower : verdict::inconclusive;
 }
 
-/// They would all be from or to 0.
+/// For when one side lacks the measure entirely, so that every change would be from 0 or to 0.
 void forget_changes(comparison& found) {
   for (std::vector<row_change>* rows :
        {&found.phases, &found.subjects, &found.headers, &found.templates, &found.files, &found.functions})
@@ -134,7 +135,7 @@ std::string describe_better(const measure& better) {
   return fmt::format("the recordings also hold {0}, which is {1}: use --metric {0}", better.name(), merit);
 }
 
-/// What would settle a change that the noise hides.
+/// Advice on how to settle a change that the noise hides.
 std::string remedy_for(const comparison& found) {
   const bool has_one_run = found.runs[base_side] + found.runs[new_side] < 3;
   if (found.better && found.better->covers_all_phases() &&
@@ -217,7 +218,8 @@ std::optional<measure> run_contents::better_measure() const {
 void run_contents::add_gaps(comparison& found) const {
   if (found.jobs == 0)
     return;
-  // It stays out of the total, since it need not repeat: a pool's threads wait for work there.
+  // The cost outside phases is not in the total, because it may differ between runs: a pool's threads wait
+  // for work there.
   const both<double> outside{median_of(outside_phases_[base_side]), median_of(outside_phases_[new_side])};
   if (const double grown = outside[new_side] - outside[base_side]; grown > 0) {
     found.unexplained_change =
@@ -240,7 +242,7 @@ void run_contents::add_gaps(comparison& found) const {
     for (const std::string& reason : losses_[side])
       found.caveats.push_back(fmt::format("{}the figures may be too low, since some work was dropped ({})",
                                           side_labels[side], reason));
-    // A counter that was never reached is 0. A measure that was not turned on is unknown.
+    // A counter that was never reached counts as 0. But a built-in measure that was not turned on is unknown.
     const bool is_unknown = lacking != 0 && (by_.is_built_in() || side == new_side);
     const bool has_gap_alone = !unmeasured_[side].empty() && unmeasured_[base_side + new_side - side].empty();
     if (!is_unknown && !has_gap_alone && losses_[side].empty())

@@ -1,4 +1,4 @@
-// What a comparison did not see, what keeps it from a verdict, and what would help.
+// What a comparison could not see, what prevents a verdict, and what would help.
 #pragma once
 
 #include "jobs.hpp"
@@ -7,15 +7,16 @@
 
 namespace phasetrace::cli {
 
-/// What the runs of each side hold.
+/// Which measures the runs of each side contain, and what they lost.
 class run_contents {
 public:
   explicit run_contents(measure by) : by_{std::move(by)} {}
 
   void add_run(std::size_t side, const profile& run);
-  /// A measure that all runs have, and that is less noisy.
+  /// A measure that all runs have, and that is less noisy than the chosen measure.
   std::optional<measure> better_measure() const;
-  /// Where some run lacks the measure or lost a part of it, or where much of it came outside phases.
+  /// Adds caveats if some run lacks the measure or lost a part of it, or if the amount outside phases has
+  /// grown.
   void add_gaps(comparison& found) const;
 
 private:
@@ -26,7 +27,7 @@ private:
   both<std::set<std::string>> losses_;
 };
 
-/// Adds the caveats, doubts and advice, and takes back a verdict that they do not allow.
+/// Adds the caveats, doubts and advice, and withdraws a verdict that they do not support.
 void qualify(comparison& found, const both<diff_input>& inputs, const run_contents& contents);
 
 } // namespace phasetrace::cli

@@ -9,18 +9,18 @@
 namespace phasetrace::cli {
 namespace {
 
-// The chances of a false alarm in the total, in any phase's time or ratio to the others, and in any subject.
-// With those of a build's lists they are below 5%.
+// The probabilities of a false alarm: in the total, in any phase's time, in any phase's ratio to the others,
+// and in any subject. Together with those for a build's lists, they add up to less than 5%.
 constexpr double total_risk = 0.02, phase_risk = 0.005, ratio_risk = 0.01, subject_risk = 0.005;
-/// A thread that is interrupted loses up to the first to cold caches, and waits up to the second for a core.
-/// Among thousands of short subjects, some meet with that in most runs of one side.
+/// A thread that is interrupted loses up to `interruption_ns` to cold caches, and waits up to `time_slice_ns`
+/// for a core. Among thousands of short subjects, a few suffer that in most runs of one side by chance.
 constexpr double interruption_ns = 250e3, time_slice_ns = 5e6;
 constexpr double negligible_share = 1e-4;
-/// Nobody should be told to run a build more often than this.
+/// Never advise more runs of a build than this.
 constexpr std::size_t most_runs_advised = 30;
 
-/// A cost is calls times size times the cost per unit. Work is blamed once it explains 30% of the change,
-/// since a phase that is worse than linear loses more time than its input grows.
+/// cost = calls * size * cost per unit. More calls or a larger size is given as the cause once they explain
+/// 30% of the change, because a phase that is worse than linear slows down by more than its input grows.
 cause cause_of(const row_change& row) {
   if (row.growth() == 0)
     return cause::unknown;
@@ -32,7 +32,8 @@ cause cause_of(const row_change& row) {
   const double whole = ratio(row.amount);
   const double of_calls = whole != 0 ? ratio(row.calls) / whole : 0,
                of_size = whole != 0 ? ratio(row.size) / whole : 0;
-  // With much noise, the estimate may overshoot a change that the work explains in full.
+  // With much noise, the estimated change may be larger than the true change, which calls and size explain in
+  // full. So lower the threshold according to the interval.
   const double least =
       row.is_flagged() && row.bounds ? std::log1p(whole > 0 ? row.bounds->low : row.bounds->high) / whole : 1;
   if (of_calls + of_size >= std::clamp(least, 0.1, 0.3))
@@ -41,7 +42,7 @@ cause cause_of(const row_change& row) {
   return row.is_flagged() ? cause::time_per_unit : cause::unknown;
 }
 
-/// Waiting is no work.
+/// The row's cost without the time spent waiting.
 template <class Row>
 amounts work_of(const Row& row, const measure& by) {
   amounts found = by.of(row);
@@ -79,7 +80,7 @@ void comparator::add_phases(run_place place, const profile& run) {
     sums.total_ns[side] += wall.total;
     sums.calls[side] += static_cast<double>(row.count);
   };
-  // Newer clangs put headers on a track of their own, where the profile gives them no self time.
+  // Newer clangs put headers on a separate track, where the profile gives them no self time.
   const bool has_header_times = by_.is_wall() && !run.build.headers.empty();
   const auto is_headers = [has_header_times](std::string_view phase) {
     return has_header_times && phase == "Source";
@@ -131,10 +132,11 @@ void comparator::add_paths(std::size_t side, const std::vector<tree_node>& nodes
 
 judging comparator::rules_for_runs() const {
   judging rules;
-  // Whether a call reaches clang's trace depends on how long it took.
+  // Whether a call appears in clang's trace depends on how long the call took, so a thinned trace is always
+  // noisy.
   rules.expected = is_thinned_ ? repeatability::noisy : by_.repeats();
   rules.negligible = negligible_share * std::abs(median_of(total_[base_side]));
-  // Linux adds a thread's pages to the process's count 64 at a time.
+  // Linux adds a thread's pages to the process's count in batches of 64.
   rules.resolution = by_.name() == detail::memory_metric ? 64 * 4096 : 0;
   rules.is_noisy = rules.expected == repeatability::noisy || !is_repeated(total_, rules) ||
                    !std::all_of(phases_.rows().begin(), phases_.rows().end(),
@@ -176,8 +178,8 @@ comparison comparator::finish() {
     for (row_change& row : *rows) {
       row.self_ns = by_.is_wall() ? row.amount : row.self_ns;
       row.why = row.outcome == verdict::same ? cause::unknown : cause_of(row);
-      // Clang's own counts are by phase. For a subject, a call that crosses the granularity looks like a new
-      // one.
+      // Clang's exact counts are only by phase. For a subject, a call that becomes longer than the
+      // granularity looks like a new call.
       if (is_thinned_ && rows == &found.subjects && row.why == cause::calls)
         row.why = cause::unknown;
     }

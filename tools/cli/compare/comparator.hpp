@@ -7,15 +7,15 @@
 
 namespace phasetrace::cli {
 
-/// It keeps what it needs of each profile, so that only one need be in memory at a time.
+/// It keeps only what it needs of each profile, so that only one profile has to be in memory at a time.
 class comparator {
 public:
-  /// Each side will get this many runs, and at least one.
+  /// `runs` is the number of runs that each side will get, which is at least one.
   explicit comparator(both<std::size_t> runs, measure by = {});
 
   /// The profile must have been read in the comparator's measure.
   void add_run(std::size_t side, profile run);
-  /// Call once. It fills all but the fields about jobs, the caveats and the advice.
+  /// Call once. It fills in everything except the fields about jobs, the caveats and the advice.
   comparison finish();
 
 private:

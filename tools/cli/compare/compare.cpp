@@ -29,12 +29,13 @@ result<diff_input> read_processes(const std::string& path, const input_options& 
 
 result<profile> read_run(std::vector<detail::input_file> files, const input_options& chosen,
                          const job_plan& plan, const measure& by) {
-  std::set<std::string> seen; // Each job brings its run's manifest.
+  std::set<std::string> seen; // Each job lists its run's manifest, so remove the duplicates.
   files.erase(std::remove_if(files.begin(), files.end(),
                              [&seen](const auto& file) { return !seen.insert(file.path).second; }),
               files.end());
   for (detail::input_file& file : files)
-    file.was_named = true; // One that has gone since must not make its run look faster.
+    // Fail if a file has been deleted since it was listed, or its run would look faster.
+    file.was_named = true;
   result<profile> run = read_with_traces({{std::move(files), {}}, chosen}, totals_alone(), by);
   if (!run)
     return run;
@@ -105,7 +106,7 @@ result<std::vector<comparison>> compare_paths(const both<std::string>& paths,
     recorded = seen;
     return compared;
   };
-  // With nothing to compare, the reason is the jobs and not the measure.
+  // With no job to compare, report that, and not a missing measure.
   measure_list unused;
   result<comparison> found =
       plan.jobs != 0 ? read_in_measure(options.metric, compare) : compare(measure{options.metric}, unused);

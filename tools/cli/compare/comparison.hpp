@@ -1,4 +1,5 @@
-// What `phasetrace diff` finds. Its text, markdown, JSON and page are written from this alone.
+// The result of `phasetrace diff`. The text, Markdown, JSON and web page are all written from this structure
+// alone.
 #pragma once
 
 #include "measures/measure.hpp"
@@ -30,10 +31,11 @@ constexpr std::string_view name_of(verdict given) noexcept {
   return names[static_cast<std::size_t>(given)];
 }
 
-/// Which factor of the cost moved. It moved the same way as the cost.
+/// Which factor of the cost changed. That factor changed in the same direction as the cost.
 enum class cause { unknown, calls, input_size, time_per_unit };
 
-/// Like all changes here, fractions of the base: 0.3 is 30% slower.
+/// A confidence interval for a change. Like all changes here, the bounds are fractions of the base: 0.3 is
+/// 30% slower.
 struct interval {
   double low = 0, high = 0;
 };
@@ -42,29 +44,29 @@ struct interval {
 struct judged_change {
   /// In a typical run. For a noisy measure that is the geometric mean, without outliers.
   both<double> amount{};
-  /// Nothing if the base had none.
+  /// Empty if the base's amount is 0.
   std::optional<double> change;
-  /// Nothing then too, or if there are too few runs to know the noise.
+  /// Empty if `change` is, or if there are too few runs to estimate the noise.
   std::optional<interval> bounds;
   verdict outcome = verdict::inconclusive;
-  /// The end of the interval that is nearer to 0 comes from the ratio to the other phases.
+  /// True if the interval's end nearer to 0 comes from the ratio to the other phases: see drift.hpp.
   bool is_relative = false;
 
   double growth() const noexcept { return amount[new_side] - amount[base_side]; }
   bool is_flagged() const noexcept { return outcome == verdict::slower || outcome == verdict::faster; }
 };
 
-/// A phase's or a subject's amount is its self form, so that a change shows where it happened and not in
-/// every phase above. In the lists of a build it is the total.
+/// For a phase or a subject, the amount is the self cost, so that a change shows where it happened and not in
+/// every enclosing phase. In the lists of a build, the amount is the total cost.
 struct row_change : judged_change {
   std::string_view name;
-  /// For a header, the file that includes it. Otherwise empty, but in the list of subjects.
+  /// In the list of subjects, the subject. For a header, the file that includes it. Otherwise empty.
   std::string_view subject;
   cause why = cause::unknown;
-  /// Means over the runs. The size is that of a call, and negative if none was given.
+  /// Means over the runs. `size` is the mean size of a call, and is negative if no size was given.
   both<double> self{}, total{}, self_ns{}, total_ns{}, calls{}, size{};
 
-  /// For a build's lists, where a header that was added is a fact even in one run.
+  /// For a build's lists. A change in a count, such as an added header, is certain even in one run.
   bool is_certain() const noexcept { return is_flagged() || why == cause::calls; }
 };
 
@@ -72,14 +74,14 @@ struct row_change : judged_change {
 struct path_change {
   std::string_view name;
   both<double> total{}, self{}, total_ns{}, self_ns{}, calls{};
-  /// By name.
+  /// Sorted by name.
   std::vector<path_change> children = {};
 };
 
 /// A run that is left out of the total as an outlier.
 struct odd_run {
   run_place place;
-  /// Of one of its files.
+  /// The path of one of the run's files.
   std::string path;
   double amount = 0;
 };
@@ -89,7 +91,7 @@ struct value_range {
   number least, most;
 };
 
-/// A figure that is no time, and is not the same in all runs.
+/// A count or a value, other than a time, that is not the same in all runs.
 struct count_change {
   /// phase, event, duration, time_span, scalar or metric.
   std::string_view kind;
@@ -97,7 +99,7 @@ struct count_change {
   /// count, sum, min or max.
   std::string_view figure;
   both<value_range> values;
-  /// The ranges have no value in common. Otherwise it only varies from run to run.
+  /// True if the two sides' ranges do not overlap. Otherwise the value merely varies from run to run.
   bool differs = false;
 };
 
@@ -111,11 +113,11 @@ constexpr std::string_view name_of(job_fate fate) noexcept {
 struct job_apart {
   std::string name;
   job_fate fate = job_fate::added;
-  /// The runs that have it, and those of them in which it did not finish.
+  /// The number of runs that have the job, and the number of those in which the job did not finish.
   both<std::size_t> runs{}, unfinished{};
   /// Its mean wall time in the runs that it finished.
   both<double> ns{};
-  /// The runs in which it finished are part of the comparison.
+  /// True if the runs in which the job finished are part of the comparison.
   bool is_compared = false;
 };
 
@@ -126,7 +128,7 @@ struct comparison {
   /// Clang left short events out of some trace.
   bool is_thinned = false;
   bool counts_all_jobs = false;
-  /// The total's, as far as the doubts allow.
+  /// The total's verdict, weakened if there are doubts.
   verdict outcome = verdict::inconclusive;
   /// The work in phases of the jobs that are compared, and its wall time.
   judged_change total;
@@ -135,7 +137,8 @@ struct comparison {
   std::vector<odd_run> odd_runs;
   std::size_t jobs = 0;
   std::array<std::size_t, 4> phases_by_verdict{};
-  /// The largest change first, whichever its direction. `headers` has only those that are a change's cause.
+  /// Sorted with the largest change first, in either direction. `headers` has only the headers that caused a
+  /// change.
   std::vector<row_change> phases, subjects, headers, templates, files, functions;
   std::vector<path_change> tree;
   std::vector<count_change> counts;
@@ -143,23 +146,25 @@ struct comparison {
 
   /// The share of each side's CPU time that phases explain.
   both<std::optional<double>> coverage;
-  /// The growth of what lies outside phases, as a fraction of the base's whole. For a time that is CPU time,
-  /// and it is 0 unless phases leave out much, and it is more than a process or two take to start.
+  /// The growth of the cost outside phases, as a fraction of the base's whole cost. If the measure is a time,
+  /// this is CPU time. It is then 0 unless coverage is poor and the growth exceeds the start-up time of a
+  /// process or two.
   double unexplained_change = 0;
-  /// The base was not measured in full, so a loss may be none.
+  /// The base was not measured in full, so an apparent regression may not be real.
   bool is_base_incomplete = false;
-  /// Printable lines on what failed, and on what was not measured. They are read before the verdict.
+  /// Printable lines about what failed, and what was not measured. They are shown before the verdict.
   std::vector<std::string> caveats;
 
-  // None of these holds text of the user's.
+  // None of the following holds text from the user.
 
-  /// Why no gate can pass, whatever its limit.
+  /// Reasons why no gate can pass, whatever its limit.
   std::vector<std::string> doubts;
-  /// What would reduce the noise: a measure that the recordings hold, so many runs, and either in words.
+  /// What would reduce the noise: another measure that the recordings hold, or more runs. `remedy` gives that
+  /// advice in words.
   std::optional<measure> better;
   std::optional<std::size_t> runs_needed;
   std::string remedy;
-  /// The doubts, and what else is to be said after the verdict.
+  /// The doubts, and any other advice to show after the verdict.
   std::vector<std::string> advice;
 
   std::vector<std::string> warnings;

@@ -16,7 +16,7 @@ void count_comparator::add_figure(run_place place, figure_key key, number value)
 }
 
 void count_comparator::add_run(run_place place, const profile& run) {
-  // Whether a short event reaches clang's trace depends on the noise, but its own counts are exact.
+  // Noise decides whether a short event appears in clang's trace, but clang's own counts are exact.
   for (const auto& [name, count] : run.build.outermost_calls)
     add_figure(place, {"phase", name, "count"}, count);
   for (const phase_row& row : run.phases)
@@ -33,7 +33,7 @@ void count_comparator::add_run(run_place place, const profile& run) {
     add_figure(place, {"scalar", row.name, "min"}, row.min);
     add_figure(place, {"scalar", row.name, "max"}, row.max);
   }
-  // What the library measured is compared by --metric, and most of it is noisy.
+  // Skip the measures that the library records itself. `--metric` compares those, and most of them are noisy.
   for (const phase_row& row : run.phases)
     for (const metric& each : row.metrics)
       if (each.role != attribute_role::property && each.measured == detail::measure::none)

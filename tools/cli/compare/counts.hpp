@@ -12,11 +12,11 @@ namespace phasetrace::cli {
 
 class count_comparator {
 public:
-  /// The pool holds the text of the result.
+  /// The result's text is stored in `texts`.
   count_comparator(both<std::size_t> runs, detail::text_pool& texts) : runs_{runs}, texts_{texts} {}
 
   void add_run(run_place place, const profile& run);
-  /// Those that differ first, by how far they moved.
+  /// The rows that differ between the sides come first, sorted by the size of the change.
   std::vector<count_change> finish() const;
 
 private:

@@ -9,12 +9,13 @@ namespace {
 
 struct timed_phase {
   judged_change* judged = nullptr;
-  /// Of the time in all phases.
+  /// The phase's share of the time in all phases.
   double share = 0;
   run_values logs;
 };
 
-/// Those that have a noticeable time in every run, the longest first. There are at most 200.
+/// The phases that take a noticeable time in every run, longest first. Each takes at least 0.5%, so there are
+/// at most 200.
 std::vector<timed_phase> long_phases(const std::vector<run_values>& times,
                                      std::vector<judged_change>& changes) {
   constexpr double least_share = 0.005;
@@ -36,12 +37,12 @@ std::vector<timed_phase> long_phases(const std::vector<run_values>& times,
   return found;
 }
 
-/// The new side's mean less the base's.
+/// The new side's mean minus the base's mean, with its standard error and degrees of freedom.
 struct estimate {
   double difference = 0, error = 0, degrees = 0;
 };
 
-/// It keeps outliers: among so many ratios, some would seem steady only because a run was left out.
+/// Outliers are kept here. Among so many ratios, some would look steady only because a run was left out.
 estimate estimate_difference(const run_values& logs) {
   constexpr double least_variance = 1e-6;
   estimate found{mean_of(logs[new_side]) - mean_of(logs[base_side])};
@@ -65,9 +66,9 @@ estimate change_of_ratio(const timed_phase& phase, const timed_phase& reference)
   return estimate_difference(ratios);
 }
 
-/// A phase against the three longest others that are not flagged.
+/// A phase's change relative to the three longest other phases that are not flagged.
 struct relative_change {
-  /// The median of the three, or 0 if there are fewer.
+  /// The median of the three relative changes, or 0 if there are fewer than three other phases.
   double agreed = 0;
   estimate steadiest;
 };
@@ -87,9 +88,9 @@ relative_change against_others(const timed_phase& phase, const std::vector<timed
                             [](const estimate& a, const estimate& b) { return a.error < b.error; })};
 }
 
-/// The least change that this shows, if it shows one. The ratio must be clearly steadier than the phase's own
-/// time, or there is no drift to take out. That time must have moved the same way, or it is the others that
-/// changed.
+/// The smallest change that the ratios prove, if they prove any. Two conditions must hold. The ratio must be
+/// clearly steadier than the phase's own time, or there is no drift to remove. And the phase's own time must
+/// have moved in the same direction, or it is the other phases that changed.
 std::optional<double> least_change_of(const timed_phase& phase, const relative_change& found, double risk) {
   constexpr double least_change = 0.04, least_own_share = 0.25, most_error_share = 0.75;
   const auto& [agreed, steadiest] = found;
@@ -111,7 +112,7 @@ std::optional<double> least_change_of(const timed_phase& phase, const relative_c
 void flag_despite_drift(const std::vector<run_values>& times, double risk,
                         std::vector<judged_change>& changes) {
   const std::vector<timed_phase> phases = long_phases(times, changes);
-  // The largest change goes first, so that it is no reference when the others are judged.
+  // Judge the largest change first, so that it is not used as a reference for the other phases.
   std::multimap<double, const timed_phase*> by_change;
   for (const timed_phase& phase : phases)
     by_change.emplace(-std::abs(against_others(phase, phases).agreed), &phase);

@@ -14,7 +14,7 @@ gate_outcome outcome_of(const judged_change& row, double limit) {
     return row.bounds->low > limit     ? gate_outcome::failed
            : row.bounds->high <= limit ? gate_outcome::passed
                                        : gate_outcome::undecided;
-  // The base had none of it, or the noise is unknown.
+  // The base's amount was 0, or the noise is unknown.
   return row.outcome == verdict::slower         ? gate_outcome::failed
          : row.outcome == verdict::inconclusive ? gate_outcome::undecided
                                                 : gate_outcome::passed;
@@ -27,7 +27,7 @@ std::string describe_change(const judged_change& row, const comparison& found) {
          (row.bounds && found.is_noisy ? format_interval(*row.bounds) : detail::format_change(*row.change));
 }
 
-/// The header or template that most of a loss comes from, if one does.
+/// The header or template that most of a regression comes from, if there is such a row.
 std::optional<gate_reason> cause_of_loss(const comparison& found) {
   for (const auto& [rows, kind] : {std::pair{&found.headers, "header"}, {&found.templates, "template"}})
     if (!rows->empty() && rows->front().is_certain() &&

@@ -10,7 +10,7 @@ struct gate_limits {
   std::optional<double> total, phase;
 };
 
-/// A phase is held to the limit if it has this share of either side's total.
+/// The limit for phases applies only to a phase that has at least this share of the total.
 inline constexpr double least_gated_share = 0.005;
 
 enum class gate_outcome { passed, failed, undecided };
@@ -21,17 +21,18 @@ constexpr std::string_view name_of(gate_outcome outcome) noexcept {
 }
 
 struct gate_reason {
-  /// The sentence is `before`, a name of the user's if there is one, and `after`.
+  /// The sentence is `before + name + after`. `name` is the user's text, and may be empty.
   std::string before, name = {}, after = {};
 };
 
 struct gate_decision {
   gate_outcome outcome = gate_outcome::passed;
-  /// Why it did not pass.
+  /// Why the gate did not pass.
   std::vector<gate_reason> reasons;
 };
 
-/// It fails on what is above a limit beyond the noise, and passes only if nothing may be.
+/// The gate fails if a change's whole interval is above its limit. It passes only if every interval is within
+/// its limit. Otherwise it is undecided.
 gate_decision check_gate(const comparison& found, const gate_limits& limits);
 
 } // namespace phasetrace::cli

@@ -11,7 +11,8 @@ namespace {
 
 using detail::file_name_of, detail::starts_with;
 
-/// How much of a command goes into its job's name. Options never do: they are often what is being compared.
+/// How much of a command goes into its job's name. Options never do, because they are often what is being
+/// compared.
 enum class precision { files, operands, folder };
 
 job_name name_of_recording(const process_info& process, precision wanted) {
@@ -39,7 +40,7 @@ public:
     traces_ = std::move(traces);
   }
 
-  /// Nothing for a recording.
+  /// Returns `nullopt` for a recording.
   std::optional<job_name> name_of(const process_info& process) const {
     const std::string& path = process.path;
     if (traces_.count(path) == 0)
@@ -51,7 +52,8 @@ public:
         path == top_
             ? ""
             : path.substr(0, path.size() - file.size()).substr(top_.size() + (top_.back() == '/' ? 0 : 1));
-    // A trace that is not clang's is a run by itself, so trace-1.json and trace-2.json are one job.
+    // A trace that clang did not write is a whole run, so trace-1.json and trace-2.json are two runs of one
+    // job.
     return job_name{{}, {folder + (process.run_id == path ? without_digits(file) : std::string{file})}};
   }
 
@@ -61,7 +63,8 @@ private:
   std::map<std::string, std::string> run_folders_;
 };
 
-/// For each plain name, the least precision that tells most of its processes apart within a run.
+/// For each name at the lowest precision, chooses the lowest precision that distinguishes the most processes
+/// within a run.
 std::map<job_name, precision> precisions_for(const both<std::vector<const process_info*>>& recordings) {
   using runs_and_names = std::set<std::tuple<std::size_t, std::string_view, job_name>>;
   std::map<job_name, std::map<precision, runs_and_names>> seen;

@@ -1,4 +1,4 @@
-// Naming jobs so that the same one has the same name in every run.
+// Naming jobs so that the same job has the same name in every run.
 #pragma once
 
 #include "jobs.hpp"
@@ -19,7 +19,7 @@ struct job_name {
   }
 };
 
-/// A name for each process, in the order of `diff_input::processes`.
+/// A name for each process, in the order of `diff_input::read.processes`.
 both<std::vector<job_name>> name_jobs(const both<diff_input>& inputs);
 
 } // namespace phasetrace::cli

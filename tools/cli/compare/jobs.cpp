@@ -9,8 +9,8 @@
 namespace phasetrace::cli {
 namespace {
 
-/// From best to worst. A program that always leaves by `_exit`, or by `exit` inside a phase, ends as it
-/// should.
+/// Ordered from best to worst. If a program always leaves by `_exit`, or by `exit` inside a phase, that
+/// counts as its normal ending.
 enum class ending { clean, outside_phases, inside_phases, failed, cut_off };
 
 ending ending_of(const process_info& process, const detail::job_info* job, bool is_trace) {
@@ -70,7 +70,7 @@ attempts_by_name attempts_in(const diff_input& input, const std::vector<job_name
   return found;
 }
 
-/// Moves the jobs that have a key to themselves on each side from `sides` to `jobs`.
+/// Moves from `sides` to `jobs` each pair of jobs whose key occurs exactly once on each side.
 template <class KeyOf>
 void match_by(KeyOf key_of, both<attempts_by_name>& sides, std::vector<job>& jobs) {
   std::map<job_name, both<std::vector<attempts_by_name::iterator>>> by_key;
@@ -87,7 +87,7 @@ void match_by(KeyOf key_of, both<attempts_by_name>& sides, std::vector<job>& job
   }
 }
 
-/// The two sides may use compilers of different names, and checkouts in different places.
+/// The two sides may use compilers with different names, and checkouts in different folders.
 std::vector<job> match_jobs(both<attempts_by_name> sides, std::vector<std::string>& warnings) {
   const bool is_one_each = sides[base_side].size() == 1 && sides[new_side].size() == 1;
   std::vector<job> jobs;
@@ -126,7 +126,7 @@ void drop_unfinished(job& each) {
       endings.insert(one.end);
       statuses.insert(one.exit_status);
     }
-  // An error is the job's usual end only if the base has the same.
+  // Failing counts as the job's normal ending only if the base fails with the same status.
   const bool is_new_error =
       *endings.begin() == ending::failed && (statuses.size() > 1 || each.attempts[base_side].empty());
   if (endings.size() == 1 && *endings.begin() != ending::cut_off && !is_new_error)
@@ -145,7 +145,8 @@ bool is_on_both_sides(const job& each) {
   return !each.attempts[base_side].empty() && !each.attempts[new_side].empty();
 }
 
-/// As many as at least half of the jobs that both sides have; or if there is none, of the side's own.
+/// For each side, the median number of runs of the jobs that both sides have. If there is no such job, it
+/// uses the side's own jobs.
 both<std::size_t> usual_runs(const std::vector<job>& jobs) {
   const bool has_common_job = std::any_of(jobs.begin(), jobs.end(), is_on_both_sides);
   both<std::size_t> usual{};
@@ -174,8 +175,8 @@ job_apart describe(const job& each, bool is_compared) {
   return row;
 }
 
-/// A job that has more runs than most gives its latest. One that has fewer joins the runs that share their
-/// ids, and otherwise the latest.
+/// A job that has more runs than usual contributes its latest runs. A job that has fewer joins the runs with
+/// the same run ids, or else the latest runs.
 void add_to_runs(const job& each, both<std::map<std::string_view, std::size_t>>& places, job_plan& plan) {
   ++plan.jobs;
   for (const std::size_t side : {base_side, new_side}) {

@@ -15,7 +15,7 @@ struct diff_input {
   /// As the user named it.
   std::string path;
   std::vector<detail::input_file> files;
-  /// Without totals.
+  /// The processes, read without their totals.
   profile read;
   input_options options;
 };
@@ -23,7 +23,7 @@ struct diff_input {
 struct job_plan {
   /// Unless this is set, every run holds the same jobs.
   bool counts_all_jobs = false;
-  /// The files of each run, whose jobs all finished. Empty if there is no such job.
+  /// The files of each run, from the jobs that finished. Empty if no job can be compared.
   both<std::vector<std::vector<detail::input_file>>> runs;
   std::size_t jobs = 0;
   /// The jobs' names, by the paths of their files.

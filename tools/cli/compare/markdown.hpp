@@ -5,7 +5,7 @@
 
 namespace phasetrace::cli {
 
-/// In a code span, so that no name becomes markup, a link or a mention.
+/// Puts the text in a code span, so that no name becomes markup, a link or a mention.
 inline std::string as_code(std::string_view text, std::size_t width = 100) {
   std::string code, fence = "`";
   for (const char each : detail::fitted(text, width))
@@ -16,7 +16,8 @@ inline std::string as_code(std::string_view text, std::size_t width = 100) {
   return fence + space + code + space + fence;
 }
 
-/// Nothing if there are no rows. Only names and contexts are escaped, so no cell may hold users' text.
+/// Returns an empty text if there are no rows. Only names and contexts are escaped, so no cell may hold
+/// users' text.
 inline std::string markdown_of(const detail::report_table& table) {
   std::string text = "\n| " + table.title, rule = "|---|";
   for (const detail::table_column& column : table.columns) {

@@ -10,14 +10,14 @@
 namespace phasetrace::cli {
 namespace {
 
-/// How far two runs' instructions may differ and still be the same work.
+/// How far two runs' instruction counts may differ, as a fraction, and still count as the same work.
 constexpr double nearly_exact_within = 0.002;
 
-/// The least deviation that is believed, as a fraction: one of 0 would make any difference certain. No clock
-/// repeats itself better than the first. A change of less than ten times this is not flagged.
+/// A lower bound on the standard deviation, as a fraction, because a deviation of 0 would make any difference
+/// significant. No clock repeats better than 1e-3. A change of less than ten times this bound is not flagged.
 double least_deviation(const judging& rules) { return rules.expected == repeatability::noisy ? 1e-3 : 1e-4; }
 
-/// Finding one takes long, and a family needs only a few.
+/// A cache of Student's t values. Each is slow to compute, and a family of quantities needs only a few.
 class critical_values {
 public:
   explicit critical_values(double risk) : risk_{risk} {}
@@ -32,13 +32,14 @@ private:
   std::map<double, double> known_;
 };
 
-/// A quantity on the scale where it is tested: logarithms; or, if it was not above 0 in some run, as it is.
+/// A quantity on the scale where it is tested. That scale is logarithmic, unless the quantity was not
+/// positive in some run.
 struct summary {
   bool is_logarithmic = true;
   both<std::vector<std::size_t>> left_out;
-  /// These are of the other runs.
+  /// The number and the mean of the runs that were kept.
   both<double> runs{}, means{};
-  /// Each run's distance from the mean of its side; 0 for one that is left out.
+  /// Each run's distance from the mean of its side; 0 for a run that is left out.
   std::vector<double> residuals;
   double squares = 0;
 
@@ -64,7 +65,8 @@ summary summary_without(const run_values& values, both<std::vector<std::size_t>>
   return made;
 }
 
-/// The fifth of the runs that lie farthest from the median; at least one, if two others remain.
+/// The candidates for outliers: the fifth of the runs that lie farthest from the median. There is at least
+/// one candidate if the side has three runs or more.
 std::vector<std::size_t> suspects_among(const std::vector<double>& values) {
   std::vector<std::size_t> runs(values.size());
   std::iota(runs.begin(), runs.end(), std::size_t{0});
@@ -93,8 +95,8 @@ public:
   }
 
 private:
-  /// The noise is taken without the suspects of both sides, or two cold runs would hide each other. That
-  /// understates it, hence the high bar.
+  /// The noise is estimated without the candidates of both sides, or two cold runs would hide each other.
+  /// That underestimates the noise, which is why the threshold is so high.
   both<std::vector<std::size_t>> outliers_in(const run_values& logs) {
     constexpr double least_deviations = 7, least_distance = 0.1;
     const summary rest =
@@ -115,15 +117,15 @@ private:
   critical_values critical_{0.002};
 };
 
-/// What the whole family says about one member's variance.
+/// A prior for one quantity's variance, estimated from all the quantities that are judged together.
 struct pooled_noise {
   double variance = 0;
-  /// The degrees of freedom that it is worth: many if the members' variances are alike, few if they are not.
+  /// The prior's degrees of freedom: many if the quantities' variances are alike, and few if they are not.
   double weight = 0;
 };
 
-/// How many independent members the family is worth. A busy machine slows all phases of a run together, and
-/// fifty of them then say no more about the noise than one.
+/// The effective number of independent quantities. A busy machine slows all phases of a run together, and
+/// fifty phases then say no more about the noise than one phase does.
 double independent_members(const std::vector<const summary*>& members) {
   std::vector<double> sum(members[0]->residuals.size());
   for (const summary* each : members)

@@ -40,7 +40,7 @@ double critical_t(double risk, double degrees_of_freedom) {
       1e-6, 1e12);
 }
 
-// Both series hold for large arguments, so a small one is first stepped up.
+// Both use an asymptotic series, so a small argument is first raised by the recurrence.
 double digamma(double x) {
   return x < 8 ? digamma(x + 1) - 1 / x
                : std::log(x) - 1 / (2 * x) - 1 / (12 * x * x) + 1 / (120 * std::pow(x, 4));

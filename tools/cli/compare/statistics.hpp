@@ -10,18 +10,19 @@ namespace phasetrace::cli {
 
 inline std::int64_t whole_ns(double ns) { return std::llround(std::min(ns, 9e18)); }
 
-/// Of one value or more.
+/// These two need at least one value.
 double mean_of(const std::vector<double>& values);
 double median_of(std::vector<double> values);
 
-/// The size that Student's t exceeds, in either direction, with probability `risk`.
+/// The two-sided critical value of Student's t: |t| exceeds it with probability `risk`.
 double critical_t(double risk, double degrees_of_freedom);
 
 /// The first and second derivatives of the logarithm of the gamma function.
 double digamma(double x);
 double trigamma(double x);
 
-/// Where between `low` and `high`, both above 0, a falling function comes down to `wanted`.
+/// Finds by bisection where a decreasing function equals `wanted`, between `low` and `high`. Both bounds must
+/// be above 0.
 template <class Function>
 double solve_falling(Function function, double wanted, double low, double high) {
   for (int step = 0; step < 80; ++step) {

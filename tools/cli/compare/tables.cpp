@@ -74,7 +74,7 @@ bool is_of_build(const comparison& found, const std::vector<row_change>& rows) {
   return &rows != &found.phases && &rows != &found.subjects;
 }
 
-/// `list` says which kind `rows` are of.
+/// `list` is the list in `found` that `rows` were taken from.
 report_table table_of_rows(const comparison& found, const std::vector<row_change>& list,
                            const std::vector<row_change>& rows, std::string title, std::size_t top) {
   const bool is_build = is_of_build(found, list), are_headers = &list == &found.headers;
@@ -101,7 +101,8 @@ report_table table_of_rows(const comparison& found, const std::vector<row_change
   return made;
 }
 
-/// The rows that are certain; or else those that cannot be told from noise.
+/// With `are_certain`, the rows whose change is certain. Otherwise, the rows whose change cannot be told from
+/// noise.
 report_table brief_changes(const comparison& found, row_list list, std::string_view noun, bool are_certain,
                            std::size_t top) {
   const bool is_build = is_of_build(found, found.*list);
@@ -112,7 +113,7 @@ report_table brief_changes(const comparison& found, row_list list, std::string_v
   report_table table =
       table_of_rows(found, found.*list, those_of(found.*list, is_shown),
                     std::string{noun} + (are_certain ? " that changed" : " that may be noise"), top);
-  // The sign and the title say what the new amount and the verdict would.
+  // Drop the columns for the new amount and the verdict, which the sign and the title already imply.
   const bool has_intervals = found.is_noisy && found.runs[base_side] + found.runs[new_side] > 2;
   const auto shorten = [has_intervals](auto& cells) {
     cells.resize(4);
@@ -131,7 +132,8 @@ report_table brief_changes(const comparison& found, row_list list, std::string_v
 
 double growth_of(const path_change& path) { return path.total[new_side] - path.total[base_side]; }
 
-/// Work that other threads adopted, and a gain beside a loss, may be hidden in a path's total.
+/// The largest change in a path or below it. The path's own total can hide a change: work that other threads
+/// adopted, or a gain that cancels a loss.
 double largest_growth_in(const path_change& path) {
   double largest = std::abs(growth_of(path));
   for (const path_change& child : path.children)
@@ -177,7 +179,7 @@ report_table tree_table(const comparison& found, const diff_layout& layout) {
 
 struct diff_view {
   std::string_view name;
-  /// Null for a view that is no list of judged rows.
+  /// Null for a view that is not a list of judged rows.
   row_list rows = nullptr;
   std::string_view noun = {};
 };
@@ -193,7 +195,8 @@ constexpr diff_view diff_views[] = {{"tree"},
                                     {"headers", &comparison::headers, "headers"},
                                     {"build"}};
 
-/// `whole` is false in the summary, which shows what may be noise only where nothing of its kind is certain.
+/// `whole` is false in the summary, which shows rows that may be noise only if no row of that kind is
+/// certain.
 void add_view(const comparison& found, std::string_view name, const diff_layout& layout, bool whole,
               std::vector<report_table>& tables) {
   const diff_view view = *detail::find_named<diff_view>(diff_views, "view", name);
@@ -211,7 +214,8 @@ void add_view(const comparison& found, std::string_view name, const diff_layout&
   }
 }
 
-/// A path stays if it or one inside it is included, and goes with all inside it if it is excluded.
+/// A path stays if it, or a path inside it, is included. An excluded path is removed with everything inside
+/// it.
 void filter_paths(std::vector<path_change>& paths, const detail::name_filter& filter, bool is_inside_included,
                   double least) {
   std::vector<path_change> kept;
@@ -268,7 +272,7 @@ std::vector<report_table> tables_of(const comparison& found, const diff_layout& 
   const auto noise = std::stable_partition(tables.begin(), tables.end(), [](const report_table& table) {
     return !detail::ends_with(table.title, "may be noise");
   });
-  // These would mostly be the same change again, piece by piece.
+  // The rows that may be noise would mostly repeat the same change in small pieces.
   const double explained = std::max(first_certain(found.templates), first_certain(found.headers));
   if (layout.top != 0 && explained > std::abs(found.total.growth()) / 2)
     tables.erase(noise, tables.end());

@@ -16,7 +16,7 @@ struct diff_layout {
   std::size_t width = 100;
 };
 
-/// The view's own name, which is that of `report`'s.
+/// The canonical name of the view that the user typed. The names are the same as in `report`.
 result<std::string_view> diff_view_named(std::string_view typed);
 
 /// Removes the rows that `filter` does not admit, and those that changed by less than this fraction of the

@@ -9,12 +9,12 @@
 
 namespace phasetrace::cli {
 
-/// The names of the base's files that the new side has under another path, with that path.
+/// Maps each of the base's paths to the new side's path for the same file, where the two differ.
 using renaming = std::map<detail::text_id, detail::text_id>;
 
-/// All but the first are sums over the runs of each side.
+/// Every member but `amount` is a sum over the runs of each side.
 struct tally {
-  /// What is tested.
+  /// The amount in each run, which is what is tested.
   run_values amount;
   both<double> self{}, total{}, self_ns{}, total_ns{}, calls{}, sized_calls{}, size_sum{},
       calls_counted_by_clang{};
@@ -29,10 +29,11 @@ public:
 
   tally& of(std::string_view name, std::string_view subject = {});
   const std::map<key, tally>& rows() const noexcept { return rows_; }
-  /// Of the names and of the subjects.
+  /// Renames both names and subjects, and merges rows that then have the same key.
   void rename(const renaming& names);
 
-  /// The largest change first, with no cause yet. It takes the amounts.
+  /// Returns the rows with the largest change first, and with no cause filled in. It moves the amounts out of
+  /// the tallies, so call it once.
   std::vector<row_change> judge(double risk, const judging& rules);
 
 private:

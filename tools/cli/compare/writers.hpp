@@ -15,7 +15,7 @@ std::string diff_as_json(const comparison& found, const std::optional<gate_decis
 std::string format_interval(const interval& bounds);
 std::string time_text(double ns);
 
-/// Makes a name of the user's safe to show.
+/// Makes a name from the user safe to show.
 using quoting = std::string (*)(std::string_view);
 
 /// The caveats, the verdict, and the runs that were left out.

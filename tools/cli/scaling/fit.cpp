@@ -11,8 +11,9 @@ namespace {
 
 constexpr double superlinear_above = 1.1, least_r2 = 0.5;
 
-/// The subjects of about one size, by the medians of their logarithms. A build has thousands of small
-/// functions and a few large ones, and only the large ones show the growth.
+/// The subjects of about the same size, as the medians of their logarithms. A build has thousands of small
+/// functions and a few large ones. Grouping keeps the small functions from outweighing the large functions,
+/// which alone show the growth.
 struct size_group {
   double size = 0, call_cost = 0, calls = 0;
   double weight = 1;
@@ -25,7 +26,8 @@ group_list group_by_size(std::vector<growth_point> points) {
   std::sort(points.begin(), points.end(),
             [](const growth_point& a, const growth_point& b) { return a.size < b.size; });
   const double range = points.back().size / points.front().size;
-  // An exponential does all its growing in a narrow range.
+  // Use finer groups for a narrow range of sizes, because an exponential does all its growing in such a
+  // range.
   const double widest =
       range < narrowest_range ? std::pow(range, 1.0 / 20) : std::max(1.1, std::pow(range, 1.0 / 60));
   group_list groups;
@@ -51,8 +53,9 @@ point_list by_log_size(const group_list& groups, LogCost log_cost) {
   return points;
 }
 
-/// How the number of calls grows, as that of a loop pass does with its function. It counts only if it is
-/// clear: calls that merely differ between subjects would add noise and nothing else.
+/// Fits how the number of calls grows with size, as it does for a loop pass in a larger function. The growth
+/// is used only if it is significant, because counts that merely differ between subjects would only add
+/// noise.
 growth_fit fit_calls(const group_list& groups) {
   const point_list points = by_log_size(groups, &size_group::calls);
   growth_fit fit;
@@ -69,7 +72,8 @@ growth_fit fit_calls(const group_list& groups) {
   return fit;
 }
 
-/// Of the groups: the noise of thousands of small subjects says nothing against the trend.
+/// R squared, computed over the groups, so that the noise of thousands of small subjects does not count
+/// against the trend.
 double explained_share(const group_list& groups, const growth_fit& fit) {
   const bool is_by_call = !fit.exponential && fit.curve.count_exponent <= 0;
   std::vector<double> costs;
@@ -97,7 +101,7 @@ growth_fit fit_polynomial(const group_list& groups) {
   fit.low = exponent - std::hypot(best.slope - farthest_slope(points, best, -0.25), calls - fit.low);
   fit.high = exponent + std::hypot(farthest_slope(points, best, 0.25) - best.slope, fit.high - calls);
   fit.r2 = explained_share(groups, fit);
-  // The verdict must not hang on the largest subject alone.
+  // The verdict must not depend on the largest subject alone.
   points.pop_back();
   fit.is_superlinear = fit.low > superlinear_above && fit.r2 >= least_r2 &&
                        best_shape(points, best.has_fixed_cost()).slope + calls > superlinear_above;
@@ -105,7 +109,7 @@ growth_fit fit_polynomial(const group_list& groups) {
   return fit;
 }
 
-/// Nothing unless the growth is steep, and no polynomial of a likely degree explains it as well.
+/// Returns `nullopt` unless the growth is steep, and no polynomial of a plausible degree fits as well.
 std::optional<exponential_curve> fit_exponential(const group_list& groups) {
   constexpr double width = 4, least_growth = 8, least_final_exponent = 4, highest_likely_exponent = 5;
   const double least = std::exp(groups.front().size), most = std::exp(groups.back().size);
@@ -126,7 +130,7 @@ std::optional<exponential_curve> fit_exponential(const group_list& groups) {
   const bool is_better = rival.slope > highest_likely_exponent
                              ? best.error - rival.error <= 3 * tolerated_error(powers, rival)
                              : rival.error - best.error > tolerated_error(points, best);
-  // The verdict must not hang on the largest subject alone.
+  // The verdict must not depend on the largest subject alone.
   points.pop_back();
   powers.pop_back();
   const shape without_last = best_shape(points, best.has_fixed_cost()),
@@ -149,7 +153,7 @@ std::optional<growth_fit> fit_groups(const group_list& groups, bool is_narrow) {
   return is_narrow ? std::nullopt : std::optional{polynomial};
 }
 
-/// Without a fit, a size explains the usual cost, and above the usual size as much more as a quadratic would.
+/// Without a fit, a subject is expected to have the median cost, growing quadratically above the median size.
 std::vector<growth_outlier> outliers_of(const phase_growth& phase) {
   constexpr double least_ratio = 4, least_share = 0.01, least_deviations = 5;
   if (phase.points.size() < fewest_sizes)

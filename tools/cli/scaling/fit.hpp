@@ -5,13 +5,13 @@
 
 namespace phasetrace::cli {
 
-/// A fit needs this many sizes that differ clearly. A polynomial also needs this ratio of the largest to the
-/// smallest.
+/// A fit needs at least `fewest_sizes` clearly different sizes. A polynomial fit also needs the largest size
+/// to be at least `narrowest_range` times the smallest.
 inline constexpr std::size_t fewest_sizes = 5;
 inline constexpr double narrowest_range = 4;
 
-/// From its points, of which there is at least one, sets its range of sizes, its fit or the reason for
-/// none, and its outliers.
+/// Sets the phase's range of sizes, its outliers, and its fit or the reason why there is no fit. The phase
+/// must have at least one point.
 void fit_growth(phase_growth& phase);
 
 } // namespace phasetrace::cli

@@ -1,5 +1,5 @@
-// What `phasetrace scaling` finds. Its text, JSON and plots are written from this alone. Costs are in the
-// measure that the user chose.
+// The result of `phasetrace scaling`. The text, JSON and plots are all written from this structure alone.
+// Costs are in the measure that the user chose.
 #pragma once
 
 #include "measures/measure.hpp"
@@ -18,7 +18,8 @@ namespace phasetrace::cli {
 struct growth_point {
   std::string_view subject;
   double size = 0;
-  /// The phase's calls on it, their total cost and their wall time, as means over the processes that had it.
+  /// The number of the phase's calls on this subject, their total cost and their wall time. Each is a mean
+  /// over the processes that had the subject.
   double calls = 0, cost = 0, wall_ns = 0;
 };
 
@@ -45,14 +46,15 @@ struct exponential_curve {
 struct growth_fit {
   /// The best polynomial, even if the growth is exponential.
   growth_curve curve;
-  /// Its exponent's 95% interval.
+  /// The 95% confidence interval of the polynomial's exponent.
   double low = 0, high = 0;
-  /// Only if it fits better.
+  /// Set only if an exponential fits better than the polynomial.
   std::optional<exponential_curve> exponential;
   /// The share of the variance in the logarithms of the costs that the better curve explains.
   double r2 = 0;
   bool is_superlinear = false;
-  /// Its interval is superlinear, but the curve explains little or hangs on the largest subject.
+  /// The exponent's interval is superlinear, but the curve explains little of the variance, or depends on the
+  /// largest subject alone.
   bool is_doubtful = false;
 
   /// The line to draw through the points.
@@ -77,7 +79,7 @@ struct growth_outlier {
 
 struct phase_growth {
   std::string_view name;
-  /// Of its points.
+  /// Sums over the phase's points.
   double total = 0, wall_ns = 0;
   /// The most expensive first.
   std::vector<growth_point> points;
@@ -86,14 +88,14 @@ struct phase_growth {
   /// Why there is no fit.
   unfit_reason reason = unfit_reason::too_few_points;
   std::vector<growth_outlier> outliers;
-  /// The largest input on which it never ended. That is no point.
+  /// The largest input on which the phase never ended. It is not one of the points.
   std::optional<growth_point> unfinished;
 };
 
 struct build_growth {
   measure by;
-  /// Those that gave sizes: the exponential first, then the superlinear, then the other fitted ones, each by
-  /// total cost.
+  /// The phases that gave sizes: exponential phases first, then superlinear phases, then the other fitted
+  /// phases, each group by total cost.
   std::vector<phase_growth> phases;
   std::vector<std::string_view> phases_without_sizes;
   std::vector<std::string> warnings;

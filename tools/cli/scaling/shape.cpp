@@ -9,10 +9,12 @@ namespace phasetrace::cli {
 namespace {
 
 constexpr double least_slope = -1, most_slope = 17;
-/// Of the logarithm of a cost. Exact input would otherwise make the least ripple look certain.
+/// A lower bound on the standard deviation of the logarithm of a cost. With an exact measure, the smallest
+/// ripple would otherwise look significant.
 constexpr double least_miss = 0.005;
 
-/// The best of `make(value)` from `low` to `high`: on a grid, and then on finer ones around the best so far.
+/// The best `make(value)` for a value from `low` to `high`. It searches a grid, and then finer grids around
+/// the best value so far.
 template <class Make>
 shape best_between(double low, double high, int steps, Make make) {
   shape best;
@@ -34,8 +36,8 @@ shape best_between(double low, double high, int steps, Make make) {
   return best;
 }
 
-/// At least three points must lie above the knee, or one slow subject would pass for steep growth. In an
-/// exact fit it is enough that they have risen by 2%.
+/// At least three points must lie above the knee, or one slow subject would look like steep growth. In an
+/// exact fit, it is enough that those points are 2% above the fixed cost.
 shape best_with_slope(const point_list& points, double slope, bool has_fixed_cost, bool is_exact) {
   const shape plain = fitted_shape(points, slope, no_knee);
   if (!has_fixed_cost || slope <= 0)

@@ -11,7 +11,7 @@ struct weighted_point {
   double x = 0, log_cost = 0, weight = 1;
 };
 
-/// In the order of x. There are at least three.
+/// Sorted by x. There are at least three points.
 using point_list = std::vector<weighted_point>;
 
 inline constexpr double no_knee = -std::numeric_limits<double>::infinity();
@@ -19,9 +19,9 @@ inline constexpr double no_knee = -std::numeric_limits<double>::infinity();
 /// The knee is the x at which the growing part equals the fixed part.
 struct shape {
   double slope = 0, knee = no_knee, level = 0;
-  /// The weighted sum of the squares of the misses.
+  /// The weighted sum of the squared residuals.
   double error = std::numeric_limits<double>::infinity();
-  /// It misses next to nothing, as with an exact measure.
+  /// The residuals are nearly zero, as with an exact measure.
   bool is_exact = false;
 
   bool has_fixed_cost() const noexcept { return knee != no_knee; }
@@ -31,21 +31,22 @@ struct shape {
   double at(double x) const;
 };
 
-/// With the level that fits best.
+/// The shape with this slope and knee, and with the level that fits best.
 shape fitted_shape(const point_list& points, double slope, double knee);
 shape best_shape(const point_list& points, bool has_fixed_cost);
 
-/// It has a fixed cost only if the fit is clearly better for that, since one raises the slope.
+/// Has a fixed cost only if that makes the fit significantly better, because a fixed cost raises the slope.
 shape chosen_shape(const point_list& points);
 
-/// The same, after lowering the weight of the points that are far off the curve: a subject may have been
-/// interrupted, or have met a cold cache.
+/// Like `chosen_shape`, but first lowers the weight of the points that are far from the curve. Such a subject
+/// may have been interrupted, or have met a cold cache.
 shape robust_shape(point_list& points);
 
-/// How much worse than `best` a shape may fit, and still not be ruled out.
+/// How much larger than `best.error` a shape's error may be before the shape is rejected at the 95% level.
 double tolerated_error(const point_list& points, const shape& best);
 
-/// The farthest slope from the best one, in the direction of `step`, that the points do not rule out.
+/// One end of the slope's confidence interval: the farthest slope from the best, in the direction of `step`,
+/// that the points do not reject.
 double farthest_slope(const point_list& points, const shape& best, double step);
 
 } // namespace phasetrace::cli

@@ -9,7 +9,7 @@ namespace phasetrace::cli {
 std::string scaling_as_text(const build_growth& found, std::size_t top, std::size_t width);
 std::string scaling_as_json(const build_growth& found);
 
-/// Its exponent, its exponential growth, or why it has no fit.
+/// The phase's exponent, its exponential growth, or the reason why it has no fit, in words.
 std::string describe_growth(const phase_growth& phase);
 
 } // namespace phasetrace::cli
