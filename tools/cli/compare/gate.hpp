@@ -10,7 +10,8 @@ struct gate_limits {
   std::optional<double> total, phase;
 };
 
-/// The limit for phases applies only to a phase that has at least this share of the total.
+/// The limit for phases applies only to a phase that has at least this share of the total. Both are taken
+/// from the side on which they are larger.
 inline constexpr double least_gated_share = 0.005;
 
 enum class gate_outcome { passed, failed, undecided };

@@ -36,8 +36,9 @@ struct sampled_thread {
   /// The thread's serial number from `thread_info`, which distinguishes it from an earlier thread with the
   /// same id. 0 if the thread was armed only by the scout (thread_scout.hpp).
   ///
-  /// Relaxed: it is written under the sampler's lock. Only the thread itself and its signal handler read it
-  /// without the lock, and a stale value there misjudges at most one sample.
+  /// Relaxed: it is written only under the sampler's lock, and has two readers without that lock.
+  /// `arm_this_thread` compares it with the caller's serial, which no other thread ever stores. The signal
+  /// handler tests it for 0, where a stale value misjudges at most one sample.
   std::atomic<std::uint64_t> serial{0};
   /// The thread's CPU clock at the last signal, or 0 just after the thread was armed. Relaxed, because it
   /// guards no data. A race between arming and the handler gives one sample a wrong CPU time.
