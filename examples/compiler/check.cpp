@@ -9,9 +9,9 @@
 namespace tinyc {
 namespace {
 
-using function_places = std::map<std::string, std::size_t>;
+using function_indices = std::map<std::string, std::size_t>;
 
-std::size_t find_callee(const program& functions, const function_places& defined, const instruction& call) {
+std::size_t find_callee(const program& functions, const function_indices& defined, const instruction& call) {
   const auto callee = defined.find(call.callee);
   if (callee == defined.end())
     throw compile_error{call.line, call.callee + " is not defined above"};
@@ -24,7 +24,7 @@ std::size_t find_callee(const program& functions, const function_places& defined
 
 void check(program& functions) {
   PHASETRACE_PHASE("check");
-  function_places defined;
+  function_indices defined;
   const auto resolve = phasetrace::traced(
       phasetrace::categories{"check"}, "resolve",
       [&](const instruction& call) { return find_callee(functions, defined, call); }, "call");

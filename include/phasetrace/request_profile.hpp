@@ -19,7 +19,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 /// Records the phases that the calling thread, or its running task, begins from now on. It also records work
 /// that other threads adopt from those phases, and the counters and bus events of both. It sees nothing of
-/// other requests. Any number of request profiles may be open, beside sessions and other listeners.
+/// other requests. Up to 131,072 request profiles may be open, beside sessions and other listeners.
 ///
 /// Recording stops at the first `finish` or `save`, or in the destructor. Stop it on the thread, or in the
 /// task, that created it. Until then it only appends to a log, so a request profile that is never read costs

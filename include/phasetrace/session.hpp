@@ -104,7 +104,8 @@ public:
   /// that, read the file at `path()`.
   ///
   /// A call that spans two ranges is counted in the first range, its time is split between the two, and its
-  /// metrics are in the second, except for counters, which are recorded at once. A series' least and greatest values may come from an earlier range.
+  /// metrics are in the second, except for counters, which are recorded at once. A series' least and greatest
+  /// values may come from an earlier range.
   profile snapshot(snapshot_range range = snapshot_range::so_far) const {
     if (is_active())
       detail::flush_late_source(detail::flush_extent::ready);

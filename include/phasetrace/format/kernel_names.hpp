@@ -23,18 +23,18 @@ inline constexpr std::string_view kernel_span_prefix = "phasetrace/kernel\x1F",
                                   lost_kernels_name = "phasetrace/lost_kernels",
                                   kernel_errors_name = "phasetrace/kernel_tracing_errors";
 
-struct kernel_place {
+struct kernel_origin {
   std::string_view device, kernel, subject;
   /// The phases' names, joined by `kernel_field_separator`.
   std::string_view phases;
 
   /// Parses a time span's name. Returns `nullopt` if the span is not a kernel.
-  static std::optional<kernel_place> from(std::string_view name) noexcept {
+  static std::optional<kernel_origin> from(std::string_view name) noexcept {
     if (!starts_with(name, kernel_span_prefix))
       return std::nullopt;
     name.remove_prefix(kernel_span_prefix.size());
     const auto take = [&name] { return take_item(name, kernel_field_separator); };
-    return kernel_place{take(), take(), take(), name};
+    return kernel_origin{take(), take(), take(), name};
   }
 };
 

@@ -120,6 +120,7 @@ TEST_CASE("kernels are filed under the phases that launched them, with their dev
                  row["total_ns"].integer == 700;
         }) == 1);
   CHECK(report["scalars"].with("name", "phasetrace/lost_kernels")["sum"].integer == 1);
+  CHECK(report["dropped"]["lost_kernels"].integer == 1);
   CHECK(report["time_spans"].items.empty());
 }
 

@@ -37,7 +37,7 @@ void explain_by_count(std::vector<row_change>& rows, double least_certain) {
 
 } // namespace
 
-void build_comparator::add_run(run_place place, const profile& run) {
+void build_comparator::add_run(run_index place, const profile& run) {
   const auto add = [&](tally& sums, std::int64_t total, std::int64_t self, std::uint64_t count) {
     const double amount = detail::amount_in(run, total).as_double();
     sums.amount[place.side][place.run] += amount;

@@ -13,7 +13,7 @@ public:
         templates_{runs, texts}, files_{runs, texts}, functions_{runs, texts} {}
 
   /// The profile's times must already have been replaced by the measure that is compared.
-  void add_run(run_place place, const profile& run);
+  void add_run(run_index place, const profile& run);
 
   /// Pairs up the files that have different paths on the two sides, which may be checkouts in different
   /// folders.

@@ -57,7 +57,7 @@ comparator::comparator(both<std::size_t> runs, measure by)
                                               std::vector<double>(runs[new_side])} {}
 
 void comparator::add_run(std::size_t side, profile run) {
-  const run_place place{side, added_[side]++};
+  const run_index place{side, added_[side]++};
   run_names_[side].push_back(run.processes.empty() ? "" : run.processes[0].path);
   total_ns_[side] += static_cast<double>(detail::working_ns(run)) / static_cast<double>(runs_[side]);
   is_thinned_ |= std::find(run.notes.begin(), run.notes.end(), thinning_note) != run.notes.end();
@@ -70,7 +70,7 @@ void comparator::add_run(std::size_t side, profile run) {
   build_.add_run(place, run);
 }
 
-void comparator::add_phases(run_place place, const profile& run) {
+void comparator::add_phases(run_index place, const profile& run) {
   const std::size_t side = place.side;
   const auto add = [&](tally& sums, const auto& row) {
     const amounts work = work_of(row, by_), wall = work_of(row, {});

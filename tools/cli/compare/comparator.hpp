@@ -19,7 +19,7 @@ public:
   comparison finish();
 
 private:
-  void add_phases(run_place place, const profile& run);
+  void add_phases(run_index place, const profile& run);
   void add_paths(std::size_t side, const std::vector<tree_node>& nodes, std::vector<path_change>& paths);
   judging rules_for_runs() const;
 

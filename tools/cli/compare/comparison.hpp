@@ -20,7 +20,7 @@ template <class Value>
 using both = std::array<Value, 2>;
 inline constexpr std::size_t base_side = 0, new_side = 1;
 
-struct run_place {
+struct run_index {
   std::size_t side = 0, run = 0;
 };
 
@@ -80,7 +80,7 @@ struct path_change {
 
 /// A run that is left out of the total as an outlier.
 struct odd_run {
-  run_place place;
+  run_index place;
   /// The path of one of the run's files.
   std::string path;
   double amount = 0;

@@ -7,7 +7,7 @@
 
 namespace phasetrace::cli {
 
-void count_comparator::add_figure(run_place place, figure_key key, number value) {
+void count_comparator::add_figure(run_index place, figure_key key, number value) {
   std::get<1>(key) = texts_[texts_.intern(std::get<1>(key))];
   both<std::vector<number>>& values = figures_[key];
   for (const std::size_t each : {base_side, new_side})
@@ -15,7 +15,7 @@ void count_comparator::add_figure(run_place place, figure_key key, number value)
   values[place.side][place.run] += value;
 }
 
-void count_comparator::add_run(run_place place, const profile& run) {
+void count_comparator::add_run(run_index place, const profile& run) {
   // Noise decides whether a short event appears in clang's trace, but clang's own counts are exact.
   for (const auto& [name, count] : run.build.outermost_calls)
     add_figure(place, {"phase", name, "count"}, count);

@@ -15,7 +15,7 @@ public:
   /// The result's text is stored in `texts`.
   count_comparator(both<std::size_t> runs, detail::text_pool& texts) : runs_{runs}, texts_{texts} {}
 
-  void add_run(run_place place, const profile& run);
+  void add_run(run_index place, const profile& run);
   /// The rows that differ between the sides come first, sorted by the size of the change.
   std::vector<count_change> finish() const;
 
@@ -23,7 +23,7 @@ private:
   /// The kind, name and figure.
   using figure_key = std::tuple<std::string_view, std::string_view, std::string_view>;
 
-  void add_figure(run_place place, figure_key key, number value);
+  void add_figure(run_index place, figure_key key, number value);
 
   both<std::size_t> runs_;
   detail::text_pool& texts_;

@@ -45,7 +45,7 @@ private:
   std::optional<path> top_;
   std::unordered_map<std::string, std::string> real_paths_, names_;
   std::set<std::string> taken_names_;
-  /// By the file name of a header whose place is unknown: the folder of the first trace that has it.
+  /// By the file name of a header whose folder is unknown: the folder of the first trace that has it.
   std::unordered_map<std::string, path> unplaced_;
   std::string doubtful_header_, doubtful_trace_;
 };

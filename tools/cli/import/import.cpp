@@ -233,7 +233,7 @@ private:
   std::set<std::string> paths_added_;
   /// By what a copy would share with it.
   std::map<std::string, std::string> first_paths_;
-  /// Places among the builder's processes, of which the first `indexed_` have been looked at.
+  /// Indices into the builder's processes, of which the first `indexed_` have been looked at.
   std::multimap<std::uint32_t, std::size_t> recordings_by_pid_;
   std::size_t indexed_ = 0;
   lost_time lost_;

@@ -51,7 +51,7 @@ page_section section_of(const profile_tables::source& source, std::size_t most, 
   is_shown.resize(count, count <= most);
   std::vector<column> columns;
   for (const std::string& name : source.rows.usual_columns) {
-    columns.push_back(*source.rows.figures.find(name));
+    columns.push_back(*source.rows.available.find(name));
     table.columns.push_back({name, columns.back().kind});
     if (count > most && !detail::ends_with(name, "/%"))
       mark_largest(columns.back(), std::max<std::size_t>(most / source.rows.usual_columns.size(), 1),
@@ -79,12 +79,12 @@ row_source phases_with_metrics(const profile& all) {
   std::vector<std::string>& columns = source.usual_columns;
   const std::size_t most_columns = columns.size() + 1 + most_metrics;
   columns.insert(std::find(columns.begin(), columns.end(), "count") + 1, "total/mean");
-  for (const detail::figure& each : source.figures.figures) {
+  for (const detail::base_column& each : source.available.bases) {
     const auto shows_it = [&each](const std::string& name) {
       return name.substr(0, name.find("/self")) == each.name;
     };
     if (each.whole && columns.size() < most_columns &&
-        std::none_of(columns.begin(), columns.end(), shows_it) && source.figures.find(each.name))
+        std::none_of(columns.begin(), columns.end(), shows_it) && source.available.find(each.name))
       columns.push_back(each.name);
   }
   return source;
@@ -100,7 +100,7 @@ row_source subject_cost_rows(const profile& all, const std::vector<profile_table
   const auto cost_at = [&costs](std::size_t at) { return costs[at]; };
   source = detail::ranked_by_work(detail::with_self_alone(source, all, cost_at), all, cost_at);
   const auto phases = [&costs](std::size_t at) { return detail::cell{costs[at].phases}; };
-  source.figures.figures.push_back({"phases", detail::quantity::plain, {}, phases});
+  source.available.bases.push_back({"phases", detail::quantity::plain, {}, phases});
   source.usual_columns.emplace_back("phases");
   return source;
 }

@@ -24,7 +24,7 @@ constexpr std::string_view name_of(job_state state) noexcept {
 
 /// One program in one process, with the children that it forked and that became no other program.
 struct job_info {
-  /// Places in the profile's lists. A parent comes before its children.
+  /// Indices into the profile's lists. A parent comes before its children.
   std::size_t run = 0, parent = no_job;
   /// 0 in Ninja's log, where the command is the name of the output.
   std::uint32_t pid = 0, parent_pid = 0;

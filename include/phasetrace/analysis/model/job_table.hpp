@@ -13,7 +13,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// One run, as any reader hands it to the profile builder. Its places count from its own first job.
+/// One run, as any reader hands it to the profile builder. Its indices count from its own first job.
 struct run_jobs {
   run_info run;
   std::vector<job_info> jobs;

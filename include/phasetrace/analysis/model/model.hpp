@@ -182,7 +182,7 @@ struct process_info {
 
   /// Its parts of the profile's `thread_ns` and `waiting_ns`.
   std::int64_t in_phases_ns = 0, waiting_ns = 0;
-  /// Its place among the profile's jobs. A forked child belongs to its parent's.
+  /// Its index among the profile's jobs. A forked child belongs to its parent's.
   std::size_t job = detail::no_job;
 };
 

@@ -142,7 +142,7 @@ private:
     const std::string_view module = texts[texts.intern(recorded.path)];
     for (std::size_t at = 0; at < addresses.size(); ++at) {
       std::vector<std::uint32_t>& frames = steps_[steps.at(addresses[at])];
-      for (const code_place& place : chains[at])
+      for (const code_location& place : chains[at])
         frames.push_back(
             frame_number({texts[texts.intern_subject(whole_function(place.function))], false, !frames.empty(),
                           module, texts[texts.intern(place.file)], place.line}));

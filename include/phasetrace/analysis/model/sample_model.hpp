@@ -81,7 +81,7 @@ struct sample_profile {
   /// Why frames have no names, in a sentence for each reason. A binary that is missing is a warning instead.
   std::vector<std::string> unnamed;
 
-  /// Places in `frames`, outermost first: the open phases, and then the native stack.
+  /// Indices into `frames`, outermost first: the open phases, and then the native stack.
   std::vector<std::uint32_t> stack_of(const sample_row& row) const {
     std::vector<std::uint32_t> stack;
     for (std::uint32_t at = row.stack; at != 0; at = nodes[at].parent)

@@ -69,7 +69,7 @@ private:
   /// work.
   struct sort_key {
     std::int64_t self_ns;
-    /// Its place in the order of phases and subjects.
+    /// Its rank in the order of phases and subjects.
     std::uint32_t by_name;
     row_id row;
   };
@@ -87,7 +87,7 @@ private:
     }
     for (std::vector<text_id>* ids : {&phases, &subjects})
       std::sort(ids->begin(), ids->end(), [&texts](text_id a, text_id b) { return texts[a] < texts[b]; });
-    // From each phase's number of rows to the place of its first.
+    // From each phase's number of rows to the rank of its first.
     std::uint32_t next = 0;
     for (const text_id phase : phases)
       next += std::exchange(places[phase], next);

@@ -77,7 +77,7 @@ inline result<disk::file_header> read_file_header(const byte_source& source, con
   return header;
 }
 
-struct chunk_place {
+struct chunk_location {
   std::uint64_t offset;
   disk::chunk_header header;
 
@@ -96,7 +96,7 @@ struct chunk_place {
 };
 
 struct chunk_listing {
-  std::vector<chunk_place> chunks;
+  std::vector<chunk_location> chunks;
   /// Stretches that were neither a chunk nor zeros.
   std::uint64_t damaged = 0;
 };

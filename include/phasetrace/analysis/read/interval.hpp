@@ -1,6 +1,6 @@
 // What a recording gained between two readings of it.
 //
-// Records are only appended, and counters only grow. So a record has the same place in both readings, and
+// Records are only appended, and counters only grow. So a record has the same index in both readings, and
 // the earlier one's counters can be taken from the later one's.
 #pragma once
 

@@ -14,7 +14,7 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// `calls` stands for the device, as if it were a thread that had adopted the context of each launch.
-inline void add_kernel_calls(const kernel_place& place, const series_row& spans, text_pool& texts,
+inline void add_kernel_calls(const kernel_origin& place, const series_row& spans, text_pool& texts,
                              thread_calls& calls) {
   std::uint32_t last = 0;
   const auto add_node = [&](std::string_view name, call_kind kind) {
@@ -43,7 +43,7 @@ public:
   /// False if it is no kernel.
   bool take(const timeline_message& message) {
     const auto place =
-        message.kind == listener_kind::time_span ? kernel_place::from(message.name) : std::nullopt;
+        message.kind == listener_kind::time_span ? kernel_origin::from(message.name) : std::nullopt;
     if (!place)
       return false;
     const attribute_value* stream = message.attributes.find(kernel_stream_key);
@@ -84,7 +84,7 @@ private:
   };
 
   void replay_kernel(const kernel& ran, std::uint32_t thread, timeline_visitor& visitor) {
-    const kernel_place place = *kernel_place::from(texts_[ran.place]);
+    const kernel_origin place = *kernel_origin::from(texts_[ran.place]);
     const attribute launcher{"launched_in",
                              place.phases.substr(place.phases.rfind(kernel_field_separator) + 1)};
     visitor.on_phase({thread, place.kernel, texts_[texts_.intern_subject(place.subject)], ran.start_ns,

@@ -17,7 +17,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 struct timeline_page {
   /// The finished copy, if `has_copy`.
-  chunk_place copy{};
+  chunk_location copy{};
   bool has_copy = false;
   /// What the window held, if it had this page's number. Kept because a live writer will overwrite it.
   std::string window;
@@ -80,10 +80,10 @@ private:
     const std::uint64_t found = listing.chunks.size();
     damaged = std::max<std::uint64_t>(listing.damaged, header.chunk_count > found ? 1 : 0);
     // Windows before tables: a phase that ends meanwhile is then never seen both as open and on the timeline.
-    for (const chunk_place& chunk : listing.chunks)
+    for (const chunk_location& chunk : listing.chunks)
       if (chunk.header.type == disk::chunk_type::window || chunk.header.type == disk::chunk_type::timeline)
         add_page(source, chunk, with_timeline);
-    for (const chunk_place& chunk : listing.chunks) {
+    for (const chunk_location& chunk : listing.chunks) {
       if (chunk.header.type == disk::chunk_type::process)
         add_fields(source, chunk);
       else if (chunk.header.type == disk::chunk_type::table)
@@ -96,7 +96,7 @@ private:
       unknown += lane.tables.unknown;
   }
 
-  void add_page(const byte_source& source, const chunk_place& chunk, bool with_timeline) {
+  void add_page(const byte_source& source, const chunk_location& chunk, bool with_timeline) {
     timeline_page& page = lanes[chunk.header.lane].pages[chunk.header.sequence()];
     const bool is_window = chunk.header.type == disk::chunk_type::window;
     // A copy that a kill or a full disk cut short is no loss while the window still holds the page.
@@ -119,7 +119,7 @@ private:
       page.window.clear();
   }
 
-  void add_fields(const byte_source& source, const chunk_place& chunk) {
+  void add_fields(const byte_source& source, const chunk_location& chunk) {
     const std::string payload = chunk.read_payload(source);
     if (!chunk.is_intact(payload)) {
       ++damaged;
@@ -133,7 +133,7 @@ private:
     }
   }
 
-  void add_table(const byte_source& source, const chunk_place& chunk) {
+  void add_table(const byte_source& source, const chunk_location& chunk) {
     parsed_lane& lane = lanes[chunk.header.lane];
     // An empty one may be a chunk that could not be finished, whose number was then used again.
     if (lane.tables_are_cut || chunk.header.used() == 0)

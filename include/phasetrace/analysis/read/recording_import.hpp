@@ -187,7 +187,11 @@ private:
     for (const disk::series_record& each : tables_.series) {
       const auto kind = static_cast<listener_kind>(each.header.flags);
       const series_row row = series_of(each);
-      if (const auto place = kind == listener_kind::time_span ? kernel_place::from(row.name) : std::nullopt)
+      if (kind == listener_kind::scalar && row.name == lost_kernels_name)
+        builder_.add_dropped("lost_kernels", static_cast<std::uint64_t>(row.sum.as_integer()));
+      if (kind == listener_kind::scalar && row.name == kernel_errors_name)
+        builder_.add_dropped("kernel_tracing_errors", row.count);
+      if (const auto place = kind == listener_kind::time_span ? kernel_origin::from(row.name) : std::nullopt)
         add_kernel_calls(*place, row, pool(), kernels);
       else
         builder_.add_series(kind, row);

@@ -316,6 +316,8 @@ private:
         {"invalid_events", "trace events that lack a type or a name, or have a bad time or id"},
         {"copied_files", "traces that are copies of others"},
         {"tree_depth_limit", "calls too deep for the tree, where they count toward an ancestor"},
+        {"lost_kernels", "CUDA kernels that were lost, and are in no total"},
+        {"kernel_tracing_errors", "fatal errors of CUPTI, after which no kernel was traced"},
         {"unreadable_files", "files that could not be read"}};
     for (const drop_words& each : words_for_drops)
       if (each.name == reason)

@@ -17,7 +17,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-struct code_place {
+struct code_location {
   /// Mangled.
   std::string function;
   std::string file = {};
@@ -25,7 +25,7 @@ struct code_place {
 };
 
 /// The function that holds an address, and then those that were inlined into it there.
-using inline_chain = std::vector<code_place>;
+using inline_chain = std::vector<code_location>;
 
 /// Gives a chain for each address of a file that has debug information, or none. It may add warnings.
 using line_finder = std::function<std::vector<inline_chain>(const std::string& path,

@@ -18,7 +18,7 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// `where` is `FILE:LINE`, perhaps with a remark after it. What is unknown is a question mark or two.
-inline code_place parse_code_place(std::string_view function, std::string_view where) {
+inline code_location parse_code_location(std::string_view function, std::string_view where) {
   where = where.substr(0, where.rfind(" (discriminator "));
   const std::size_t colon = where.rfind(':');
   const std::string_view file = where.substr(0, colon);
@@ -35,7 +35,7 @@ inline std::vector<inline_chain> parse_inline_chains(std::string_view output) {
     if (starts_with(line, "0x"))
       chains.emplace_back();
     else if (!chains.empty())
-      chains.back().push_back(parse_code_place(line, take_item(output, '\n')));
+      chains.back().push_back(parse_code_location(line, take_item(output, '\n')));
   }
   for (inline_chain& chain : chains)
     std::reverse(chain.begin(), chain.end());

@@ -2,7 +2,7 @@
 // nothing.
 //
 // A PHASETRACE_COUNT usually runs many times in one phase. The first time, it sends a message and caches the
-// addresses of two sums in a `counter_place`: the total in the recording, and the phase's own attribute.
+// addresses of two sums in a `counter_cache`: the total in the recording, and the phase's own attribute.
 // Later it adds to both sums directly, for as long as this holds:
 //
 //     place.phase_id == top().phase.id && place.stamp == listeners.version() + thread.moves
@@ -30,7 +30,7 @@ inline void annotate_phase(dispatcher& bus, thread_state& thread, phase_token to
     bus.tell_recorders(thread, metric_kind, message.head);
 }
 
-PHASETRACE_DETAIL_HOT inline counter_place& place_of_counter(thread_state& thread,
+PHASETRACE_DETAIL_HOT inline counter_cache& cache_of_counter(thread_state& thread,
                                                              raw_text literal) noexcept {
   static_assert(std::extent_v<decltype(thread.counters)> == 1U << 7U);
   return thread
@@ -41,7 +41,7 @@ PHASETRACE_DETAIL_HOT inline counter_place& place_of_counter(thread_state& threa
 /// entry.hpp). Returns false if the cache is stale or a sum would overflow; then call `count_in_general`.
 PHASETRACE_DETAIL_HOT inline bool try_count(const dispatcher& bus, thread_state& thread, raw_text literal,
                                             std::int64_t amount) noexcept {
-  const counter_place& place = place_of_counter(thread, literal);
+  const counter_cache& place = cache_of_counter(thread, literal);
   // `place.total` points into the recorder's file, so protect the recorder with a hazard pointer, and then
   // validate it by loading `version()`. This is the protocol of `dispatcher::enter_route`. The release store
   // that clears the hazard pointer orders the addition before the recorder's destruction.
@@ -87,7 +87,7 @@ inline void count_in_general(dispatcher& bus, thread_state& thread, raw_text lit
   // phase's beginning, and `total` then belongs to an outer phase.
   else if (version % 2 != 0 && !thread.is_in_callback() &&
            (!is_recorded || (recorder != nullptr && total != nullptr))) {
-    counter_place& place = place_of_counter(thread, literal);
+    counter_cache& place = cache_of_counter(thread, literal);
     place.stamp = thread.unused_total = 0;
     thread.unused_share = 0;
     os::compiler_fence();

@@ -303,12 +303,14 @@ private:
         retired_ = replaced;
       }
     }
-    publish_sole_listeners();
     bool detects = false;
     for (const listener* each = subscribed_; each != nullptr; each = each->next)
       detects |= each->spec.detect_exceptions != 0;
     detects_exceptions_.store(detects, std::memory_order_relaxed);
     os::store(*listening_, listening);
+    // Last, because it changes the version. A thread that sees the new version must see the new bits too, or
+    // `count_in_general` would cache that nobody records a counter.
+    publish_sole_listeners();
     return is_whole;
   }
 

@@ -93,7 +93,7 @@ struct phase_route {
 };
 
 /// The cached addresses that one PHASETRACE_COUNT adds to: see counters.hpp.
-struct counter_place {
+struct counter_cache {
   const char* literal;
   std::uint64_t phase_id, stamp;
   const listener* recorder;
@@ -119,16 +119,16 @@ struct thread_state {
   thread_state* next = nullptr;
   os::address_range stack;
   bool knows_stack = false;
-  /// Incremented whenever an address cached in a `counter_place` may have become invalid.
+  /// Incremented whenever an address cached in a `counter_cache` may have become invalid.
   std::uint64_t moves = 0;
-  /// Dummy sums for a `counter_place` that has no recording or no attribute, so that `try_count` needs no
+  /// Dummy sums for a `counter_cache` that has no recording or no attribute, so that `try_count` needs no
   /// test.
   std::uint64_t unused_total = 0;
   std::int64_t unused_share = 0;
   task_state* spare_tasks = nullptr;
   const interned_name* recent_names[256];
   phase_stack phases;
-  counter_place counters[128];
+  counter_cache counters[128];
   raw_phase* moving[stack_capacity];
   mailbox mail;
 

@@ -143,7 +143,7 @@ private:
     const bool inherits = self.inherits(*phase);
     const std::uint32_t subject =
         inherits ? step::from(self.top).subject : self.subject_number(phase->subject);
-    const node_place wanted{self.top->node_number, found.name, subject, size_flag(*phase)};
+    const node_location wanted{self.top->node_number, found.name, subject, size_flag(*phase)};
     const tree_writer::node_reference node =
         subject > found.newest_subject
             ? self.tree_.add_new(wanted)
@@ -187,7 +187,7 @@ private:
       found = &unexpected_step(phase.name_id, from_raw(phase.head.name));
     const step& outer = step::from(top);
     const bool is_inherited = inherits(phase);
-    const node_place wanted{
+    const node_location wanted{
         phase.adopted != 0 ? tree_.context_node_for(phase.parent, outer.node_number) : outer.node_number,
         found->name, is_inherited ? outer.subject : subject_number(phase.subject), size_flag(phase)};
     found->bare_name_id = 0;
@@ -196,7 +196,7 @@ private:
     disk::node_record& node = node_of(*found);
     // Allow the fast path to reuse this node, unless it is an `(other)` node. Phases past a limit must come
     // here each time, so that each is counted as a drop.
-    if (is_inherited && wanted.flags == 0 && phase.adopted == 0 && !is_overflow(node_place::of(node)))
+    if (is_inherited && wanted.flags == 0 && phase.adopted == 0 && !is_overflow(node_location::of(node)))
       found->bare_name_id = phase.name_id;
     return found;
   }
@@ -209,7 +209,7 @@ private:
     return found;
   }
 
-  static bool is_overflow(const node_place& place) noexcept {
+  static bool is_overflow(const node_location& place) noexcept {
     return place.name == disk::other_text || place.subject == disk::other_text;
   }
 
@@ -246,7 +246,7 @@ private:
 
   /// Points `own` to the node for `wanted`, and creates the node if necessary. Returns false if the recording
   /// has no room.
-  PHASETRACE_DETAIL_HOT bool set_node(step& own, const node_place& wanted) noexcept {
+  PHASETRACE_DETAIL_HOT bool set_node(step& own, const node_location& wanted) noexcept {
     if (!wanted.is_that_of(static_cast<disk::node_record*>(own.node)) || is_overflow(wanted)) {
       const tree_writer::node_reference found = tree_.node_for(wanted, wanted.subject > own.newest_subject);
       own.newest_subject = larger(own.newest_subject, wanted.subject);

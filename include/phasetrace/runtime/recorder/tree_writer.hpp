@@ -15,10 +15,10 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 /// The key that identifies a node. `name` and `subject` are text numbers.
-struct node_place {
+struct node_location {
   std::uint32_t parent, name, subject, flags;
 
-  static node_place of(const disk::node_record& node) noexcept {
+  static node_location of(const disk::node_record& node) noexcept {
     return {node.parent, node.name, node.subject, node.header.flags};
   }
   record_key key() const noexcept { return {std::uint64_t{name} << 32U | parent, subject << 4U | flags}; }
@@ -43,7 +43,7 @@ public:
   ///     link = (distance in 8-byte words) << 16 | (difference between the node numbers)
   ///
   /// If either part needs more than 16 bits, the earlier nodes are indexed instead, and `link` is 0.
-  PHASETRACE_DETAIL_HOT node_reference add_new(const node_place& wanted) noexcept {
+  PHASETRACE_DETAIL_HOT node_reference add_new(const node_location& wanted) noexcept {
     if (!tables_.make_room(sizeof(disk::node_record), need::detail))
       return {};
     text_entry& subject = tables_.text(wanted.subject);
@@ -65,7 +65,8 @@ public:
 
   /// Tries two likely nodes without a hash lookup: `guess`, and the subject's newest node. Returns null if
   /// neither matches, or if `wanted` has no real subject.
-  PHASETRACE_DETAIL_HOT node_reference recent(const node_place& wanted, node_reference guess) const noexcept {
+  PHASETRACE_DETAIL_HOT node_reference recent(const node_location& wanted,
+                                              node_reference guess) const noexcept {
     if (wanted.subject < disk::first_text)
       return {};
     if (wanted.is_that_of(guess.record))
@@ -77,7 +78,7 @@ public:
 
   /// Finds or adds the node for `wanted`. Past the size limits, it returns a node whose subject or name is
   /// `(other)`, and with no room at all it returns null. Pass `is_new` if the node is known not to exist.
-  PHASETRACE_DETAIL_OUT_OF_LINE node_reference node_for(const node_place& wanted, bool is_new) noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE node_reference node_for(const node_location& wanted, bool is_new) noexcept {
     if (wanted.subject < disk::first_text || wanted.name == disk::other_text)
       return find_or_fall_back(wanted);
     const text_entry& subject = tables_.text(wanted.subject);
@@ -120,7 +121,7 @@ private:
   static constexpr std::uint32_t no_flags = 0;
   static constexpr std::uint32_t longest_link = 0xFFFF;
 
-  PHASETRACE_DETAIL_HOT static disk::node_start start_of(const node_place& wanted,
+  PHASETRACE_DETAIL_HOT static disk::node_start start_of(const node_location& wanted,
                                                          std::uint32_t link) noexcept {
     return {wanted.parent, wanted.name, wanted.subject, wanted.flags, link};
   }
@@ -139,7 +140,7 @@ private:
   /// all older nodes are then indexed too.
   PHASETRACE_DETAIL_OUT_OF_LINE void index_nodes_of(const text_entry& subject) noexcept {
     for (node_reference each{subject.latest_node, subject.latest_node_number}; each.record != nullptr;) {
-      const node_place place = node_place::of(*each.record);
+      const node_location place = node_location::of(*each.record);
       if (find(place).record != nullptr || !nodes_.make_room())
         return;
       nodes_.insert(place.key(), each);
@@ -152,11 +153,11 @@ private:
     }
   }
 
-  PHASETRACE_DETAIL_OUT_OF_LINE node_reference find(const node_place& wanted) const noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE node_reference find(const node_location& wanted) const noexcept {
     return nodes_.find(wanted.key());
   }
 
-  node_reference look_for(const node_place& wanted, const text_entry& subject) noexcept {
+  node_reference look_for(const node_location& wanted, const text_entry& subject) noexcept {
     node_reference found = recent(wanted, {});
     if (found.record == nullptr)
       found = find(wanted);
@@ -167,18 +168,18 @@ private:
     return found;
   }
 
-  PHASETRACE_DETAIL_OUT_OF_LINE node_reference find_or_add(node_place wanted, need importance) noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE node_reference find_or_add(node_location wanted, need importance) noexcept {
     const node_reference found = find(wanted);
     return found.record != nullptr ? found
                                    : tables_.add(nodes_, wanted.key(), start_of(wanted, 0), importance);
   }
 
   /// For a key that has no subject, or that cannot have its own node because of the size limits.
-  PHASETRACE_DETAIL_OUT_OF_LINE node_reference find_or_fall_back(node_place wanted) noexcept {
+  PHASETRACE_DETAIL_OUT_OF_LINE node_reference find_or_fall_back(node_location wanted) noexcept {
     const bool has_subject = wanted.subject != disk::no_text;
     node_reference node;
     if (wanted.name != disk::other_text)
-      node = find_or_add(has_subject ? node_place{wanted.parent, wanted.name, disk::other_text, no_flags}
+      node = find_or_add(has_subject ? node_location{wanted.parent, wanted.name, disk::other_text, no_flags}
                                      : wanted,
                          need::structure);
     if (node.record != nullptr && !has_subject)

@@ -16,7 +16,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 /// The location of a value, in terms of the sum `from + offset`. `from` is a register of the current frame,
 /// or the frame address.
-struct value_place {
+struct value_location {
   enum class form : std::uint8_t {
     unknown,
     unchanged,
@@ -39,7 +39,7 @@ struct value_place {
 
 /// A rule of all zeros means that nothing is known.
 struct frame_rule {
-  value_place frame_address, return_address, frame_register, base_register;
+  value_location frame_address, return_address, frame_register, base_register;
   /// The next frame made no call, but was interrupted by a signal. Its address is that of the next
   /// instruction to run, and is not a return address.
   bool is_signal_frame;
@@ -70,7 +70,7 @@ public:
   }
 
 private:
-  using form = value_place::form;
+  using form = value_location::form;
 
   /// The DW_CFA values. The last three have an operand in their low six bits.
   enum instruction : std::uint8_t {
@@ -137,9 +137,9 @@ private:
   }
 
   void define_frame_address(std::uint8_t what, unwind_cursor& code) noexcept {
-    value_place& place = rule_.frame_address;
+    value_location& place = rule_.frame_address;
     if (what == define_frame_expression) {
-      place = place_of_expression(code.take_block(code.take_unsigned()));
+      place = location_of_expression(code.take_block(code.take_unsigned()));
       return;
     }
     if (what == define_frame || what == define_frame_signed || what == define_frame_register)
@@ -152,7 +152,7 @@ private:
 
   void define_register(std::uint8_t what, unwind_cursor& code) noexcept {
     const std::uint64_t number = code.take_unsigned();
-    value_place& place = place_in(rule_, number);
+    value_location& place = place_in(rule_, number);
     switch (what) {
     case offset_extended: place = from_frame(form::stored, code.take_unsigned()); break;
     case offset_signed: place = from_frame(form::stored, code.take_signed()); break;
@@ -162,9 +162,9 @@ private:
     case undefined: place.kind = form::undefined; break;
     case same_value: place.kind = form::unchanged; break;
     case in_register: place = from_register(form::computed, code.take_unsigned(), 0); break;
-    case value_expression: place = place_of_expression(code.take_block(code.take_unsigned())); break;
+    case value_expression: place = location_of_expression(code.take_block(code.take_unsigned())); break;
     case expression:
-      place = place_of_expression(code.take_block(code.take_unsigned()));
+      place = location_of_expression(code.take_block(code.take_unsigned()));
       place.kind = place.kind == form::computed ? form::stored : form::unknown;
       break;
     default: code.give_up();
@@ -173,13 +173,13 @@ private:
 
   /// Recognizes the three DWARF expressions that toolchains emit: a register plus an offset; the word stored
   /// at that address, for signal frames and realigned frames; and the expression for PLT stubs.
-  static value_place place_of_expression(unwind_cursor code) noexcept {
+  static value_location location_of_expression(unwind_cursor code) noexcept {
     constexpr std::uint8_t first_register = 0x70, fetch = 0x06, first_literal = 0x30;
     const std::uint8_t first = code.take_byte();
-    value_place place =
+    value_location place =
         from_register(form::computed, std::uint64_t{first} - first_register, code.take_signed());
     if (code.at_end() || place.kind == form::unknown)
-      return code.broken() ? value_place{} : place;
+      return code.broken() ? value_location{} : place;
     const std::uint8_t second = code.take_byte();
     place.kind = second == fetch && code.at_end() ? form::stored : form::unknown;
     // rsp + 8 + ((rip + 0 & 15) >= N) << 3
@@ -192,19 +192,19 @@ private:
     return place;
   }
 
-  static value_place from_register(form kind, std::uint64_t number, std::int64_t distance) noexcept {
+  static value_location from_register(form kind, std::uint64_t number, std::int64_t distance) noexcept {
     return {number < os::registers::count ? kind : form::unknown, static_cast<std::uint8_t>(number),
             static_cast<std::int32_t>(distance)};
   }
 
   template <class Integer>
-  value_place from_frame(form kind, Integer steps) const noexcept {
-    return {kind, value_place::frame_address,
+  value_location from_frame(form kind, Integer steps) const noexcept {
+    return {kind, value_location::frame_address,
             static_cast<std::int32_t>(static_cast<std::uint64_t>(steps) *
                                       static_cast<std::uint64_t>(factors_.data))};
   }
 
-  value_place& place_in(frame_rule& rule, std::uint64_t number) noexcept {
+  value_location& place_in(frame_rule& rule, std::uint64_t number) noexcept {
     switch (number) {
     case os::registers::program_counter: return rule.return_address;
     case os::registers::frame: return rule.frame_register;
@@ -221,7 +221,7 @@ private:
   frame_rule rule_{}, initial_{};
   frame_rule kept_[most_kept] = {};
   std::size_t kept_count_ = 0;
-  value_place not_followed_{};
+  value_location not_followed_{};
 };
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -54,18 +54,18 @@ public:
   }
 
 private:
-  using form = value_place::form;
+  using form = value_location::form;
 
   /// The rule that is guessed for code with no unwind information, such as a JIT's: it has a frame pointer.
   static constexpr frame_rule with_frame_pointer{{form::computed, os::registers::frame, 16},
-                                                 {form::stored, value_place::frame_address, -8},
-                                                 {form::stored, value_place::frame_address, -16},
+                                                 {form::stored, value_location::frame_address, -8},
+                                                 {form::stored, value_location::frame_address, -16},
                                                  {},
                                                  false};
 
   /// The rule for PLT stubs, for which lld and mold emit no unwind information.
   static constexpr frame_rule with_no_frame{{form::computed, os::registers::stack, 8},
-                                            {form::stored, value_place::frame_address, -8},
+                                            {form::stored, value_location::frame_address, -8},
                                             {form::unchanged, 0, 0},
                                             {form::unchanged, 0, 0},
                                             false};
@@ -102,13 +102,13 @@ private:
     }
 
     /// The value that register `number` has in the caller.
-    bool evaluate(const value_place& place, unsigned number, std::uintptr_t& value) noexcept {
+    bool evaluate(const value_location& place, unsigned number, std::uintptr_t& value) noexcept {
       if (place.kind == form::unknown || place.kind == form::undefined)
         return false;
       const unsigned from = place.kind == form::unchanged ? number : place.from;
-      if (from != value_place::frame_address && (known >> from & 1U) == 0)
+      if (from != value_location::frame_address && (known >> from & 1U) == 0)
         return false;
-      value = from == value_place::frame_address ? frame_address : at.values[from];
+      value = from == value_location::frame_address ? frame_address : at.values[from];
       const auto offset = static_cast<std::uintptr_t>(std::intptr_t{place.offset});
       if (place.kind == form::in_stub)
         value += at.values[os::registers::program_counter] % 16 >= offset ? 16U : 8U;

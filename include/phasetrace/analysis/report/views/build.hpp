@@ -33,8 +33,8 @@ public:
   }
 
   build_rows& count(const char* name, const char* meaning, std::uint64_t Row::*member) {
-    if (!source_.figures.calls)
-      source_.figures.calls = reader(member);
+    if (!source_.available.calls)
+      source_.available.calls = reader(member);
     return add({name, quantity::plain, meaning, reader(member)});
   }
 
@@ -56,9 +56,9 @@ private:
     return [&rows = rows_, member](std::size_t at) { return cell{rows[at].*member}; };
   }
 
-  build_rows& add(figure added) {
+  build_rows& add(base_column added) {
     source_.usual_columns.push_back(added.name);
-    source_.figures.figures.push_back(std::move(added));
+    source_.available.bases.push_back(std::move(added));
     return *this;
   }
 
@@ -231,11 +231,11 @@ result<view_content> build_part_view(const profile& all, const view_options& giv
 
 /// For their names and meanings only. The build view has what all its lists have.
 template <build_part Part>
-std::vector<figure> build_part_metrics(const profile& all) {
-  std::vector<figure> figures = build_lists{all}.sources(Part)[0].figures.figures;
+std::vector<base_column> build_part_metrics(const profile& all) {
+  std::vector<base_column> bases = build_lists{all}.sources(Part)[0].available.bases;
   return Part == build_part::all
-             ? std::vector<figure>{{"total", quantity::time, "as in each of those views", {}}}
-             : figures;
+             ? std::vector<base_column>{{"total", quantity::time, "as in each of those views", {}}}
+             : bases;
 }
 
 /// The first rows of each list, for the summary, which tries several lengths.

@@ -20,7 +20,7 @@ struct report_view {
   std::string_view name;
   result<view_content> (*build)(const profile&, const view_options&);
   /// What `--list-metrics` shows for it.
-  std::vector<figure> (*metrics)(const profile&);
+  std::vector<base_column> (*metrics)(const profile&);
 };
 
 inline constexpr report_view report_views[] = {
@@ -61,7 +61,7 @@ inline std::string describe_metrics(const profile& all, std::size_t width) {
     if (view + 1 != std::end(report_views) && view[1].metrics == view->metrics)
       continue;
     text += std::exchange(title, {}) + ":\n";
-    for (const figure& each : view->metrics(all))
+    for (const base_column& each : view->metrics(all))
       text += wrapped(fmt::format("  {:<18} {}{}", printable(each.name), each.meaning,
                                   each.kind == quantity::time   ? " (a time)"
                                   : each.kind == quantity::size ? " (a size)"

@@ -27,7 +27,7 @@ inline row_source counter_rows(std::string title, const std::vector<counter_row>
   row_source source;
   source.title = std::move(title);
   source.count = rows.size();
-  source.figures.figures = {{"sum", quantity::plain, "what was counted, without inner phases",
+  source.available.bases = {{"sum", quantity::plain, "what was counted, without inner phases",
                              [&rows](std::size_t row) { return cell{rows[row].sum}; }}};
   source.usual_columns = {"sum"};
   source.describe = [&rows](std::size_t at) {
@@ -68,8 +68,8 @@ inline result<view_content> counters_view(const profile& all, const view_options
   return content;
 }
 
-inline std::vector<figure> counters_metrics(const profile& /*all*/) {
-  return counter_rows({}, {}).figures.figures;
+inline std::vector<base_column> counters_metrics(const profile& /*all*/) {
+  return counter_rows({}, {}).available.bases;
 }
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -31,7 +31,7 @@ struct event_row {
   const quantile_sketch* spread = nullptr;
 };
 
-inline void add_value_figures(const std::vector<event_row>& rows, quantity values, figure_set& set) {
+inline void add_value_columns(const std::vector<event_row>& rows, quantity values, column_set& set) {
   const auto reader = [&rows](number series_row::*member) {
     return [&rows, member](std::size_t row) {
       return rows[row].totals.value_count != 0 ? cell{rows[row].totals.*member} : std::nullopt;
@@ -45,10 +45,10 @@ inline void add_value_figures(const std::vector<event_row>& rows, quantity value
   double sum = 0;
   for (const event_row& row : rows)
     sum += row.totals.sum.as_double();
-  set.figures.insert(set.figures.end(), {{"sum", values, "of the values", reader(&series_row::sum), sum},
-                                         {"mean", values, "of the values", mean},
-                                         {"min", values, "the least value", reader(&series_row::min)},
-                                         {"max", values, "the greatest value", reader(&series_row::max)}});
+  set.bases.insert(set.bases.end(), {{"sum", values, "of the values", reader(&series_row::sum), sum},
+                                     {"mean", values, "of the values", mean},
+                                     {"min", values, "the least value", reader(&series_row::min)},
+                                     {"max", values, "the greatest value", reader(&series_row::max)}});
   for (const unsigned percent : {25U, 50U, 75U, 90U, 95U, 99U}) {
     const auto read = [&rows, percent](std::size_t at) -> cell {
       const event_row& row = rows[at];
@@ -57,8 +57,8 @@ inline void add_value_figures(const std::vector<event_row>& rows, quantity value
       return std::min(std::max(row.spread->percentile(percent), row.totals.min.as_double()),
                       row.totals.max.as_double());
     };
-    set.figures.push_back({fmt::format("p{}", percent), values,
-                           fmt::format("{}% of the values on the timeline are at most this", percent), read});
+    set.bases.push_back({fmt::format("p{}", percent), values,
+                         fmt::format("{}% of the values on the timeline are at most this", percent), read});
   }
 }
 
@@ -68,15 +68,15 @@ inline row_source event_rows(const profile& all, const series_kind& kind,
   row_source source;
   source.title = kind.title;
   source.count = rows.size();
-  figure_set& set = source.figures;
+  column_set& set = source.available;
   set.ignores_wrong_units = true;
   set.calls = [&rows](std::size_t row) { return cell{rows[row].totals.count}; };
   set.total_ns = set.self_ns = [&all](std::size_t) { return cell{all.wall_ns}; };
   double count = 0;
   for (const event_row& row : rows)
     count += static_cast<double>(row.totals.count);
-  set.figures = {{"count", quantity::plain, "messages", set.calls, count}};
-  add_value_figures(rows, kind.values, set);
+  set.bases = {{"count", quantity::plain, "messages", set.calls, count}};
+  add_value_columns(rows, kind.values, set);
   source.usual_columns = {"count", "sum", "min", "max"};
   if (kind.kind == listener_kind::event)
     source.usual_columns = {"count", "count/%"};
@@ -146,8 +146,8 @@ inline result<view_content> events_view(const profile& all, const view_options& 
 }
 
 /// For their names and meanings only.
-inline std::vector<figure> events_metrics(const profile& all) {
-  return event_rows(all, series_kinds[0], {}).figures.figures;
+inline std::vector<base_column> events_metrics(const profile& all) {
+  return event_rows(all, series_kinds[0], {}).available.bases;
 }
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -127,28 +127,28 @@ private:
   row_source rows_of(const std::vector<costs>& rows, std::string title,
                      const std::vector<std::string>& columns) const {
     row_source source{std::move(title), rows.size(), {}, {}, {}};
-    const auto add_figure = [&](const char* name, quantity kind, const char* meaning, amount costs::*member,
+    const auto add_column = [&](const char* name, quantity kind, const char* meaning, amount costs::*member,
                                 bool adds_up) {
       const auto read = [&rows, member](std::size_t at) {
         return rows[at].*member ? cell{*(rows[at].*member)} : std::nullopt;
       };
-      source.figures.figures.push_back(
+      source.available.bases.push_back(
           {name, kind, meaning, read,
            adds_up ? std::optional{static_cast<double>((whole_.*member).value_or(0))} : std::nullopt});
     };
-    add_figure("share", quantity::time,
+    add_column("share", quantity::time,
                "of the wall time, each instant being split among the jobs that were working", &costs::share,
                true);
-    add_figure("self", quantity::time, "wall time, less waiting for the jobs that it started", &costs::self,
+    add_column("self", quantity::time, "wall time, less waiting for the jobs that it started", &costs::self,
                true);
-    add_figure("wall", quantity::time, "from its start to its end", &costs::wall, true);
-    add_figure("cpu", quantity::time, "CPU time, without the jobs that it started", &costs::cpu, true);
-    add_figure("in_phases", quantity::time, "time that its threads worked in phases", &costs::in_phases,
+    add_column("wall", quantity::time, "from its start to its end", &costs::wall, true);
+    add_column("cpu", quantity::time, "CPU time, without the jobs that it started", &costs::cpu, true);
+    add_column("in_phases", quantity::time, "time that its threads worked in phases", &costs::in_phases,
                true);
-    add_figure("memory", quantity::size, "peak of resident memory", &costs::memory, false);
-    add_figure("start", quantity::time, "since the start of the run", &costs::start, false);
-    add_figure("count", quantity::plain, "jobs", &costs::count, true);
-    source.figures.calls = source.figures.figures.back().read;
+    add_column("memory", quantity::size, "peak of resident memory", &costs::memory, false);
+    add_column("start", quantity::time, "since the start of the run", &costs::start, false);
+    add_column("count", quantity::plain, "jobs", &costs::count, true);
+    source.available.calls = source.available.bases.back().read;
     for (const std::string& name : columns)
       if ((whole_.cpu || !starts_with(name, "cpu")) && (whole_.in_phases || name != "in_phases"))
         source.usual_columns.push_back(name);
@@ -205,12 +205,12 @@ inline result<view_content> jobs_view(const profile& all, const view_options& gi
   return content;
 }
 
-inline std::vector<figure> jobs_metrics(const profile& /*all*/) {
+inline std::vector<base_column> jobs_metrics(const profile& /*all*/) {
   const profile none;
-  std::vector<figure> figures = job_lists{none}.longest().figures.figures;
-  for (figure& each : figures)
+  std::vector<base_column> bases = job_lists{none}.longest().available.bases;
+  for (base_column& each : bases)
     each.read = nullptr;
-  return figures;
+  return bases;
 }
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

@@ -79,7 +79,7 @@ inline row_source function_rows(const sample_profile& sampled) {
   row_source source;
   source.title = "hottest functions, in samples (and their phases)";
   source.count = rows.size();
-  source.figures.figures = {{"self", quantity::plain, "samples in the function", self, samples},
+  source.available.bases = {{"self", quantity::plain, "samples in the function", self, samples},
                             {"total", quantity::plain, "samples with it on the stack", total, samples, self}};
   source.usual_columns = {"self", "self/%", "total", "total/%"};
   source.describe = [&rows](std::size_t row) {
@@ -111,7 +111,7 @@ struct sampled_phase {
   std::uint64_t samples = 0;
   std::int64_t cpu_ns = 0;
   std::optional<std::int64_t> self_ns;
-  /// Places in `sample_profile::functions`.
+  /// Indices into `sample_profile::functions`.
   std::vector<std::size_t> functions;
 };
 
@@ -211,8 +211,8 @@ inline result<view_content> samples_view(const profile& all, const view_options&
   return content;
 }
 
-inline std::vector<figure> samples_metrics(const profile& all) {
-  return function_rows(all.samples).figures.figures;
+inline std::vector<base_column> samples_metrics(const profile& all) {
+  return function_rows(all.samples).available.bases;
 }
 
 }}} // namespace phasetrace::PHASETRACE_DETAIL_RELEASE::detail

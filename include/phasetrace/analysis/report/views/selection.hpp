@@ -3,8 +3,8 @@
 
 #include <phasetrace/analysis/model/sort.hpp>
 #include <phasetrace/analysis/report/pattern.hpp>
+#include <phasetrace/analysis/report/views/columns.hpp>
 #include <phasetrace/analysis/report/views/content.hpp>
-#include <phasetrace/analysis/report/views/figure.hpp>
 #include <phasetrace/analysis/report/views/options.hpp>
 #include <phasetrace/support/finite.hpp>
 #include <phasetrace/support/strings.hpp>
@@ -51,11 +51,11 @@ private:
   std::vector<pattern> included_, excluded_;
 };
 
-/// Rows are known by their places.
+/// Rows are known by their indices.
 struct row_source {
   std::string title;
   std::size_t count = 0;
-  figure_set figures;
+  column_set available;
   std::vector<std::string> usual_columns;
   /// Gives a row its name, context and marks.
   std::function<table_row(std::size_t)> describe;
@@ -74,7 +74,7 @@ public:
     names.push_back(options.sort.empty() || made.is_by_name_ ? names[0] : options.sort);
     // What the rows are sorted by is always shown.
     for (const std::string& name : names) {
-      const result<column> found = source.figures.find(name);
+      const result<column> found = source.available.find(name);
       if (!found)
         return failure{found.error()};
       made.key_ = *found;

@@ -1,7 +1,7 @@
 // The tree view.
 #pragma once
 
-#include <phasetrace/analysis/report/views/phase_figures.hpp>
+#include <phasetrace/analysis/report/views/phase_columns.hpp>
 #include <phasetrace/analysis/report/views/selection.hpp>
 
 #include <algorithm>
@@ -19,10 +19,10 @@ public:
   tree_lister(const profile& all, const view_options& options) : options_{options} {
     add_entries(all.tree, 0);
     source_.title = "call tree";
-    source_.figures = phase_figures(all, [this](std::size_t row) {
+    source_.available = phase_columns(all, [this](std::size_t row) {
       return measured_row{*entries_[row].node, entries_[row].node->metrics};
     });
-    source_.usual_columns = with_resources({"total", "total/%", "self", "count"}, source_.figures, "");
+    source_.usual_columns = with_resources({"total", "total/%", "self", "count"}, source_.available, "");
     source_.describe = [this](std::size_t row) { return describe(*entries_[row].node); };
   }
   tree_lister(const tree_lister&) = delete;

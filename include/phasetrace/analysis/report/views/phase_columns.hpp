@@ -1,9 +1,9 @@
-// The figures of rows that are made of phases: paths of the tree, phases, and subjects.
+// The columns of rows that are made of phases: paths of the tree, phases, and subjects.
 #pragma once
 
 #include <phasetrace/analysis/model/metric_sums.hpp>
 #include <phasetrace/analysis/model/model.hpp>
-#include <phasetrace/analysis/report/views/figure.hpp>
+#include <phasetrace/analysis/report/views/columns.hpp>
 #include <phasetrace/format/measures.hpp>
 
 #include <cstddef>
@@ -51,11 +51,11 @@ inline std::string meaning_of(const metric& example) {
                                                        : "a property: the last value";
 }
 
-inline void add_users_figures(const profile& all, const measured_row_reader& row_at, figure_set& set) {
-  std::map<std::string_view, figure> found;
+inline void add_users_columns(const profile& all, const measured_row_reader& row_at, column_set& set) {
+  std::map<std::string_view, base_column> found;
   for (const phase_row& row : all.phases) {
     for (const metric& each : row.metrics) {
-      figure& made = found[each.name];
+      base_column& made = found[each.name];
       if (made.meaning.empty() || each.role != attribute_role::property)
         made.meaning = meaning_of(each);
       made.is_measured |= each.measured != measure::none && each.name != all.measure.name;
@@ -71,12 +71,12 @@ inline void add_users_figures(const profile& all, const measured_row_reader& row
     made.kind = quantity_named(name);
     made.read = [row_at, name](std::size_t row) { return metric_cell(row_at(row).metrics, name, false); };
     made.read_self = [row_at, name](std::size_t row) { return metric_cell(row_at(row).metrics, name, true); };
-    set.figures.push_back(std::move(made));
+    set.bases.push_back(std::move(made));
   }
 }
 
-inline figure_set phase_figures(const profile& all, const measured_row_reader& row_at) {
-  figure_set set;
+inline column_set phase_columns(const profile& all, const measured_row_reader& row_at) {
+  column_set set;
   set.calls = [row_at](std::size_t row) { return cell{row_at(row).totals.count}; };
   const cell_reader total = [&all, row_at](std::size_t row) {
     return cell{amount_in(all, row_at(row).totals.total_ns)};
@@ -93,17 +93,17 @@ inline figure_set phase_figures(const profile& all, const measured_row_reader& r
     calls += static_cast<double>(row.count);
   const double whole = amount_in(all, all.thread_ns).as_double();
   const std::string what = (all.measure.is_wall() ? "time" : printable(all.measure.name)) + " in the phase";
-  set.figures = {{"self", quantity_of(all), what + ", less inner phases", self, whole, {}, true},
-                 {"total", quantity_of(all), what, total, whole, self},
-                 {"count", quantity::plain, "calls", set.calls, calls}};
-  add_users_figures(all, row_at, set);
+  set.bases = {{"self", quantity_of(all), what + ", less inner phases", self, whole, {}, true},
+               {"total", quantity_of(all), what, total, whole, self},
+               {"count", quantity::plain, "calls", set.calls, calls}};
+  add_users_columns(all, row_at, set);
   return set;
 }
 
 /// Those given, and what else the library measured, such as CPU time.
-inline std::vector<std::string> with_resources(std::vector<std::string> columns, const figure_set& set,
+inline std::vector<std::string> with_resources(std::vector<std::string> columns, const column_set& set,
                                                std::string_view form) {
-  for (const figure& each : set.figures)
+  for (const base_column& each : set.bases)
     if (each.whole && each.is_measured)
       columns.push_back(each.name + std::string{form});
   return columns;

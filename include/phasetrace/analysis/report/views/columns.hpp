@@ -1,4 +1,4 @@
-// The metrics of a table's rows, and those that a user derives from them: "total/mean/ms".
+// The base columns of a table, and the columns that a user derives from them: "total/mean/ms".
 #pragma once
 
 #include <phasetrace/analysis/report/amounts.hpp>
@@ -19,15 +19,15 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Takes a row's place in its table.
+/// Takes a row's index in its table.
 using cell_reader = std::function<cell(std::size_t)>;
 
-struct figure {
+struct base_column {
   std::string name;
   quantity kind = quantity::plain;
   std::string meaning;
   cell_reader read;
-  /// What `read` is a percentage of; nothing for a figure that cannot be added up.
+  /// What `read` is a percentage of; nothing for a column that cannot be added up.
   std::optional<double> whole = {};
   /// Without the inner rows' part. Empty if `read` holds none.
   cell_reader read_self = {};
@@ -37,7 +37,7 @@ struct figure {
   bool is_measured = false;
 };
 
-/// A figure as the user asked for it.
+/// A base column with the steps that the user asked for.
 struct column {
   std::string name;
   quantity kind = quantity::plain;
@@ -46,9 +46,9 @@ struct column {
   std::function<double(std::size_t)> share = {}, self_share = {};
 };
 
-class figure_set {
+class column_set {
 public:
-  std::vector<figure> figures;
+  std::vector<base_column> bases;
   /// What `/mean` and `/per_s` divide by. They are empty where the rows have no such thing.
   cell_reader calls, total_ns, self_ns;
   /// For tables that are shown side by side, where a unit suits only some.
@@ -56,7 +56,7 @@ public:
 
   result<column> find(std::string_view wanted) const {
     wanted = trimmed(wanted);
-    const figure* const base = longest_match(wanted);
+    const base_column* const base = longest_match(wanted);
     if (base == nullptr)
       return failure{"there is no metric \"" + std::string{wanted} + "\" here" +
                      (starts_with(wanted, memory_metric)     ? " (run --memory records it)"
@@ -75,7 +75,7 @@ public:
 
 private:
   struct derivation {
-    figure from;
+    base_column from;
     bool is_mean = false, is_rate = false;
     /// Of the unit or the percentage that was asked for.
     std::optional<double> divisor = {};
@@ -94,9 +94,9 @@ private:
       {"mib", quantity::size, 0x1p20}, {"gib", quantity::size, 0x1p30}};
 
   /// Users' names may hold slashes. Letter case decides only between names that differ in nothing else.
-  const figure* longest_match(std::string_view wanted) const {
-    const figure* best = nullptr;
-    for (const figure& each : figures) {
+  const base_column* longest_match(std::string_view wanted) const {
+    const base_column* best = nullptr;
+    for (const base_column& each : bases) {
       const std::size_t size = each.name.size();
       const bool matches = starts_with(lower_case(wanted), lower_case(each.name)) &&
                            (wanted.size() == size || wanted[size] == '/');
@@ -110,13 +110,13 @@ private:
   std::string names() const {
     constexpr std::size_t most = 30;
     std::string text;
-    for (std::size_t i = 0; i < figures.size() && i < most; ++i)
-      text += (i == 0 ? "" : ", ") + figures[i].name;
-    return figures.size() > most ? text + ", ..." : text;
+    for (std::size_t i = 0; i < bases.size() && i < most; ++i)
+      text += (i == 0 ? "" : ", ") + bases[i].name;
+    return bases.size() > most ? text + ", ..." : text;
   }
 
   status apply(const std::string& step, derivation& derived) const {
-    figure& from = derived.from;
+    base_column& from = derived.from;
     if (step == "self") {
       from.read = from.read_self ? from.read_self : from.read;
       from.is_self = true;
@@ -175,7 +175,7 @@ private:
   }
 
   column finish(std::string name, const derivation& derived) const {
-    const figure& from = derived.from;
+    const base_column& from = derived.from;
     column made{std::move(name), from.kind, from.read};
     if (derived.is_mean)
       made.read = divided(made.read, calls, 1);
