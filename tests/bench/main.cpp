@@ -45,7 +45,7 @@ public:
       for (const bench::row& row : table)
         lines += line_for(row);
       if (!lines.empty())
-        fmt::print("\n| What | Cost | Target | Beside |\n|---|---|---|---|\n{}", lines);
+        fmt::print("\n| What | Cost | Peers |\n|---|---|---|\n{}", lines);
     }
   }
 
@@ -70,17 +70,13 @@ private:
       return is_ratio && scaled > 1 && scaled < 1.1 ? fmt::format("{:.3f}x", scaled)
                                                     : rounded(scaled) + (is_ratio ? "x" : ' ' + row.unit);
     };
-    std::string cost = shown(*own), target, beside;
+    std::string cost = shown(*own), beside;
     if (is_ratio)
       cost = fmt::format("{} {}, {} {}", rounded(*own), row.unit, cost, row.baseline.label);
-    if (row.target != 0)
-      target = fmt::format("{}{}{}", row.target, is_ratio ? "x" : ' ' + row.unit,
-                           *own / *baseline > row.target ? ", **missed**" : "");
     for (const bench::figure& peer : row.peers)
       if (const std::optional<double> value = value_of(peer, row.unit))
         beside += (beside.empty() ? "" : "; ") + peer.label + ' ' + shown(*value) + labels_[peer.benchmark];
-    return fmt::format("| {} | {}{} | {} | {} |\n", row.own.label, cost, labels_[row.own.benchmark], target,
-                       beside);
+    return fmt::format("| {} | {}{} | {} |\n", row.own.label, cost, labels_[row.own.benchmark], beside);
   }
 
   /// By benchmark and counter.

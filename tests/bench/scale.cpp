@@ -128,14 +128,12 @@ void print_short_events(const char* command, const fs::path& path) {
 /// Writes the folder's page beside it.
 void print_export(const char* command, const fs::path& folder) {
   const std::string page = folder.string() + ".html";
-  const cost used = measure(
-      [&] {
-        return execl(command, command, "export", "--format", "html", "-o", page.c_str(), folder.c_str(),
-                     nullptr);
-      },
-      1);
-  fmt::print("{:<12}{:>8.2f}{:>8.2f}{:>8.2f}{:>9.0f}\n", folder.filename().string(),
-             static_cast<double>(fs::file_size(page)) / 1e6, used.wall_s, used.cpu_s, used.peak_mb);
+  const cost used = measure([&] {
+    return execl(command, command, "export", "--format", "html", "-o", page.c_str(), folder.c_str(), nullptr);
+  });
+  fmt::print("{:<12}{:>8.2f}{:>8.2f}{:>8.2f}{:>9.0f}{:>12.2f}x\n", folder.filename().string(),
+             static_cast<double>(fs::file_size(page)) / 1e6, used.wall_s, used.cpu_s, used.peak_mb,
+             used.wall_s / report(command, folder).wall_s);
 }
 
 } // namespace
@@ -168,8 +166,8 @@ int main(int argc, char** argv) {
                return parser.load(path).error() == simdjson::SUCCESS;
              }));
   print_short_events(argv[1], fs::path{argv[2]} / "short.json");
-  fmt::print("\nexport --format html, once\n{:<12}{:>8}{:>8}{:>8}{:>9}\n", "input", "page MB", "wall s",
-             "CPU s", "peak MB");
+  fmt::print("\nexport --format html\n{:<12}{:>8}{:>8}{:>8}{:>9}{:>13}\n", "input", "page MB", "wall s",
+             "CPU s", "peak MB", "wall/report");
   print_export(argv[1], recordings);
   print_export(argv[1], traces);
 }

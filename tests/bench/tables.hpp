@@ -17,10 +17,8 @@ struct figure {
 struct row {
   figure own;
   std::string unit;
-  /// If there is one, figures are also shown as a ratio to it, and the target is for that.
+  /// If there is one, figures are also shown as a ratio to it.
   figure baseline = {};
-  /// The most that it should be; 0 for no target.
-  double target = 0;
   std::vector<figure> peers = {};
 };
 
