@@ -26,6 +26,22 @@ std::string unlisted(const std::set<std::string>& names) {
   return missing;
 }
 
+/// The headings of a page, as GitHub spells them in links.
+std::set<std::string> anchors_in(const std::filesystem::path& page) {
+  std::set<std::string> anchors;
+  std::istringstream lines{test::read_file(page)};
+  for (std::string line; std::getline(lines, line);) {
+    if (line.rfind('#', 0) != 0)
+      continue;
+    std::string anchor;
+    for (const char each : line.substr(line.find(' ') + 1))
+      if (std::isalnum(static_cast<unsigned char>(each)) != 0 || each == ' ' || each == '-' || each == '_')
+        anchor += each == ' ' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(each)));
+    anchors.insert(anchor);
+  }
+  return anchors;
+}
+
 } // namespace
 
 TEST_CASE("the C++ in the README and the manual compiles") {
@@ -55,6 +71,29 @@ TEST_CASE("the C++ in the README and the manual compiles") {
   const test::outcome compiled = test::run(command);
   INFO(compiled.err);
   CHECK(compiled.status == 0);
+}
+
+TEST_CASE("each link in the README and the manual leads to a file, and to a heading if it names one") {
+  std::vector<std::string> pages = test::files_in(SOURCE_DIR "/docs");
+  pages.emplace_back(SOURCE_DIR "/README.md");
+  std::string broken;
+  std::size_t links = 0;
+  for (const std::filesystem::path page : pages) {
+    const std::string text = page.extension() == ".md" ? test::read_file(page) : "";
+    for (std::size_t at = 0; (at = text.find("](", at)) != std::string::npos; at += 2) {
+      const std::string link = text.substr(at + 2, text.find(')', at) - at - 2);
+      if (link.empty() || link.find_first_of(" :") != std::string::npos) // A lambda, or another site.
+        continue;
+      ++links;
+      const std::size_t hash = link.find('#');
+      const std::filesystem::path target = hash == 0 ? page : page.parent_path() / link.substr(0, hash);
+      if (!std::filesystem::exists(target) ||
+          (hash != std::string::npos && anchors_in(target).count(link.substr(hash + 1)) == 0))
+        broken += page.filename().string() + ": " + link + '\n';
+    }
+  }
+  CHECK(links > 100);
+  CHECK_EMPTY(broken);
 }
 
 TEST_CASE("the C in the manual compiles, and the reference has every name of it") {
