@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # add.sh FOLDER: makes a new folder of fixtures here, with what the command in build/ reads from them.
-# Run it when a release writes something new, and read the JSON before you commit it. Never change an existing folder.
+# Run it for each release, and read the JSON before you commit it. Never change an existing folder.
 set -euo pipefail
 cd "$(dirname "$0")"
 declare -r checkout=$(realpath ../..) root=$(mktemp -d)

@@ -70,7 +70,7 @@ TEST_CASE("recordings of released versions give the report and the timeline that
     check_and_remove_fillers(trace, report);
     CHECK_EMPTY(differences(expected("chrome.json"), trace));
   }
-  CHECK(recordings >= 8);
+  CHECK(recordings >= 12);
 }
 
 TEST_CASE("manifests of released versions give the jobs that they gave then") {
@@ -83,5 +83,5 @@ TEST_CASE("manifests of released versions give the jobs that they gave then") {
         test::read_file(std::filesystem::path{entry}.replace_extension("report.json"));
     CHECK_EMPTY(differences(test::json::parse(expected), read_fixture(entry, {"report", "--json"})));
   }
-  CHECK(manifests >= 1);
+  CHECK(manifests >= 2);
 }
