@@ -443,8 +443,8 @@ const visits = {
     const finding = (await texts('.headline p'))[0];
     match(finding, /crash\.json.*died.*in GVN/);
     match(
-      finding,
-      /the largest change is in the header \/inc\/big\.h, included by a\.json: \+40\.0 ms, added/,
+      (await texts('.headline p > *'))[2],
+      /^the largest change is in the header \/inc\/big\.h, included by a\.json: \+40\.0 ms, added/,
     );
     deepEqual(await texts('.rankings .card:first-child li > *'), [
       'big.ha.json',

@@ -70,8 +70,12 @@ std::string describe_cause(const comparison& found) {
 page_summary summary_of(const comparison& found, std::string title) {
   const judged_change& total = found.total;
   std::vector<std::string> lines = summary_lines(found);
+  const auto caveats = static_cast<std::ptrdiff_t>(found.caveats.size());
   if (std::string cause = describe_cause(found); !cause.empty())
-    lines.insert(lines.begin() + static_cast<std::ptrdiff_t>(found.caveats.size() + 1), std::move(cause));
+    lines.insert(lines.begin() + caveats + 1, std::move(cause));
+  // The first caveat, such as a crash, leads. The others move to the end, where they do not bury the cause.
+  if (caveats > 1)
+    std::rotate(lines.begin() + 1, lines.begin() + caveats, lines.end());
   page_summary summary{std::move(title), fmt::format("{}", fmt::join(lines, "\n"))};
   if (found.jobs != 0)
     summary.figures = {{"base", found.by.format(total.amount[base_side])},

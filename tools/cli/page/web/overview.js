@@ -30,7 +30,10 @@ function rankingOf(table) {
     table.columns.findIndex(({name}) => name === wanted),
   );
   const size = (/** @type {number} */ at) => Math.abs(Number(table.rows[at][column]));
-  const ranked = [...table.rows.keys()].sort((a, b) => size(b) - size(a)).slice(0, rankedRows);
+  const ranked = [...table.rows.keys()]
+    .sort((a, b) => size(b) - size(a))
+    .filter((at, rank) => rank === 0 || !data.diff || size(at) > 0)
+    .slice(0, rankedRows);
   /** A file loses its folders, and a long function its scopes and parameters. @param {number} named */
   const labelsIn = (named) => {
     const names = ranked.map((at) => cellText(table, table.rows[at], named));
