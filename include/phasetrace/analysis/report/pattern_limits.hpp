@@ -84,10 +84,11 @@ private:
 
   void repeat(const std::string& token) {
     const std::size_t comma = token.find(',');
-    const double least = token[0] == '+' ? 1 : std::strtod(token.c_str() + 1, nullptr);
-    const double most = comma != std::string::npos ? std::strtod(token.c_str() + comma + 1, nullptr)
-                        : token[0] == '{'          ? least
-                                                   : 0;
+    const auto bound_at = [&token](std::size_t at) {
+      return static_cast<double>(std::strtoul(token.c_str() + at, nullptr, 10));
+    };
+    const double least = token[0] == '+' ? 1 : bound_at(1);
+    const double most = comma != std::string::npos ? bound_at(comma + 1) : token[0] == '{' ? least : 0;
     const double copies = most > 0 ? most : least + 1;
     repeats_ += last_.is_group ? 2 : 1;
     // Matching `a.{50}` takes a state for each way in which fifty characters can hold an `a`.
