@@ -198,6 +198,7 @@ TEST_CASE("lld's trace is found in a folder, and shown as a link") {
 TEST_CASE("a trace may be compressed, and any input may come through a pipe") {
   const test::temporary_folder folder;
   std::vector<std::string> events;
+  events.reserve(5000);
   for (long at = 0; at < 5000; ++at) // More than one block of the reader.
     events.push_back(span("parse", 10 * at, 7, "file" + std::to_string(at)));
   test::write_file(folder / "a.json", test::bare_trace(events));

@@ -23,7 +23,7 @@ result<diff_input> read_processes(const std::string& path, const input_options& 
     return failure{read.error()};
   warnings.insert(warnings.end(), read->warnings.begin(), read->warnings.end());
   for (const std::string& note : inputs->notes)
-    warnings.push_back(path + ": " + note);
+    warnings.push_back(fmt::format("{}: {}", path, note));
   return diff_input{path, inputs->listing.files, std::move(*read), chosen};
 }
 
