@@ -72,7 +72,7 @@ inline status add_file(const input_file& file, const read_options& options, prof
     options.on_process(own.finish());
   }
   if (const std::optional<std::int64_t> shortest_ns = builder.shortest_phase_wanted(process))
-    replay_parsed(*source, *recording, *builder.observer(), *shortest_ns);
+    replay_parsed(*source, *recording, *builder.observer(), builder.texts(), *shortest_ns);
   import_recording(*recording, std::move(process), options.with_totals, builder);
   if (options.with_totals && options.samples != sample_detail::none)
     import_samples(*recording, builder);

@@ -40,6 +40,7 @@ add_library(phasetrace-answers STATIC
   measures/measure.cpp
   scaling/collector.cpp
   scaling/fit.cpp
+  scaling/point_table.cpp
   scaling/shape.cpp
   scaling/writers.cpp)
 target_include_directories(phasetrace-answers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tools)

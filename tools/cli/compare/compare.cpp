@@ -6,6 +6,8 @@
 #include "import/import.hpp"
 #include "jobs.hpp"
 
+#include <fmt/format.h>
+
 #include <set>
 
 namespace phasetrace::cli {

@@ -18,7 +18,8 @@ double incomplete_beta(double x, double a, double b) {
                                       : -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1));
     tail = 1 + term / tail;
   }
-  const double log_beta = std::lgamma(a) + std::lgamma(b) - std::lgamma(a + b);
+  int sign = 0; // std::lgamma would store it in a global variable, and fits run on two threads.
+  const double log_beta = lgamma_r(a, &sign) + lgamma_r(b, &sign) - lgamma_r(a + b, &sign);
   return std::exp(a * std::log(x) + b * std::log1p(-x) - log_beta) / (a * tail);
 }
 
@@ -29,8 +30,9 @@ double mean_of(const std::vector<double>& values) {
 }
 
 double median_of(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+  const auto upper = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+  std::nth_element(values.begin(), upper, values.end());
+  return values.size() % 2 != 0 ? *upper : (*std::max_element(values.begin(), upper) + *upper) / 2;
 }
 
 double critical_t(double risk, double degrees_of_freedom) {

@@ -3,32 +3,26 @@
 #include "fit.hpp"
 #include "import/import.hpp"
 
+#include <atomic>
+
 namespace phasetrace::cli {
+namespace {
+
+void sort_and_fit(phase_growth& phase) {
+  std::sort(phase.points.begin(), phase.points.end(), [](const growth_point& a, const growth_point& b) {
+    return a.cost != b.cost ? a.cost > b.cost : std::tie(a.subject, a.size) < std::tie(b.subject, b.size);
+  });
+  for (const growth_point& point : phase.points) {
+    phase.total += point.cost;
+    phase.wall_ns += std::round(point.wall_ns);
+  }
+  fit_growth(phase);
+}
+
+} // namespace
 
 std::string_view growth_collector::metric_name() const {
   return by_.is_wall() || by_.is_count() ? std::string_view{} : by_.metric_name();
-}
-
-growth_collector::point_sums& growth_collector::point_for(const detail::process_share& share, double size) {
-  if (share.row >= first_points_.size())
-    first_points_.resize(2 * std::size_t{share.row} + 1, none);
-  const auto next = static_cast<std::uint32_t>(points_.size());
-  std::uint32_t& first = first_points_[share.row];
-  first = first != none ? first : next;
-  const std::uint32_t at =
-      first == next || points_[first].point.size == size
-          ? first
-          : further_points_.find_or_add(
-                detail::hash_pair(share.row, std::hash<double>{}(size)), next, [&](std::uint32_t known) {
-                  return points_[known].row == share.row && points_[known].point.size == size;
-                });
-  if (at == next)
-    points_.push_back({{share.subject, size},
-                       first != next
-                           ? points_[first].phase
-                           : phase_numbers_.try_emplace(share.phase, phase_numbers_.size()).first->second,
-                       share.row});
-  return points_[at];
 }
 
 void growth_collector::on_process(const process_info& /*process*/,
@@ -45,42 +39,50 @@ void growth_collector::on_process(const process_info& /*process*/,
                                          : share.metric_total;
     if (size <= 0 || share.totals.count == 0 || cost <= 0 || share.totals.incomplete != 0)
       continue;
-    point_sums& sums = point_for(share, size);
-    sums.point.calls += static_cast<double>(share.totals.count);
-    sums.point.cost += cost;
-    sums.point.wall_ns += static_cast<double>(share.totals.total_ns);
-    ++sums.processes;
+    filling_.push_back({share.row,
+                        share.phase,
+                        {share.subject, size, static_cast<double>(share.totals.count), cost,
+                         static_cast<double>(share.totals.total_ns)}});
   }
+  constexpr std::size_t batch_size = 16'384;
+  if (filling_.size() < batch_size)
+    return;
+  wait_for_batch();
+  std::swap(filling_, adding_);
+  filling_.clear();
+  added_ = std::async([this] { points_.add(adding_); });
+}
+
+void growth_collector::wait_for_batch() {
+  if (added_.valid())
+    added_.get();
 }
 
 build_growth growth_collector::finish(const profile& all) {
   build_growth found;
   found.by = by_;
-  std::vector<std::vector<growth_point>> points(phase_numbers_.size());
-  for (const auto& [sums, phase, row, count] : std::exchange(points_, {})) {
-    const double processes = count;
-    points[phase].push_back(
-        {sums.subject, sums.size, sums.calls / processes, sums.cost / processes, sums.wall_ns / processes});
-  }
+  wait_for_batch();
+  points_.add(filling_);
+  std::map<std::string_view, std::vector<growth_point>> means = std::exchange(points_, {}).take_means();
   for (const phase_row& row : all.phases)
-    if (phase_numbers_.count(row.name) == 0)
+    if (means.count(row.name) == 0)
       found.phases_without_sizes.push_back(row.name);
   std::sort(found.phases_without_sizes.begin(), found.phases_without_sizes.end());
-  for (const auto& [name, number] : phase_numbers_) {
+  for (auto& [name, points] : means) {
     phase_growth& phase = found.phases.emplace_back();
     phase.name = name;
-    phase.points = std::move(points[number]);
-    std::sort(phase.points.begin(), phase.points.end(), [](const growth_point& a, const growth_point& b) {
-      return a.cost != b.cost ? a.cost > b.cost : std::tie(a.subject, a.size) < std::tie(b.subject, b.size);
-    });
-    for (const growth_point& point : phase.points) {
-      phase.total += point.cost;
-      phase.wall_ns += std::round(point.wall_ns);
-    }
-    fit_growth(phase);
+    phase.points = std::move(points);
     if (const auto cut = unfinished_.find(name); cut != unfinished_.end() && cut->second.size > 0)
       phase.unfinished = cut->second;
   }
+  std::atomic<std::size_t> next = 0;
+  const auto fit_the_rest = [&] {
+    for (std::size_t at = next++; at < found.phases.size(); at = next++)
+      sort_and_fit(found.phases[at]);
+  };
+  std::future<void> helper = std::async(fit_the_rest);
+  fit_the_rest();
+  helper.get();
   const auto rank = [](const phase_growth& phase) {
     return std::tuple{phase.fit && phase.fit->exponential, phase.fit && phase.fit->is_superlinear,
                       phase.fit.has_value(), phase.total};

@@ -3,10 +3,12 @@
 
 #include "growth.hpp"
 #include "import/input_set.hpp"
+#include "point_table.hpp"
 
 #include <phasetrace/analysis/model/process_observer.hpp>
 #include <phasetrace/support/result.hpp>
 
+#include <future>
 #include <map>
 
 namespace phasetrace::cli {
@@ -23,23 +25,16 @@ public:
   build_growth finish(const profile& all);
 
 private:
-  static constexpr std::uint32_t none = UINT32_MAX;
-
-  /// The sums over the processes that had a subject at one size.
-  struct point_sums {
-    growth_point point;
-    std::uint32_t phase = 0, row = 0, processes = 0;
-  };
-
-  point_sums& point_for(const detail::process_share& share, double size);
+  void wait_for_batch();
 
   measure by_;
-  std::vector<point_sums> points_;
-  /// Most subjects have one size, whose point is found by row. The others are in the hash index.
-  std::vector<std::uint32_t> first_points_;
-  detail::id_index further_points_;
-  std::map<std::string_view, std::uint32_t> phase_numbers_;
   std::map<std::string_view, growth_point> unfinished_;
+  point_table points_;
+  /// A large build has millions of points, and each lookup is a cache miss. So another thread adds one batch
+  /// to `points_` while the reader fills the next.
+  std::vector<point_table::observation> filling_, adding_;
+  /// Declared last, because its destructor waits for that thread.
+  std::future<void> added_;
 };
 
 /// Fails as `read_some` does, or if no phase has the measure.

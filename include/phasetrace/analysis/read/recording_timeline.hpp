@@ -18,9 +18,9 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 class lane_replay {
 public:
   lane_replay(const parsed_recording& recording, const parsed_lane& lane, timeline_visitor& visitor,
-              kernel_tracks& kernels, side_tracks& beside, std::int64_t shortest_ns)
+              kernel_tracks& kernels, side_tracks& beside, text_pool& subjects, std::int64_t shortest_ns)
       : recording_{recording}, lane_{lane}, tables_{lane.tables}, visitor_{visitor}, kernels_{kernels},
-        beside_{beside}, shortest_ns_{shortest_ns}, shown_(tables_.texts.size()) {}
+        beside_{beside}, subjects_{subjects}, shortest_ns_{shortest_ns}, shown_(tables_.texts.size()) {}
 
   /// False if part of it was damaged.
   bool run(const byte_source& source) {
@@ -200,8 +200,8 @@ private:
   timeline_visitor& visitor_;
   kernel_tracks& kernels_;
   side_tracks& beside_;
+  text_pool& subjects_;
   const std::int64_t shortest_ns_;
-  text_pool subjects_;
   /// Subjects as they are shown, by text number.
   std::vector<std::string_view> shown_;
   std::vector<attribute> attributes_;
@@ -210,14 +210,14 @@ private:
 };
 
 /// `recording` was parsed with its timeline. It leaves out the phases that ended and are shorter than
-/// `shortest_ns`. False if part of the timeline is damaged.
+/// `shortest_ns`. `subjects` saves demangling a name again. False if part of the timeline is damaged.
 inline bool replay_parsed(const byte_source& source, const parsed_recording& recording,
-                          timeline_visitor& visitor, std::int64_t shortest_ns) {
+                          timeline_visitor& visitor, text_pool& subjects, std::int64_t shortest_ns) {
   bool is_whole = true;
   kernel_tracks kernels;
   side_tracks beside;
   for (const auto& [number, lane] : recording.lanes)
-    is_whole &= lane_replay{recording, lane, visitor, kernels, beside, shortest_ns}.run(source);
+    is_whole &= lane_replay{recording, lane, visitor, kernels, beside, subjects, shortest_ns}.run(source);
   beside.replay(visitor);
   kernels.replay(visitor);
   return is_whole;
@@ -227,7 +227,8 @@ inline void replay_timeline(byte_source& source, const std::string& path, timeli
   const result<parsed_recording> recording = parsed_recording::read(source, path, true);
   if (!recording)
     return visitor.on_warning(recording.error());
-  const bool is_whole = replay_parsed(source, *recording, visitor, 0);
+  text_pool subjects;
+  const bool is_whole = replay_parsed(source, *recording, visitor, subjects, 0);
   // A live writer is always a little ahead of its reader, and other damage has been reported with the totals.
   if (!is_whole && !recording->writer_is_alive && recording->damaged == 0)
     visitor.on_warning(path + ": part of the timeline is damaged, and is left out");
