@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds and runs the benchmarks, which takes about fifteen minutes and 2 GB in TMPDIR.
+# Builds and runs the benchmarks, which takes about ten minutes and 2 GB in TMPDIR.
 # Arguments go to Google Benchmark: --benchmark_filter='floor|tree' runs a few rows, and =-clang all but the slowest.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
