@@ -214,3 +214,19 @@ TEST_CASE("a phase that died on its largest input does not pass as linear") {
   CHECK(gated.status == 1);
   CHECK_CONTAINS(gated.err, "parse never ended on big (size 2000)");
 }
+
+TEST_CASE("a point is the mean over the files that have its subject at its size, through many batches") {
+  const test::temporary_folder folder;
+  constexpr long subjects = 9000;
+  for (long file = 1; file <= 5; ++file) {
+    std::vector<std::string> events;
+    events.reserve(subjects);
+    for (long at = 0; at < subjects; ++at) // The last file has each subject at another size.
+      events.push_back(test::span("pass", 10 * at, file, "f" + std::to_string(at), file == 5 ? 20 : 10));
+    test::write_file(folder / (std::string(static_cast<std::size_t>(file), 'a') + ".json"),
+                     test::clang_trace(events));
+  }
+  const json found = test::json_from("scaling", folder.path());
+  CHECK(found["phases"].at(0)["points"].integer == 2 * subjects);
+  CHECK(found["phases"].at(0)["total_ns"].integer == subjects * (2500 + 5000));
+}
