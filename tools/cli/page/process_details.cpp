@@ -1,5 +1,7 @@
 #include "process_details.hpp"
 
+#include "scaling/text_numbers.hpp"
+
 #include <phasetrace/format/compile_names.hpp>
 
 #include <fmt/format.h>
@@ -52,17 +54,11 @@ void process_details::on_process(const process_info& process,
                                  const std::vector<detail::process_share>& shares) {
   growth_collector::on_process(process, shares);
   process_detail& added = details_[{process.path, process.pid}];
-  // A profile holds each text once, so its address will do.
-  detail::id_index phases;
+  text_numbers phases;
   for (const detail::process_share& share : shares) {
-    const std::uint32_t at =
-        phases.find_or_add(detail::hash_pair(reinterpret_cast<std::uintptr_t>(share.phase.data()), 0),
-                           static_cast<std::uint32_t>(added.phases.size()), [&](std::uint32_t known) {
-                             return added.phases[known].first.data() == share.phase.data();
-                           });
-    if (at == added.phases.size()) {
+    const std::uint32_t at = phases.of(share.phase);
+    if (at == added.phases.size())
       added.phases.emplace_back(share.phase, 0);
-    }
     detail::add_capped(added.phases[at].second, share.totals.self_ns);
     if (share.totals.count != 0 &&
         (share.phase == detail::compile_names::compile || share.phase == detail::compile_names::link))

@@ -1,5 +1,7 @@
 #include "profile_tables.hpp"
 
+#include "scaling/text_numbers.hpp"
+
 #include <phasetrace/analysis/report/text_report.hpp>
 
 #include <numeric>
@@ -132,21 +134,13 @@ profile_tables::profile_tables(const profile& all) : all_{all}, build_{all}, job
 }
 
 void profile_tables::add_up_subjects() {
-  // A profile holds each text once, so its address will do, and millions of names need not be read.
-  detail::id_index indices;
-  std::vector<const char*> addresses;
+  text_numbers subjects;
   std::vector<subject_cost> costs;
   ranks_.reserve(all_.subjects.size());
   for (const subject_row& row : all_.subjects) {
-    const char* const address = row.subject.data();
-    const std::uint32_t at =
-        indices.find_or_add(detail::hash_pair(reinterpret_cast<std::uintptr_t>(address), 0),
-                            static_cast<std::uint32_t>(costs.size()),
-                            [&](std::uint32_t known) { return addresses[known] == address; });
-    if (at == costs.size()) {
+    const std::uint32_t at = subjects.of(row.subject);
+    if (at == costs.size())
       costs.push_back({0, 0, 0, static_cast<std::uint32_t>(ranks_.size())});
-      addresses.push_back(address);
-    }
     ranks_.push_back(at);
     detail::add_capped(costs[at].self_ns, row.self_ns);
     detail::add_capped(costs[at].waiting_ns, row.waiting_ns);

@@ -13,10 +13,10 @@ point_table::location point_table::locate(const observation& seen) {
     first_points_.resize(2 * std::size_t{seen.row} + 1);
   location& first = first_points_[seen.row];
   if (first.phase == none) {
-    const auto [number, is_new] = phase_numbers_.try_emplace(seen.phase.data(), phases_.size());
-    if (is_new)
+    const std::uint32_t phase = phase_numbers_.of(seen.phase);
+    if (phase == phases_.size())
       phases_.emplace_back().name = seen.phase;
-    first = add_point(number->second, seen.point);
+    first = add_point(phase, seen.point);
   }
   if (point_at(first).size == seen.point.size)
     return first;

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "growth.hpp"
+#include "text_numbers.hpp"
 
 #include <phasetrace/analysis/model/subject_table.hpp>
 
 #include <map>
-#include <unordered_map>
 
 namespace phasetrace::cli {
 
@@ -44,8 +44,7 @@ private:
   location locate(const observation& seen);
 
   std::vector<phase_sums> phases_;
-  /// By the address of the name, which a profile holds only once.
-  std::unordered_map<const char*, std::uint32_t> phase_numbers_;
+  text_numbers phase_numbers_;
   /// Most subjects have one size, whose point is found by row.
   std::vector<location> first_points_;
   /// The points for other sizes, each with its row, and a hash index of them.
