@@ -193,7 +193,7 @@ private:
         options_.on_process(own.finish());
       }
       if (const std::optional<std::int64_t> shortest_ns = builder.shortest_phase_wanted(info))
-        replay_process(process, read.texts, *builder.observer(), *shortest_ns);
+        replay_process(process, read.texts, builder.texts(), *builder.observer(), *shortest_ns);
       if (options_.with_totals)
         import.add_totals(process);
       builder.add_process(std::move(info));

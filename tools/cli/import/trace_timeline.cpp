@@ -34,9 +34,9 @@ std::vector<std::uint32_t> assign_tracks(const std::vector<trace_span>& spans) {
 
 class process_replay {
 public:
-  process_replay(const trace_process& process, detail::text_pool& texts, timeline_visitor& visitor,
-                 std::int64_t shortest_ns)
-      : process_{process}, texts_{texts}, visitor_{visitor}, shortest_ns_{shortest_ns} {
+  process_replay(const trace_process& process, const detail::text_pool& texts, detail::text_pool& subjects,
+                 timeline_visitor& visitor, std::int64_t shortest_ns)
+      : process_{process}, texts_{texts}, subjects_{subjects}, visitor_{visitor}, shortest_ns_{shortest_ns} {
     for (const trace_thread& thread : process.threads)
       last_id_ = std::max(last_id_, thread.id);
   }
@@ -63,7 +63,7 @@ private:
       return;
     visitor_.on_phase({thread,
                        texts_[span.name],
-                       texts_[texts_.intern_subject(texts_[span.subject])],
+                       subjects_[subjects_.intern_subject(texts_[span.subject])],
                        span.start_ns - process_.start_ns,
                        span.end_ns - process_.start_ns,
                        span.size,
@@ -87,7 +87,8 @@ private:
   }
 
   const trace_process& process_;
-  detail::text_pool& texts_;
+  const detail::text_pool& texts_;
+  detail::text_pool& subjects_;
   timeline_visitor& visitor_;
   const std::int64_t shortest_ns_;
   std::uint32_t last_id_ = 0;
@@ -95,9 +96,9 @@ private:
 
 } // namespace
 
-void replay_process(const trace_process& process, detail::text_pool& texts, timeline_visitor& visitor,
-                    std::int64_t shortest_ns) {
-  process_replay{process, texts, visitor, shortest_ns}.run();
+void replay_process(const trace_process& process, const detail::text_pool& texts, detail::text_pool& subjects,
+                    timeline_visitor& visitor, std::int64_t shortest_ns) {
+  process_replay{process, texts, subjects, visitor, shortest_ns}.run();
 }
 
 void trace_timelines::replay(const detail::input_file& file, std::uint32_t pid, timeline_visitor& visitor) {
@@ -111,7 +112,7 @@ void trace_timelines::replay(const detail::input_file& file, std::uint32_t pid, 
         std::lower_bound(read->processes.begin(), read->processes.end(), pid,
                          [](const trace_process& each, std::uint32_t wanted) { return each.pid < wanted; });
     if (process != read->processes.end() && process->pid == pid)
-      replay_process(*process, read->texts, visitor, 0);
+      replay_process(*process, read->texts, read->texts, visitor, 0);
     else
       visitor.on_warning(file.path + ": the file has changed, and its timeline is left out");
   } else {

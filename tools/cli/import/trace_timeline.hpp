@@ -9,8 +9,9 @@
 namespace phasetrace::cli {
 
 /// Leaves out the phases that ended and are shorter than `shortest_ns`.
-void replay_process(const trace_process& process, detail::text_pool& texts, timeline_visitor& visitor,
-                    std::int64_t shortest_ns);
+/// `subjects` keeps the demangled names, and may be `texts`.
+void replay_process(const trace_process& process, const detail::text_pool& texts, detail::text_pool& subjects,
+                    timeline_visitor& visitor, std::int64_t shortest_ns);
 
 /// It keeps each trace until all of its processes have been replayed.
 class trace_timelines {
