@@ -18,10 +18,12 @@ namespace {
 struct sibling_folders {
   std::set<std::string_view> names, paths_below;
   bool share_a_path = false;
+  /// The answer of `look_like_runs`, once every path has been added.
+  bool are_runs = false;
 
   /// Not so the folders of targets, such as `app17` and `app20`, or CMake's `test1.dir` and Meson's
   /// `test1.p`.
-  bool are_runs() const {
+  bool look_like_runs() const {
     std::set<unsigned long long> numbers;
     bool are_marked = true;
     for (const std::string_view name : names) {
@@ -175,11 +177,11 @@ std::map<std::string, std::string> find_run_folders(const std::vector<std::strin
       group.share_a_path |= !group.paths_below.insert(path.substr(size)).second;
     });
   for (auto& [stem, group] : groups)
-    group.share_a_path = group.are_runs();
+    group.are_runs = group.look_like_runs();
   std::map<std::string, std::string> folders;
   for (const std::string& path : traces)
     for_each_folder(path, [&](const sibling_folders& group, std::string_view, std::size_t size) {
-      if (group.share_a_path)
+      if (group.are_runs)
         folders.try_emplace(path, path.substr(0, size));
     });
   return folders.size() == traces.size() ? folders : std::map<std::string, std::string>{};

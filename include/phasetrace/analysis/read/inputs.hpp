@@ -122,12 +122,14 @@ inline void leave_out_copies(input_listing& found) {
   std::map<std::string, candidate> kept;
   std::map<const input_file*, std::string> copies;
   for (const input_file& file : found.files) {
+    if (file.kind != input_kind::recording)
+      continue;
+    const os::file_facts facts = os::facts_about(file.path);
     disk::file_header header{};
-    if (file.kind != input_kind::recording || os::facts_about(file.path).kind != os::file_kind::regular ||
+    if (facts.kind != os::file_kind::regular ||
         os::file::open_to_read(file.path).read_at(0, &header, sizeof header) != sizeof header ||
         header.check != header.expected_check())
       continue;
-    const os::file_facts facts = os::facts_about(file.path);
     candidate next{&file, {header.finished_at, facts.size, header.seen_alive_ns}};
     const std::string key(reinterpret_cast<const char*>(&header), offsetof(disk::file_header, check));
     if (const auto [known, is_new] = kept.try_emplace(key, next); !is_new) {
