@@ -9,7 +9,7 @@ source tests/toolchains/windows.sh
 
 declare -ra all_cases=(gcc_17 gcc_20 clang14_17 clang14_20 clang19_17 clang19_20 libcxx gcc_bare clang_bare gcc_lto
   clang_lto static aarch64 portable strict_gcc strict_newest_gcc strict_clang14 strict_clang22 mixed_libraries idle_library release_1_0
-  other_systems newer_libraries newer_suites llvm19 cuda_12_9 cuda_13_2 "${windows_cases[@]}")
+  other_systems newer_libraries newer_suites llvm19 cuda_12_9 cuda_13_1 cuda_13_2 "${windows_cases[@]}")
 choose_cases "$@"
 declare -r kept=$build/toolchains
 declare -r newer=$kept/newer libcxx=$kept/libcxx/usr/lib/llvm-19
@@ -38,7 +38,7 @@ install_what_is_needed() {
     from_conda_forge "$newer" fmt=12 spdlog=1.17 catch2=3
   fi
   local version
-  for version in 12.9 13.2; do
+  for version in 12.9 13.1 13.2; do
     ! is_chosen "cuda_${version/./_}" ||
       from_conda_forge "$kept/cuda-$version" --no-deps cuda-{cupti,cupti-dev,cudart-dev_linux-64,crt-dev_linux-64}="$version"
   done
@@ -301,6 +301,7 @@ with_cuda() {
 }
 
 case_cuda_12_9() { with_cuda 12.9; }
+case_cuda_13_1() { with_cuda 13.1; }
 case_cuda_13_2() { with_cuda 13.2; }
 
 install_what_is_needed
