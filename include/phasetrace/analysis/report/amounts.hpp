@@ -33,7 +33,7 @@ inline std::string format_amount(const profile& all, std::int64_t stored) {
   return format_cell(amount_in(all, stored), quantity_of(all));
 }
 
-/// What follows an amount in a sentence: nothing, " blocks", or " of cpu_ns". It is printable.
+/// Returns the printable words that follow an amount in a sentence, such as "", " blocks" or " of cpu_ns".
 inline std::string words_after_amount(std::string_view measure_name) {
   if (measure_name == wall_measure || measure_name == count_measure)
     return measure_name == wall_measure ? "" : " calls";

@@ -24,7 +24,7 @@ inline void write_header(const header_row& row, json_writer& json) {
   });
 }
 
-/// As members of the open object.
+/// Writes members into the JSON object that the caller has opened.
 inline void write_build(const profile& all, json_writer& json) {
   const auto write_times = [&json](const auto& row) {
     json.field("total_ns", row.total_ns)

@@ -1,4 +1,4 @@
-// Short names for processes and jobs, which tell those of a build apart where their commands would not fit.
+// Short names that tell a build's processes and jobs apart where their full commands would not fit.
 #pragma once
 
 #include <phasetrace/analysis/model/model.hpp>
@@ -17,14 +17,16 @@ inline bool is_one_of(std::string_view word, std::initializer_list<std::string_v
   return std::find(words.begin(), words.end(), word) != words.end();
 }
 
-/// The option whose value names a job whose inputs are temporary files, or too many. Empty for any other.
+/// Some programs' inputs make a poor name for the job, because they are temporary files or too many. For such
+/// a program, returns the option whose value names the job instead. Otherwise returns "".
 inline std::string_view naming_option_of(std::string_view program) noexcept {
   return program == "lto1"                                                                    ? "-dumpbase"
          : is_one_of(program, {"as", "ld", "collect2", "lld"}) || starts_with(program, "ld.") ? "-o"
                                                                                               : "";
 }
 
-/// The words of a command that are neither options nor, as far as can be told, their values.
+/// Returns the arguments that are neither options nor, as far as can be told, the values of options. If the
+/// command has a naming option (see `naming_option_of`), returns only that option's value.
 inline std::vector<std::string> operands_of(const std::vector<std::string>& words) {
   const std::string_view program = words.empty() ? "" : file_name_of(words[0]);
   if (const std::string_view option = naming_option_of(program); !option.empty())
@@ -36,7 +38,7 @@ inline std::vector<std::string> operands_of(const std::vector<std::string>& word
            (starts_with(program, "cc1") &&
             is_one_of(word, {"-MD", "-MMD", "-D", "-iquote", "-idirafter", "-isysroot"}));
   };
-  // Clang's driver gives its compiler proper dozens of options with values, and the input last.
+  // Clang's driver passes dozens of options with values to `clang -cc1`, and puts the input last.
   const bool is_compiler_proper = words.size() > 2 && words[1] == "-cc1";
   std::vector<std::string> operands;
   for (std::size_t at = is_compiler_proper ? words.size() - 1 : 1; at < words.size(); ++at)
@@ -45,13 +47,13 @@ inline std::vector<std::string> operands_of(const std::vector<std::string>& word
   return operands;
 }
 
-/// `word` is an operand of `command`.
+/// `word` must be one of `operands_of(command)`.
 inline bool looks_like_file(std::string_view word, const std::vector<std::string>& command) {
   return !naming_option_of(file_name_of(command[0])).empty() ||
          (file_name_of(word).find('.') != std::string_view::npos && !parse_number(word));
 }
 
-/// The program and what look like its input files: "clang a.cpp".
+/// Returns the program's name and the operands that look like files: "clang a.cpp".
 inline std::string short_command(const std::vector<std::string>& command) {
   std::string text{command.empty() ? "process" : file_name_of(command[0])};
   for (const std::string& word : operands_of(command))
@@ -70,7 +72,7 @@ inline std::string short_command(const job_info& job) {
   return is_from_ninja(job) ? job.command[0] : short_command(job.command);
 }
 
-/// Ninja's log names no programs, so its jobs go by the kind of their output: "*.o".
+/// Ninja's log does not name programs, so for a job from that log this returns the output's extension: "*.o".
 inline std::string program_of(const job_info& job) {
   const std::string_view name = job.command.empty() ? "process" : file_name_of(job.command[0]);
   if (!is_from_ninja(job))

@@ -1,4 +1,4 @@
-// Saying what the phases leave out.
+// Text about the jobs' CPU time that phases do not explain.
 #pragma once
 
 #include <phasetrace/analysis/model/coverage.hpp>
@@ -12,7 +12,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// "as (3.1 s, 12 jobs), ld app (1.0 s)": the programs with the most CPU time outside phases.
+/// Names the programs with the most CPU time outside phases: "as (3.1 s in 12 jobs), ld app (1.0 s)".
 inline std::string name_unexplained_jobs(const profile& all) {
   constexpr std::size_t most = 3, longest_name = 40;
   struct program_cost {
@@ -48,7 +48,7 @@ inline std::string name_unexplained_jobs(const profile& all) {
   return text;
 }
 
-/// One printable sentence. Empty unless the phases leave out much.
+/// Returns one printable sentence, or "" unless the coverage is poor.
 inline std::string describe_poor_coverage(const profile& all) {
   const job_coverage coverage = coverage_of(all);
   if (!coverage.is_poor())

@@ -1,4 +1,4 @@
-// What went wrong in a profile's runs: the causes, without the jobs that failed only because of them.
+// Finding the root causes of failure in a profile's runs, without the jobs that failed only as a consequence.
 #pragma once
 
 #include <phasetrace/analysis/model/model.hpp>
@@ -11,11 +11,11 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// A process, a job, or a process that is a job. Both point into the profile.
+/// A process, a job, or a process that is also a job. Each pointer is null or points into the profile.
 struct job_or_process {
   const process_info* process = nullptr;
   const job_info* job = nullptr;
-  /// It failed, and its run's command succeeded.
+  /// True if this process or job failed but its run's command still succeeded.
   bool is_ignored = false;
 
   bool is_running() const noexcept {
@@ -33,15 +33,16 @@ inline bool has_failed(const profile& all, const process_info& process) noexcept
          (job != nullptr && job->has_failed());
 }
 
-/// Null unless the job's run has a command.
+/// Returns the `last_of_command` job of the run that contains `job`, or null if the run has no command.
 inline const job_info* command_around(const profile& all, std::size_t job) noexcept {
   const std::size_t command = job < all.jobs.size() ? all.runs[all.jobs[job].run].last_of_command : no_job;
   return command != no_job ? &all.jobs[command] : nullptr;
 }
 
-/// By job: whether its failure became the command's. Builds ignore the failure of a `grep`, or of a probe; so
-/// a parent that started something afterwards did not fail for that reason. Only `make -k` and the like go
-/// on.
+/// Returns, for each job, whether its failure propagated up to the run's command. Builds ignore some
+/// failures, such as that of a `grep` or a configure probe. So a failed job is taken not to have caused its
+/// parent's failure if the parent started another job afterwards. The exception is make and ninja, which can
+/// keep going after a real failure, as with `make -k`.
 inline std::vector<bool> failures_that_spread(const profile& all) {
   const auto is_bad = [](const job_info& job) { return job.has_failed() || job.state == job_state::unknown; };
   std::vector<std::int64_t> last_start_ns(all.jobs.size());
@@ -68,12 +69,12 @@ inline std::vector<bool> failures_that_spread(const profile& all) {
   return spread;
 }
 
-/// Scripts end their helpers with SIGHUP, SIGINT, SIGPIPE and SIGTERM, and mean to.
+/// SIGHUP, SIGINT, SIGPIPE and SIGTERM are not crashes: scripts use them to stop their helpers on purpose.
 inline bool has_crashed(const job_info& job) noexcept {
   return job.signal && *job.signal != 1 && *job.signal != 2 && *job.signal != 13 && *job.signal != 15;
 }
 
-/// What failed, and then what still runs; the likeliest cause first.
+/// Returns what failed, with the likeliest cause first, and then what is still running.
 inline std::vector<job_or_process> failures_of(const profile& all) {
   const std::vector<bool> spread = failures_that_spread(all);
   const auto is_ignored = [&all](std::size_t job) {

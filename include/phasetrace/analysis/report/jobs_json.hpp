@@ -1,4 +1,4 @@
-// A profile's runs and jobs as JSON. Each function writes members of the open object.
+// A profile's runs and jobs as JSON. Each function writes members into an object that the caller has opened.
 #pragma once
 
 #include <phasetrace/analysis/model/model.hpp>

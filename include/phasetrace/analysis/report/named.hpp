@@ -18,7 +18,7 @@ std::string names_in(const Table& table) {
   return names;
 }
 
-/// `noun` says what the entries are.
+/// Returns the entry called `name`. `noun` is the error message's word for an entry, such as "view".
 template <class Entry, class Table>
 result<Entry> find_named(const Table& table, const std::string& noun, std::string_view name) {
   for (const Entry& each : table)

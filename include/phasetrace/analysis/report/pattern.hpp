@@ -16,7 +16,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 class pattern {
 public:
-  /// POSIX extended syntax, and `\d`.
+  /// Accepts POSIX extended syntax, plus `\d`.
   static result<pattern> compile(std::string_view text) {
     const std::vector<std::string> tokens = tokens_of(text);
     if (const std::string_view excess = pattern_limits::excess_in(tokens); !excess.empty())
@@ -42,10 +42,11 @@ private:
   pattern() = default;
 
   /// A character, an escape, a bracket expression and a bound such as `{2,5}` are one token each. `\d` is
-  /// spelled out: the C library would take it for the letter, and say nothing.
+  /// expanded to `[0-9]`, because the C library would silently treat it as the letter d.
   static std::vector<std::string> tokens_of(std::string_view text) {
     std::vector<std::string> tokens;
-    // Where a `]` may first close the brackets that are open: straight after `[` or `[^` it is a letter.
+    // The first position at which `]` can close the current bracket expression, or 0 outside brackets.
+    // Directly after `[` or `[^`, a `]` is a literal character.
     std::size_t closes_from = 0;
     for (std::size_t at = 0; at < text.size();) {
       const std::string_view two = text.substr(at, 2);

@@ -1,8 +1,8 @@
-// Refusing the regular expressions on which the C library would run out of time, memory or stack.
+// Rejecting regular expressions on which the C library would run out of time, memory or stack.
 //
-// It sets no limits of its own. It recurses for each parenthesis, writes out `a{3}` as `aaa` and `a+` as
-// `aa*`, and follows every way through the parts that match no text, of which there may be exponentially
-// many.
+// The C library sets no limits of its own. It recurses for each parenthesis, expands `a{3}` to `aaa` and `a+`
+// to `aa*`, and follows every path through the parts that can match the empty string. There may be
+// exponentially many such paths.
 #pragma once
 
 #include <phasetrace/support/parse.hpp>
@@ -18,7 +18,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 class pattern_limits {
 public:
-  /// The limit that these tokens pass, or nothing.
+  /// Returns a description of the limit that the expression exceeds, or "" if it is within all limits.
   static std::string_view excess_in(const std::vector<std::string>& tokens) {
     pattern_limits seen;
     for (const std::string& token : tokens) {
@@ -41,7 +41,7 @@ public:
   }
 
 private:
-  /// Its counts are with its repeats written out.
+  /// A subexpression. The counts are those after expanding its repeats.
   struct part {
     double atoms = 0, choices = 0, anchors = 0, empty_loops = 0;
     int repeat_depth = 0;
@@ -49,7 +49,7 @@ private:
   };
 
   struct group {
-    /// Of the alternatives before the last, and of the last so far.
+    /// `earlier` combines the group's finished alternatives. `current` is the alternative being read.
     part earlier{0, 0, 0, 0, 0, false, true}, current;
   };
 
@@ -91,7 +91,7 @@ private:
     const double most = comma != std::string::npos ? bound_at(comma + 1) : token[0] == '{' ? least : 0;
     const double copies = most > 0 ? most : least + 1;
     repeats_ += last_.is_group ? 2 : 1;
-    // Matching `a.{50}` takes a state for each way in which fifty characters can hold an `a`.
+    // Matching `a.{50}` needs a state for each combination of positions of `a` among fifty characters.
     has_late_bound_ |= copies > 20 && atoms_seen_ > 1;
     last_ = {last_.atoms * copies,
              last_.choices * copies + std::max(most - least, 1.0),
@@ -127,7 +127,7 @@ private:
   }
 
   std::vector<group> groups_{1};
-  /// The part that a repeat would apply to. It is not yet in its group.
+  /// The part that a following repeat would apply to. It has not been added to its group yet.
   part last_;
   int back_references_ = 0, repeats_ = 0, atoms_seen_ = 0;
   bool has_late_bound_ = false;

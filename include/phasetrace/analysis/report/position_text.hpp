@@ -11,8 +11,9 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// The innermost phase with a subject that has been open for at least half as long as the outermost one.
-/// Those inside it come and go.
+/// Returns the index of the culprit: the innermost phase that has a subject and has been open for at least
+/// half as long as the outermost phase. The phases inside the culprit come and go. Returns 0 if no phase
+/// qualifies.
 inline std::size_t place_of_culprit(const std::vector<unfinished_phase>& phases) noexcept {
   std::size_t found = 0;
   for (std::size_t at = 0; at < phases.size(); ++at)
@@ -20,8 +21,8 @@ inline std::size_t place_of_culprit(const std::vector<unfinished_phase>& phases)
   return found;
 }
 
-/// Hides all but the first and the last round of a recursion, in which a few names come round again and
-/// again.
+/// Hides all but the first and the last cycle of a recursion, that is, of a short sequence of phase names
+/// that repeats many times.
 inline void fold_recursion(const std::vector<unfinished_phase>& phases, std::vector<bool>& is_shown) {
   constexpr std::size_t longest_round = 4, fewest_rounds = 5;
   for (std::size_t start = 0; start < phases.size(); ++start) {
@@ -39,7 +40,7 @@ inline void fold_recursion(const std::vector<unfinished_phase>& phases, std::vec
   }
 }
 
-/// A `brief` account has only the innermost phase and the culprit.
+/// Returns whether to show each phase. If `is_brief`, only the innermost phase and the culprit are shown.
 inline std::vector<bool> phases_to_show(const std::vector<unfinished_phase>& phases, bool is_brief) {
   constexpr std::ptrdiff_t at_each_end = 6;
   std::vector<bool> is_shown(phases.size(), !is_brief);
@@ -53,7 +54,8 @@ inline std::vector<bool> phases_to_show(const std::vector<unfinished_phase>& pha
   return is_shown;
 }
 
-/// "41.0 s in GVN on foo() (size 120), in a.cpp". Only the innermost phase names the input.
+/// Returns a line such as "41.0 s in GVN on foo() (size 120), in a.cpp". Only the innermost phase's line
+/// names the input (here a.cpp), which is the outermost subject.
 inline std::string describe_open_phase(const std::vector<unfinished_phase>& phases, std::size_t at,
                                        std::size_t width) {
   const unfinished_phase& phase = phases[at];

@@ -29,7 +29,8 @@ inline std::int64_t overhead_ns_of(const profile& all) noexcept {
   return sum;
 }
 
-/// Whether clang or GCC took most of the time.
+/// Whether to summarise the profile as a build: some file has a front or back end, and, if the profile has
+/// runs, compiling took at least half of the work.
 inline bool is_of_build(const profile& all) noexcept {
   std::int64_t compiles_ns = 0;
   for (const compiled_file& file : all.build.files)
@@ -45,7 +46,8 @@ public:
   }
 
   std::string format() const {
-    // Lists get shorter, but not too short to say anything; then the events go, and then the tree.
+    // To fit the height, first shorten the lists, but leave enough rows to be useful. Then drop the events,
+    // and then the tree.
     constexpr std::size_t shortest_beside_details = 4;
     const std::size_t most = options_.height != 0 ? options_.height : SIZE_MAX - 1;
     const std::size_t longest = options_.top != 0 ? std::min(options_.top, most) : options_.height;
@@ -66,13 +68,14 @@ public:
           return text;
       }
     }
-    // The last resort is to do without the empty lines.
+    // As a last resort, remove the empty lines.
     text.erase(std::unique(text.begin(), text.end(), [](char a, char b) { return a == '\n' && b == '\n'; }),
                text.end());
     return text;
   }
 
-  /// What failed or still runs, and where. On one screen, there is room only for the likeliest cause.
+  /// Describes what failed or is still running, and in which phases. If the height is limited, only the
+  /// likeliest cause is shown.
   std::string failures() const {
     const std::vector<job_or_process> found = failures_ ? *failures_ : failures_of(all_);
     const std::size_t most = options_.height != 0 ? 1 : options_.top != 0 ? options_.top : SIZE_MAX;
@@ -116,14 +119,14 @@ public:
     return wrapped(text, options_.width);
   }
 
-  /// Empty unless the phases leave out much.
+  /// Returns the warning about poor coverage and the measure's caveat, or "" if there is neither.
   std::string coverage() const {
     const std::string text = describe_poor_coverage(all_);
     return (text.empty() ? "" : wrapped(text, options_.width)) +
            (all_.measure.caveat.empty() ? "" : line(all_.measure.caveat));
   }
 
-  /// Empty unless jobs are all that there is to show.
+  /// Returns the tables of jobs and programs if the profile has jobs but no processes. Otherwise returns "".
   std::string programs() const {
     if (!all_.processes.empty() || all_.jobs.empty())
       return {};
@@ -150,7 +153,7 @@ public:
                 all_.subjects.size() - source.count);
   }
 
-  /// The hottest functions, and a line on how they were sampled. Empty if the profiler was off.
+  /// Returns the table of the hottest functions and how they were sampled, or "" if the profiler was off.
   std::string functions() const {
     const sample_profile& samples = all_.samples;
     if (samples.sources.empty() && samples.rows.empty())
@@ -164,7 +167,7 @@ public:
     return text;
   }
 
-  /// The notes, and what was lost.
+  /// Returns the profile's notes, and the counts of what was dropped.
   std::string caveats() const {
     std::string text;
     for (std::size_t i = 0; i < all_.notes.size(); ++i) {
@@ -206,7 +209,8 @@ public:
     return emphasised(text, emphasis::heading, options_.colour) + '\n';
   }
 
-  /// What the tables do not hold, and what they hold that is not the compiler's.
+  /// Reports the time that the tables omit (unattributed), and the time that they include although it is not
+  /// the compiler's work (overhead and waiting).
   std::string accounting() const {
     const char* losses = all_.dropped.empty() ? "dropped: nothing\n" : "";
     if (!all_.measure.is_wall())
@@ -244,8 +248,8 @@ private:
            (shown != details::tree_and_events ? line("not shown: see --view tree, or --view events") : "");
   }
 
-  /// Whether much time may lie outside what was recorded. Only a job says how long a process hung before it
-  /// died.
+  /// Whether the recordings may miss much of the time. That includes a process that died with phases open and
+  /// has no job, because only a job shows how long a process hung before it died.
   bool is_partial() const {
     return coverage_of(all_).is_poor() || !all_.measure.caveat.empty() ||
            std::any_of(all_.processes.begin(), all_.processes.end(), [](const process_info& each) {
@@ -253,7 +257,8 @@ private:
            });
   }
 
-  /// The `most` that worked longest, or all for 0. There may be millions.
+  /// Returns subjects sorted by work, largest first. The first `most` are the costliest, and more may follow;
+  /// 0 asks for all. A profile may have millions of subjects, so this avoids sorting them all.
   std::vector<const subject_row*> costliest_subjects(std::size_t most) const {
     std::vector<const subject_row*> rows;
     std::size_t unchanged = 0;
@@ -340,7 +345,7 @@ private:
 
   const profile& all_;
   report_options options_;
-  /// Kept while `format` tries several lengths.
+  /// Cached, because `format` tries several list lengths.
   std::optional<std::vector<job_or_process>> failures_;
   std::optional<std::vector<const subject_row*>> costliest_;
   std::optional<build_summary> build_;

@@ -1,4 +1,4 @@
-// Saying where processes are, or were when they stopped.
+// Text that says which phases processes are in, or were in when they stopped.
 #pragma once
 
 #include <phasetrace/analysis/report/command_names.hpp>
@@ -12,7 +12,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// By Linux's numbers, since only there are jobs recorded.
+/// Uses Linux's signal numbers, because jobs are recorded only on Linux.
 inline std::string name_of_signal(int signal) {
   constexpr std::string_view names[] = {"",    "HUP",  "INT", "QUIT", "ILL", "TRAP", "ABRT", "",
                                         "FPE", "KILL", "",    "SEGV", "",    "PIPE", "ALRM", "TERM"};
@@ -20,9 +20,9 @@ inline std::string name_of_signal(int signal) {
   return fmt::format("signal {}", signal) + (name.empty() ? "" : fmt::format(" (SIG{})", name));
 }
 
-/// Empty unless the job failed.
+/// Returns "" unless the job failed.
 inline std::string describe_failure(const job_info& job) {
-  // Less than this is no sign of trouble.
+  // A lower peak of memory is no sign of trouble, so it is shown only if the job ran out of memory.
   constexpr std::int64_t much_memory = std::int64_t{256} << 20U;
   const std::string time = format_time(job.wall_ns);
   const std::string memory = job.peak_rss_bytes.value_or(0) >= (job.is_out_of_memory ? 1 : much_memory)
@@ -111,7 +111,8 @@ inline std::string count_states(const profile& all) {
   return text;
 }
 
-/// What still runs comes first, the oldest on top; then what failed. Of many that ended well, only the count.
+/// Lists what is still running and then what failed, each in the order of `failures_of`. Processes that ended
+/// cleanly follow, but if the profile has many processes, the clean ones are only counted.
 inline std::string describe_all_whereabouts(const profile& all, std::size_t width) {
   constexpr std::size_t few = 10;
   std::string text = all.processes.size() > 1 ? count_states(all) + '\n' : "";

@@ -11,17 +11,18 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Anything but a symbol of reasonable size comes back as it is.
+/// Returns `symbol` unchanged if it is not a mangled C++ name, or if the demangled name could be too large.
 inline std::string demangled(std::string_view symbol) {
   std::string text{symbol};
   const std::unique_ptr<char, void (*)(void*)> plain{demangle(text), os::deallocate};
   return plain != nullptr ? plain.get() : text;
 }
 
-/// Returns a symbol that it does not know as it is. The command puts in one that knows more.
+/// The demangler in use, which must return a symbol unchanged if it does not recognise it. The `phasetrace`
+/// command installs a demangler that recognises more kinds of symbols.
 inline std::string (*symbol_demangler)(std::string_view) = demangled;
 
-/// An optimiser splits and clones a function, into symbols such as `f.isra.0.cold`. This is then `f`.
+/// Strips the suffixes that an optimiser adds to split or cloned functions: `f.isra.0.cold` becomes `f`.
 inline std::string_view whole_function(std::string_view symbol) noexcept {
   constexpr std::string_view pieces[] = {"cold",       "warm",     "part",  "isra",   "constprop",
                                          "localalias", "lto_priv", "llvm",  "__uniq", "specialized",
@@ -43,7 +44,7 @@ inline bool may_be_symbol(std::string_view text) noexcept {
   return text.size() > 2 && (text[0] == '_' || text[0] == '?' || text[0] == '\1');
 }
 
-/// For a mangled symbol, the name of its whole function. Other text comes back as it is.
+/// For a mangled symbol, returns the demangled name of its `whole_function`. Returns other text unchanged.
 inline std::string readable_name(std::string_view text) {
   const std::string_view symbol = whole_function(text);
   std::string name = may_be_symbol(symbol) ? symbol_demangler(symbol) : std::string{symbol};

@@ -1,4 +1,4 @@
-// The build id and the functions of an executable or shared library on disk, which may be damaged.
+// Reading the build id and the functions of an executable or shared library. The file may be damaged.
 #pragma once
 
 #include <phasetrace/analysis/symbols/elf_layout.hpp>
@@ -62,7 +62,7 @@ public:
   bool has_lines() const noexcept { return has_bytes_in(".debug_line") || has_bytes_in(".zdebug_line"); }
   bool has_all_symbols() const noexcept { return has_bytes_in(".symtab"); }
 
-  /// Its name is empty if there is none.
+  /// Returns the contents of .gnu_debuglink. The name is empty if the file has no debug link.
   debug_link link_to_debug_file() const {
     const std::string bytes = read_section(section_named(".gnu_debuglink"));
     if (bytes.size() < 8)
@@ -70,7 +70,7 @@ public:
     return {std::string{text_at(bytes, 0)}, load_bytes<std::uint32_t>(bytes.data() + bytes.size() - 4)};
   }
 
-  /// The CRC-32 of the whole file, as a debug link has it.
+  /// Returns the CRC-32 of the whole file, which is the checksum that a debug link stores.
   std::uint32_t checksum() const {
     std::uint32_t table[256], sum = UINT32_MAX;
     for (std::uint32_t byte = 0; byte < 256; ++byte) {
@@ -85,7 +85,7 @@ public:
     return ~sum;
   }
 
-  /// Reads what the functions below need.
+  /// Loads the symbol table and the unwind index. Call this before `symbol_at` or `function_start`.
   void load_functions() {
     for (const elf_segment& each : segments_) {
       if (each.type == elf_segment::unwind_index_type && index_.empty()) {
@@ -97,7 +97,7 @@ public:
       load_symbols(elf::section::dynamic_symbols_type);
   }
 
-  /// Empty if no symbol covers the address.
+  /// Returns the name of the function symbol that covers `address`, or "" if there is none.
   std::string_view symbol_at(std::uint64_t address) const noexcept {
     const auto after =
         std::upper_bound(symbols_.begin(), symbols_.end(), address,
@@ -105,7 +105,8 @@ public:
     if (after == symbols_.begin())
       return {};
     const elf::symbol& found = after[-1];
-    // Hand-written functions often have no size. They end with their section, or where another begins.
+    // Hand-written functions often have no size. Such a function ends at the end of its section, or where the
+    // next function begins.
     const bool covers = found.size != 0 ? address - found.address < found.size
                                         : found.section_number < sections_.size() &&
                                               sections_[found.section_number].holds(address) &&
@@ -113,8 +114,8 @@ public:
     return covers ? text_at(symbol_names_, found.name) : std::string_view{};
   }
 
-  /// Nothing unless the address is in the PLT, through which a module calls others. Then it is the symbol
-  /// that is called, or empty if that is unknown.
+  /// Returns nullopt unless `address` is in the PLT, through which a module calls other modules. Otherwise
+  /// returns the symbol that the PLT entry calls, or "" if that symbol is unknown.
   std::optional<std::string> plt_target_at(std::uint64_t address) {
     const auto table = std::find_if(sections_.begin(), sections_.end(), [&](const elf::section& each) {
       const std::string_view name = each.holds(address) ? text_at(section_names_, each.name) : "";
@@ -137,7 +138,8 @@ public:
     return slot != slots_.end() ? slot->second : "";
   }
 
-  /// The address itself if that is unknown.
+  /// Returns the start of the last function at or before `address` in the unwind index, or `address` itself
+  /// if there is none.
   std::uint64_t function_start(std::uint64_t address) const noexcept {
     const std::uint64_t start = unwind_index{index_, index_address_}.function_before(address).start;
     return start != 0 ? start : address;
@@ -148,7 +150,7 @@ private:
     return offset < texts.size() ? texts.c_str() + offset : "";
   }
 
-  /// The number of sections if there is none.
+  /// Returns the section's index, or `sections_.size()` if no section has this name.
   std::size_t section_named(std::string_view name) const noexcept {
     const auto is_it = [&](const elf::section& each) { return text_at(section_names_, each.name) == name; };
     return static_cast<std::size_t>(std::find_if(sections_.begin(), sections_.end(), is_it) -
@@ -160,7 +162,7 @@ private:
     return found < sections_.size() && sections_[found].type != elf::section::no_bytes_type;
   }
 
-  /// Empty unless the file has all of it.
+  /// Returns "" unless the whole range is inside the file.
   std::string read(std::uint64_t offset, std::uint64_t size) const {
     std::string bytes(offset <= facts_.size && size <= facts_.size - offset ? size : 0, '\0');
     bytes.resize(file_.read_at(offset, bytes.data(), bytes.size()));
@@ -208,7 +210,8 @@ private:
     for (const elf::symbol& each : read_table<elf::symbol>(*table))
       if (each.is_defined_function())
         symbols_.push_back(each);
-    // Of several names for one function, the plainest comes last and is found: `malloc`, not `__libc_malloc`.
+    // If a function has several names, the plainest sorts last, where `symbol_at` finds it: `malloc`, not
+    // `__libc_malloc`.
     const auto plainness = [this](const elf::symbol& each) {
       const std::string_view name = text_at(symbol_names_, each.name);
       return std::tuple{each.size != 0, !each.is_local(), ~name.find_first_not_of('_'), ~name.size(), name};
@@ -227,7 +230,7 @@ private:
   std::string section_names_, symbol_names_, index_;
   std::uint64_t index_address_ = 0;
   std::vector<elf::symbol> symbols_;
-  /// By address in the global offset table.
+  /// Maps the address of each slot in the global offset table to its symbol's name.
   std::map<std::uint64_t, std::string> slots_;
 };
 

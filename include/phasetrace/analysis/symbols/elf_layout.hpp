@@ -1,4 +1,4 @@
-// The records of a 64-bit ELF file. Not from <elf.h>, which only some systems have.
+// The records of a 64-bit ELF file. They are defined here because only some systems have <elf.h>.
 #pragma once
 
 #include <phasetrace/support/build_mode.hpp>
@@ -8,7 +8,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace elf {
 
-/// With the byte that says "64-bit".
+/// The ELF magic number, followed by the class byte for 64-bit files.
 inline constexpr std::string_view magic = "\177ELF\2";
 
 struct file_header {

@@ -9,9 +9,10 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// The length of the operator's sign at the start of `rest`, if it has angle brackets; or else 0.
+/// `rest` is the text after the word `operator`. Returns the length of the operator token that it starts
+/// with, or 0 unless that token contains an angle bracket.
 inline std::size_t angled_operator_size(std::string_view rest) noexcept {
-  // "operator<<int>" is operator< with an argument, and "operator<<<int>" is operator<< with one.
+  // "operator<<int>" is operator< with the template argument int, and "operator<<<int>" is operator<<.
   const bool opens_arguments = starts_with(rest, "<<") && rest.size() > 2 &&
                                std::string_view{"<=( >,"}.find(rest[2]) == std::string_view::npos;
   for (const std::string_view sign : {"<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "<", ">"})
@@ -20,8 +21,8 @@ inline std::size_t angled_operator_size(std::string_view rest) noexcept {
   return 0;
 }
 
-/// The length of the character or string literal at `at`, such as `'>'`; or else 0. A demangler's `'lambda'`
-/// and Rust's `'a` are none.
+/// Returns the length of the character or string literal at `at`, such as `'>'`, or 0 if there is none. A
+/// demangler's `'lambda'` and Rust's lifetime `'a` are not literals.
 inline std::size_t literal_size(std::string_view name, std::size_t at) noexcept {
   const char quote = name[at];
   const bool closes_word =
@@ -34,13 +35,14 @@ inline std::size_t literal_size(std::string_view name, std::size_t at) noexcept 
   return end < name.size() && name[end] == quote ? end + 1 - at : 0;
 }
 
-/// Rust's `<Vec<T> as Drop>::drop` and `vec::<impl Vec<T>>::len` have brackets that hold no arguments.
+/// Whether the `<` at `at` opens part of a Rust path instead of generic arguments, as in
+/// `<Vec<T> as Drop>::drop` and `vec::<impl Vec<T>>::len`.
 inline bool opens_rust_path(std::string_view name, std::size_t at) noexcept {
   return name.find_first_not_of('<') > at || starts_with(name.substr(at), "<impl ");
 }
 
-/// Whether a parenthesis after `before` holds the arguments of a template of D's, or a return type's
-/// expression, in which `<` is an operator.
+/// Whether a parenthesis that follows `before` opens the arguments of a D template, or a `decltype`
+/// expression in a return type, in which `<` is an operator.
 inline bool opens_arguments_or_expression(std::string_view before) noexcept {
   return (ends_with(before, "!") && !ends_with(before, "operator!")) || ends_with(before, "decltype ") ||
          ends_with(before, "decltype");
@@ -70,7 +72,7 @@ inline std::string family_name(std::string_view name) {
     } else if (const std::size_t literal = each == '\'' || each == '"' ? literal_size(name, at) : 0) {
       at += literal - 1;
     } else if (each == '(' || parentheses != 0) {
-      // An argument in parentheses may hold comparisons, whose brackets come in no pairs.
+      // An argument in parentheses may contain comparisons, whose `<` and `>` are not paired.
       parentheses += each == '(' ? 1 : 0;
       parentheses -= each == ')' ? 1 : 0;
       family += angles == 0 && parentheses == 0 ? "$)" : "";

@@ -1,4 +1,4 @@
-// Finding the files that describe a sampled module: the binary itself, and what was stripped from it.
+// Finding the files that describe a sampled module: the binary itself, and its separate debug files.
 #pragma once
 
 #include <phasetrace/analysis/symbols/elf_file.hpp>
@@ -19,7 +19,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 /// A module as it was when it was sampled.
 struct module_identity {
   std::string path, build_id;
-  /// Of its size and age. It counts only if there is no build id.
+  /// A checksum of the file's size and modification time. Used only if there is no build id.
   std::uint32_t stamp = 0;
 
   /// False for the code that the kernel maps into each process.
@@ -49,7 +49,7 @@ public:
     }
   }
 
-  /// Those with this build id; or those that have none, with this name.
+  /// Returns the paths of the files with this build id, or of the files with this name and no build id.
   std::vector<std::string> find(const std::string& id_or_name) const {
     std::vector<std::string> found;
     for (auto [each, end] = paths_.equal_range(id_or_name); each != end; ++each)
@@ -61,12 +61,13 @@ private:
   std::multimap<std::string, std::string> paths_;
 };
 
-/// It looks where gdb does, and in the store. A file counts only if it is of the build that was sampled.
+/// Searches the places that gdb searches, and the `symbol_store`. Accepts a file only if it comes from the
+/// build that was sampled.
 class module_files {
 public:
-  /// The binary comes first, if it was found.
+  /// The binary comes first if it is still at its recorded path.
   std::vector<elf_file> found;
-  /// A file that the binary's .gnu_debuglink names, but that is of another build.
+  /// A file that the binary's .gnu_debuglink names, but that comes from a different build.
   std::string stale_debug_path;
 
   module_files(const module_identity& recorded, const symbol_store& store) : recorded_{recorded} {
@@ -86,7 +87,7 @@ public:
   }
 
 private:
-  /// Where distributions install what they stripped.
+  /// Where distributions install separate debug files.
   static constexpr const char* system_folder = "/usr/lib/debug";
 
   void add_if_same(const std::string& path) {

@@ -1,4 +1,4 @@
-// From the addresses that were sampled in one module to the names, files and lines of its functions.
+// Resolving the sampled addresses of one module to function names, files and lines.
 #pragma once
 
 #include <phasetrace/analysis/symbols/demangle.hpp>
@@ -24,19 +24,20 @@ struct code_location {
   std::uint32_t line = 0;
 };
 
-/// The function that holds an address, and then those that were inlined into it there.
+/// The function that contains an address, followed by the functions inlined at that address, outermost first.
 using inline_chain = std::vector<code_location>;
 
-/// Gives a chain for each address of a file that has debug information, or none. It may add warnings.
+/// Returns a chain for each address, or an empty vector if it cannot. `path` is a file with debug
+/// information. The function may append to `warnings`.
 using line_finder = std::function<std::vector<inline_chain>(const std::string& path,
                                                             const std::vector<std::uint64_t>& addresses,
                                                             std::vector<std::string>& warnings)>;
 
 /// Why frames have no names.
 struct naming_problems {
-  /// On files that are missing or of another build.
+  /// Warnings about files that are missing or come from a different build.
   std::vector<std::string> warnings;
-  /// The modules' names, by what is true of them.
+  /// Maps each reason for a missing name to the names of the modules that it applies to.
   std::map<std::string_view, std::set<std::string>> unnamed;
 };
 
@@ -57,7 +58,7 @@ public:
                                   ", so its names are not used");
   }
 
-  /// A chain, never empty, for each address. `find_lines` may be empty.
+  /// Returns a non-empty chain for each address. `find_lines` may be null.
   std::vector<inline_chain> resolve(const std::vector<std::uint64_t>& addresses,
                                     const line_finder& find_lines) {
     std::vector<inline_chain> chains;

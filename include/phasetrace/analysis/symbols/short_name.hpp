@@ -1,4 +1,4 @@
-// Cutting a long name so that it stays apart from others, and in its family.
+// Shortening a long name so that it stays distinct from other names and keeps its family.
 #pragma once
 
 #include <phasetrace/analysis/symbols/family_name.hpp>
@@ -12,7 +12,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// "...#1a2b3c4d", with a hash of the whole name.
+/// Returns a mark such as "...#1a2b3c4d", whose digits are a hash of the whole name.
 inline std::string cut_mark(std::string_view name) {
   std::string mark = "...#";
   for (std::uint64_t bits = hash_bytes(name); mark.size() < 12; bits <<= 4U)
@@ -20,7 +20,9 @@ inline std::string cut_mark(std::string_view name) {
   return mark;
 }
 
-/// A template loses its arguments, as in `std::tuple<std::pair...#1a2b3c4d>::get<$>`; other text its end.
+/// Shortens `name` to at most `limit` bytes. A template loses its arguments, as in
+/// `std::tuple<std::pair...#1a2b3c4d>::get<$>`. Other text, or a template that would still be too long, is
+/// cut off at the end.
 inline std::string shortened_name(std::string_view name, std::size_t limit) {
   if (name.size() <= limit)
     return std::string{name};

@@ -1,4 +1,4 @@
-// Running a tool to its end, with no shell between.
+// Running a tool without a shell, and waiting for it to exit.
 #pragma once
 
 #include <phasetrace/platform/programs.hpp>
@@ -12,7 +12,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Empty if it is not on PATH. A name with a slash is a path already.
+/// Returns the program's path, or "" if it is not found. PATH is searched only for a name without a slash.
 inline std::string find_program(const std::string& name) {
 
   if (name.find('/') != std::string::npos)
@@ -30,7 +30,8 @@ struct tool_outcome {
   std::string output, errors;
 };
 
-/// `command` starts with a path. Its streams are files in memory, so neither side can block the other.
+/// `command[0]` must be a path. The tool's standard streams are in-memory files, so neither process can block
+/// the other.
 inline result<tool_outcome> run_tool(std::vector<std::string> command, std::string_view input,
                                      int patience_seconds) {
   const os::file streams[] = {os::file::in_memory(), os::file::in_memory(), os::file::in_memory()};

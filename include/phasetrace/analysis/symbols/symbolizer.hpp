@@ -1,4 +1,4 @@
-// Files, lines and inlined functions, from one run of addr2line or LLVM's form of it for each module.
+// Finding files, lines and inlined functions, by running addr2line or llvm-addr2line on each module.
 #pragma once
 
 #include <phasetrace/analysis/symbols/module_symbols.hpp>
@@ -17,7 +17,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// `where` is `FILE:LINE`, perhaps with a remark after it. What is unknown is a question mark or two.
+/// `where` is `FILE:LINE`, optionally followed by " (discriminator N)". An unknown part is "?" or "??".
 inline code_location parse_code_location(std::string_view function, std::string_view where) {
   where = where.substr(0, where.rfind(" (discriminator "));
   const std::size_t colon = where.rfind(':');
@@ -27,7 +27,8 @@ inline code_location parse_code_location(std::string_view function, std::string_
           static_cast<std::uint32_t>(std::strtoul(line.c_str(), nullptr, 10))};
 }
 
-/// Each address is echoed, and followed by two lines for each function, innermost first.
+/// Parses the output of `addr2line -a -f -i`. It echoes each address, and then prints two lines (name and
+/// location) for each function, innermost first.
 inline std::vector<inline_chain> parse_inline_chains(std::string_view output) {
   std::vector<inline_chain> chains;
   while (!output.empty()) {
@@ -44,7 +45,7 @@ inline std::vector<inline_chain> parse_inline_chains(std::string_view output) {
 
 struct symbolizer_answer {
   std::vector<inline_chain> chains;
-  /// The addresses that have a line.
+  /// The number of addresses for which a line was found.
   std::ptrdiff_t placed = 0;
   std::string complaint;
 };
@@ -69,8 +70,9 @@ inline symbolizer_answer ask_symbolizer(const std::string& tool, const std::stri
   return answer;
 }
 
-/// A `line_finder`. PHASETRACE_SYMBOLIZER names the tool, or turns this off. Otherwise it tries LLVM's and
-/// then GNU's, since each lacks some forms of debug information: LLVM 14 cannot unpack zstd, for one.
+/// A `line_finder`. PHASETRACE_SYMBOLIZER names the tool to run, or turns the lookup off. By default this
+/// tries llvm-addr2line and then GNU addr2line, because each fails on some forms of debug information. For
+/// example, LLVM 14 cannot decompress zstd.
 inline std::vector<inline_chain> run_symbolizer(const std::string& path,
                                                 const std::vector<std::uint64_t>& addresses,
                                                 std::vector<std::string>& warnings) {

@@ -6,7 +6,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// As members of the open object.
+/// Writes members into the JSON object that the caller has opened.
 inline void write_table(const report_table& table, json_writer& json) {
   json.field("title", table.title).key("rows").objects(table.rows, [&](const table_row& row) {
     json.field("name", row.name).field("context", row.context);

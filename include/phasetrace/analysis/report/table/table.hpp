@@ -1,4 +1,4 @@
-// The table that reports, comparisons and the page are made of. Writers turn it into text, JSON and so on.
+// The table that reports, comparisons and the HTML page are made of. Writers turn it into text, JSON etc.
 #pragma once
 
 #include <phasetrace/analysis/report/text/terminal_text.hpp>
@@ -11,7 +11,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Empty where a row has no such value. Text is borrowed.
+/// nullopt if the row has no value in this column. A cell does not own its text.
 using cell = std::optional<attribute_value>;
 
 inline bool is_numeric(const cell& value) noexcept {
@@ -20,7 +20,8 @@ inline bool is_numeric(const cell& value) noexcept {
 
 inline double as_double(const cell& value) noexcept { return is_numeric(value) ? value->as_double() : 0; }
 
-/// A time is in nanoseconds, a size in bytes, and a change a fraction. A terminal shows all of a `text`.
+/// How to format a column's values. A `time` is in nanoseconds, a `size` in bytes, and a `change` is a
+/// fraction. A `text` is never shortened on a terminal.
 enum class quantity : std::uint8_t {
   plain,
   time,
@@ -34,7 +35,7 @@ enum class quantity : std::uint8_t {
   verdict
 };
 
-/// For the difference of two amounts, which is shown with its sign.
+/// Returns the quantity for a difference between two amounts of `kind`, which is shown with its sign.
 constexpr quantity change_in(quantity kind) noexcept {
   return kind == quantity::time   ? quantity::time_change
          : kind == quantity::size ? quantity::size_change
@@ -69,7 +70,7 @@ inline std::string format_cell(const attribute_value& value, quantity kind) {
   return is_long ? fmt::format("{:.0f}", real) : format_value(value);
 }
 
-/// Keeps a copy of a string. The text of a `cell` stays borrowed.
+/// Copies a string that it is constructed from. The text of a `cell` is not copied, and must outlive this.
 class table_cell {
 public:
   table_cell() = default;
@@ -85,7 +86,7 @@ private:
 struct table_column {
   std::string name;
   quantity kind = quantity::plain;
-  /// What a person reads in place of an empty cell.
+  /// The text that is shown for an empty cell.
   std::string_view if_empty = "-";
 
   std::string text_of(const cell& value) const {
@@ -94,16 +95,16 @@ struct table_column {
 };
 
 struct table_row {
-  /// Users' text. The context is what the name belongs to, such as a subject's phase.
+  /// Both are users' text. `context` is what the name belongs to, such as a subject's phase.
   std::string name, context = {};
-  /// In the order of the columns. Those that are lacking at the end are blank.
+  /// In the order of the columns. If there are fewer cells than columns, the last columns are blank.
   std::vector<table_cell> cells = {};
-  /// Ours: "[incomplete]", or "more calls".
+  /// Annotations that phasetrace adds, such as "[incomplete]" or "more calls".
   std::string marks = {};
   std::size_t depth = 0;
-  /// If not 0, the row stands for this many that are not shown.
+  /// If not 0, this row is a placeholder for that many rows that are not shown.
   std::size_t omitted = 0;
-  /// Of the whole, as a fraction; it decides the colour.
+  /// The row's fraction of the whole, which decides its colour.
   double share = 0;
 };
 
@@ -115,12 +116,13 @@ struct report_table {
   std::string title;
   std::vector<table_column> columns = {};
   std::vector<table_row> rows = {};
-  /// The user chose the columns, so a narrow terminal drops none.
+  /// True if the user chose the columns. No column is then dropped to fit a narrow terminal.
   bool keeps_columns = false;
-  /// What leads from a name to its context in a sentence.
+  /// The words between a row's name and its context in `label_style::sentence`.
   std::string_view link = "in";
 
-  /// Has `add(item, table)` add the rows of the first `top` items, or of all for 0, and counts the rest.
+  /// Calls `add(item, table)` for the first `top` items, or for all if `top` is 0. If items remain, appends a
+  /// row that counts them.
   template <class Item, class Add>
   report_table& add_first(std::size_t top, const std::vector<Item>& items, Add add, std::size_t depth = 0) {
     const std::size_t shown = top == 0 ? items.size() : std::min(top, items.size());
@@ -131,7 +133,7 @@ struct report_table {
     return *this;
   }
 
-  /// How many rows are left out at the end.
+  /// Returns the number of rows that are left out at the end.
   std::size_t omitted() const noexcept { return rows.empty() ? 0 : rows.back().omitted; }
 };
 

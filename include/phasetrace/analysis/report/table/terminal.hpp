@@ -1,16 +1,17 @@
-// A table on a terminal: columns of figures, and then a label that takes the width that is left.
+// Formatting a table for a terminal: columns of values, then a label that takes the remaining width.
 #pragma once
 
 #include <phasetrace/analysis/report/table/table.hpp>
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// "name  (context)  marks", or "name, in context: marks".
+/// `brackets` gives "name  (context)  marks", and `sentence` gives "name, in context: marks".
 enum class label_style : std::uint8_t { brackets, sentence };
 
 inline constexpr std::size_t narrowest_label = 20;
 
-/// At most `room` long. The name is shortened first; what is around it only as a last resort.
+/// Returns the row's label, shortened to `room` columns. The name is shortened first, and the text around the
+/// name only as a last resort.
 inline std::string label_of(const table_row& row, std::size_t room, std::size_t width, label_style style,
                             std::string_view link) {
   constexpr std::size_t shortest_text = 8;
@@ -34,7 +35,7 @@ inline std::string label_of(const table_row& row, std::size_t room, std::size_t 
   return before + fitted(name, room - length_of(after)) + after;
 }
 
-/// The heading, and then a printable text for each row.
+/// Returns the heading of column `at`, and then its printable text for each row.
 inline std::vector<std::string> column_texts(const report_table& table, std::size_t at) {
   const table_column& shown = table.columns[at];
   const bool is_share_of_last = at != 0 && shown.name == table.columns[at - 1].name + "/%";
@@ -47,7 +48,8 @@ inline std::vector<std::string> column_texts(const report_table& table, std::siz
   return texts;
 }
 
-/// Nothing if there are no rows. Where the labels would have no room, it drops the last columns.
+/// Returns "" if there are no rows. Drops the last columns if they would leave too little room for the
+/// labels, unless `table.keeps_columns` is set.
 inline std::string format_table(const report_table& table, std::size_t width, bool colour = false,
                                 label_style style = label_style::brackets) {
   if (table.rows.empty())

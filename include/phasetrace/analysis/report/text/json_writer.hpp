@@ -1,4 +1,4 @@
-// Writing JSON that is valid whatever the text and the numbers in it.
+// A JSON writer whose output is valid for any text and any number.
 #pragma once
 
 #include <phasetrace/analysis/report/text/output.hpp>
@@ -17,15 +17,15 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Of every JSON document of ours.
+/// The schema version of every JSON document in phasetrace's own format.
 inline constexpr int schema_version = 1;
 
-/// Puts in the commas; the caller balances the brackets.
+/// Inserts the commas itself. The caller must balance the brackets.
 class json_writer {
 public:
   explicit json_writer(output& out) noexcept : out_{out} {}
 
-  /// `name` is one of ours: short, and in need of no escaping.
+  /// For phasetrace's own keys. `name` must be short, and must not need escaping.
   json_writer& key(std::string_view name) {
     out_.put_in_place(name.size() + 4, [name, comma = std::exchange(needs_comma_, false)](char* out) {
       *out = ',';
@@ -71,14 +71,14 @@ public:
                                                    : value(given.as_number());
   }
 
-  /// Text that is already JSON.
+  /// Writes text that is already JSON, without escaping.
   json_writer& raw(std::string_view json) {
     separate();
     out_.put(json);
     return *this;
   }
 
-  /// `write()` fills it.
+  /// Writes an object. `write()` writes its members.
   template <class Write>
   json_writer& object(Write write) {
     return bracket('{', '}', write);
@@ -89,7 +89,7 @@ public:
     return bracket('[', ']', write);
   }
 
-  /// An array with an object for each item, which `write(item)` fills.
+  /// Writes an array with an object for each item. `write(item)` writes that object's members.
   template <class Items, class Write>
   json_writer& objects(const Items& items, Write write) {
     return array([&] {
@@ -138,8 +138,8 @@ private:
     return byte >= ' ' && byte < '\x7F' && byte != '"' && byte != '\\';
   }
 
-  /// Looks at eight bytes at once. Each term sets a top bit if any byte is, in turn: a control, past '~', a
-  /// quote, a backslash.
+  /// Checks eight bytes at once. Some byte's top bit ends up set if any byte is a control character, is above
+  /// '~', is a quote or is a backslash. The terms test for these in that order.
   static bool is_plain(std::uint64_t word) noexcept {
     static constexpr std::uint64_t ones = 0x0101010101010101U;
     const auto below = [](std::uint64_t bytes, std::uint64_t limit) {
@@ -150,7 +150,8 @@ private:
             0x80 * ones) == 0;
   }
 
-  /// Bytes that are not UTF-8 become U+FFFD. Controls are escaped, since JSON is often shown on a terminal.
+  /// Bytes that are not UTF-8 become U+FFFD. All control characters are escaped, because JSON is often shown
+  /// on a terminal.
   json_writer& text(std::string_view rest) {
     separate();
     out_.put('"');

@@ -1,4 +1,4 @@
-// Where a format writes: a buffer that passes its text on in blocks, so that memory stays constant.
+// The buffer that output formats write to. It passes text to a sink in blocks, so memory use is constant.
 #pragma once
 
 #include <phasetrace/platform/compiler.hpp>
@@ -33,8 +33,8 @@ public:
     size_ += text.copy(block_->data() + size_, text.size());
   }
 
-  /// For many small pieces at once. `write(place)` may fill `most` bytes, and returns the end of what it
-  /// wrote.
+  /// Writes many small pieces straight into the buffer. `write(char* begin)` may fill up to `most` bytes, and
+  /// must return the end of what it wrote.
   template <class Write>
   PHASETRACE_DETAIL_HOT void put_in_place(std::size_t most, Write write) {
     if (PHASETRACE_DETAIL_UNLIKELY(most > block_size - size_))
@@ -42,7 +42,8 @@ public:
     size_ = static_cast<std::size_t>(write(block_->data() + size_) - block_->data());
   }
 
-  /// Call it last if the sink may throw, which would end the program in the destructor.
+  /// If the sink may throw, call this after the last write. Otherwise the destructor flushes, and an
+  /// exception there terminates the program.
   void flush() {
     if (size_ != 0)
       destination_({block_->data(), std::exchange(size_, 0)});
@@ -52,7 +53,7 @@ private:
   static constexpr std::size_t block_size = std::size_t{256} * 1024;
   using block = std::array<char, block_size>;
 
-  /// A block ends where a piece does, so that no character is split between two.
+  /// Never splits `text` between two blocks, so no UTF-8 character is split either.
   PHASETRACE_DETAIL_OUT_OF_LINE void put_across_blocks(std::string_view text) {
     flush();
     if (text.size() > block_size)

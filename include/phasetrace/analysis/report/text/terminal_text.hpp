@@ -1,4 +1,4 @@
-// Users' text and numbers, made fit for a terminal.
+// Formatting users' text and numbers for a terminal.
 #pragma once
 
 #include <phasetrace/analysis/symbols/family_name.hpp>
@@ -17,7 +17,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// In columns. A report that is asked to be narrower is not.
+/// The minimum width of a report, in terminal columns. A smaller requested width is raised to this.
 inline constexpr std::size_t least_width = 40;
 
 inline std::string printable(std::string_view text) {
@@ -26,7 +26,7 @@ inline std::string printable(std::string_view text) {
   return shown;
 }
 
-/// The East Asian scripts and the emoji, which take two columns.
+/// True for East Asian scripts and emoji, which take two terminal columns.
 constexpr bool is_wide(char32_t code) noexcept {
   return (code >= 0x1100 && code < 0x1160) || (code >= 0x2E80 && code < 0xA4D0) ||
          (code >= 0xAC00 && code < 0xD7A4) || (code >= 0xF900 && code < 0xFB00) ||
@@ -34,7 +34,7 @@ constexpr bool is_wide(char32_t code) noexcept {
          (code >= 0x20000 && code < 0x40000);
 }
 
-/// In a terminal's columns, for printable text.
+/// Returns the width of `text` in terminal columns. `text` must be printable.
 inline std::size_t length_of(std::string_view text) noexcept {
   std::size_t length = 0;
   while (!text.empty()) {
@@ -45,7 +45,7 @@ inline std::size_t length_of(std::string_view text) noexcept {
   return length;
 }
 
-/// One printable line, broken at spaces into lines that fit; all but the first are indented.
+/// Wraps `line` at spaces to fit `width`, and indents the continuation lines. `line` must be printable.
 inline std::string wrapped(std::string_view line, std::size_t width) {
   std::string text;
   for (std::size_t room = width; length_of(line) > room; room = width - 2) {
@@ -67,17 +67,18 @@ inline std::string emphasised(std::string_view text, emphasis how, bool colour) 
              : std::string{text};
 }
 
-/// Replaces whatever lies `depth` or more brackets deep in a C++ name.
+/// Replaces the parts of a C++ name that are nested `depth` or more brackets deep with "..". At depth 2,
+/// `a<b<c>>` becomes `a<b<..>>`.
 inline std::string with_brackets_folded(std::string_view name, std::size_t depth) {
   std::string folded;
   std::size_t open = 0;
   for (std::size_t at = 0; at < name.size(); ++at) {
     const char each = name[at];
-    // The brackets of operator<< and operator-> come in no pairs.
+    // The angle brackets in operator<< and operator-> are not paired.
     const std::size_t word_end = at == 0 ? 0 : name.find_last_not_of("<>-=", at - 1) + 1;
     const bool is_operator =
         (each == '<' || each == '>') && word_end >= 8 && name.substr(word_end - 8, 8) == "operator";
-    // What is in the brackets of Rust's `<Vec<T> as Drop>::drop` is the name itself.
+    // In Rust's `<Vec<T> as Drop>::drop`, the outer brackets hold the name itself and not arguments.
     const bool is_kept = is_operator || (each == '<' && open == 0 && opens_rust_path(name, at));
     if (!is_kept && (each == '>' || each == ')') && open > 0)
       --open;
@@ -89,8 +90,9 @@ inline std::string with_brackets_folded(std::string_view name, std::size_t depth
   return folded;
 }
 
-/// Printable, and at most `width` characters long. A C++ name first loses its inner template arguments and
-/// parameters, which say the least; anything still too long loses its middle.
+/// Returns `text` made printable and shortened to `width` columns. A C++ name first loses its inner template
+/// arguments and parameters, which say the least. If the text is still too long, its middle becomes "...",
+/// provided that `width` is at least 8.
 inline std::string fitted(std::string_view text, std::size_t width) {
   const std::string whole = printable(text);
   std::string shown = whole;
@@ -107,7 +109,7 @@ inline std::string fitted(std::string_view text, std::size_t width) {
 
 inline std::string format_time(std::int64_t ns) { return std::string{time_text(ns).view()}; }
 
-/// To three digits, in the unit that suits it.
+/// Formats a size to three significant digits, in a suitable unit.
 inline std::string format_size(double bytes) {
   std::string_view unit;
   for (const std::string_view larger : {"KiB", "MiB", "GiB", "TiB"}) {

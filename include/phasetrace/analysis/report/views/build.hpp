@@ -1,5 +1,5 @@
 // The views of what clang and GCC compiled: files, templates, functions and headers, and the build view,
-// which has them all.
+// which combines all four.
 #pragma once
 
 #include <phasetrace/analysis/model/build_costs.hpp>
@@ -12,11 +12,11 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Makes the rows of a list. The list outlives the result.
+/// A builder for a `row_source`. The vector of rows must outlive that source.
 template <class Row>
 class build_rows {
 public:
-  /// Costs are in the measure of `all`, and are shares of `whole_ns`.
+  /// Costs are in the measure of `all`. Percentages are relative to `whole_ns`.
   build_rows(std::string title, const std::vector<Row>& rows, const profile& all, std::int64_t whole_ns)
       : rows_{rows}, all_{all}, whole_ns_{whole_ns} {
     source_.title = std::move(title);
@@ -38,7 +38,7 @@ public:
     return add({name, quantity::plain, meaning, reader(member)});
   }
 
-  /// Only if the rows have it.
+  /// Adds the column `source_bytes`, unless it is 0 in every row or is already the profile's measure.
   build_rows& source_bytes(const char* meaning) {
     double sum = 0;
     for (const Row& row : rows_)
@@ -73,12 +73,13 @@ build_rows(std::string, const std::vector<Row>&, const profile&, std::int64_t) -
 
 enum class build_part { files, templates, functions, headers, all };
 
-/// The profile outlives it.
+/// The profile must outlive this object.
 class build_lists {
 public:
   explicit build_lists(const profile& all) : all_{all}, build_{all.build}, costs_{build_costs_of(all)} {}
 
-  /// Empty if no file has a front or back end.
+  /// Returns a line that splits the cost into front end, back end, linking and other compilers, or "" if no
+  /// file has a front or back end.
   std::string split() const {
     if (std::none_of(build_.files.begin(), build_.files.end(), has_parts))
       return {};
@@ -96,7 +97,7 @@ public:
     return text;
   }
 
-  /// They point into this object.
+  /// This object must outlive the returned sources.
   std::vector<row_source> sources(build_part part) const {
     const auto has = [part](build_part each) { return part == each || part == build_part::all; };
     std::vector<row_source> made;
@@ -113,7 +114,7 @@ public:
     return made;
   }
 
-  /// Puts the costliest `most` ways to include each header of `table` under it; 0 for all.
+  /// Inserts under each header in `table` its `most` costliest include chains, or all chains if `most` is 0.
   void add_chains(report_table& table, std::size_t most) const {
     rows_by_name<named_header> by_name;
     for (const header_row& header : build_.headers)
@@ -127,7 +128,7 @@ public:
     }
   }
 
-  /// The headers, each with the costliest way to include it as its context.
+  /// Returns the headers, each with its costliest include chain as the row's context.
   row_source headers_with_way_in() const {
     row_source source = headers();
     source.title = "headers (and their costliest way in)";
@@ -229,7 +230,8 @@ result<view_content> build_part_view(const profile& all, const view_options& giv
   return content;
 }
 
-/// For their names and meanings only. The build view has what all its lists have.
+/// Use only the columns' names and meanings: their readers may dangle. The build view offers the columns that
+/// all its lists have in common.
 template <build_part Part>
 std::vector<base_column> build_part_metrics(const profile& all) {
   std::vector<base_column> bases = build_lists{all}.sources(Part)[0].available.bases;
@@ -238,10 +240,10 @@ std::vector<base_column> build_part_metrics(const profile& all) {
              : bases;
 }
 
-/// The first rows of each list, for the summary, which tries several lengths.
+/// Caches the first rows of each list, because the summary is formatted with several list lengths.
 class build_summary {
 public:
-  /// `longest` is the most rows that will be asked for, or 0 for all.
+  /// `longest` is the largest number of rows per list that `format` will be asked for, or 0 for all.
   build_summary(const profile& all, std::size_t longest) {
     const build_lists lists{all};
     split_ = lists.split();

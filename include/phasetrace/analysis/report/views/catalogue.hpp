@@ -1,4 +1,4 @@
-// The views of a report. A new one is a file in this folder and a line in the table.
+// The views of a report. To add a view, add a file to this folder and a line to `report_views`.
 #pragma once
 
 #include <phasetrace/analysis/report/named.hpp>
@@ -19,7 +19,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 struct report_view {
   std::string_view name;
   result<view_content> (*build)(const profile&, const view_options&);
-  /// What `--list-metrics` shows for it.
+  /// Returns the columns that `--list-metrics` shows for this view.
   std::vector<base_column> (*metrics)(const profile&);
 };
 
@@ -53,7 +53,7 @@ inline result<view_content> build_view(const profile& all, std::string_view name
   return content;
 }
 
-/// Views in a row that have the same metrics share a list.
+/// Returns the text of `--list-metrics`. Adjacent views with the same `metrics` function share a list.
 inline std::string describe_metrics(const profile& all, std::size_t width) {
   std::string text, title;
   for (const report_view* view = std::begin(report_views); view != std::end(report_views); ++view) {

@@ -19,7 +19,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Takes a row's index in its table.
+/// Returns a column's value for the row at the given index.
 using cell_reader = std::function<cell(std::size_t)>;
 
 struct base_column {
@@ -27,31 +27,33 @@ struct base_column {
   quantity kind = quantity::plain;
   std::string meaning;
   cell_reader read;
-  /// What `read` is a percentage of; nothing for a column that cannot be added up.
+  /// The amount that counts as 100%, or nullopt for a column that cannot be added up.
   std::optional<double> whole = {};
-  /// Without the inner rows' part. Empty if `read` holds none.
+  /// Like `read`, but without the inner rows' part. Null if `read` includes no such part.
   cell_reader read_self = {};
-  /// Whether a rate is per second of self time.
+  /// Whether `/per_s` divides by self time instead of total time.
   bool is_self = false;
-  /// Whether the session measured it, as it does CPU time.
+  /// Whether the session itself measured the values, as it does for CPU time.
   bool is_measured = false;
 };
 
-/// A base column with the steps that the user asked for.
+/// A base column after applying the steps that the user asked for, such as `/mean` and `/ms`.
 struct column {
   std::string name;
   quantity kind = quantity::plain;
   cell_reader read;
-  /// A row's part of the whole as a fraction, with its inner rows' and without. Empty if there is no whole.
+  /// Return a row's fraction of the whole: `share` with its inner rows, and `self_share` without. Both are
+  /// null if the base column has no `whole`.
   std::function<double(std::size_t)> share = {}, self_share = {};
 };
 
 class column_set {
 public:
   std::vector<base_column> bases;
-  /// What `/mean` and `/per_s` divide by. They are empty where the rows have no such thing.
+  /// The divisors for `/mean` (`calls`) and `/per_s` (the times). Null where the rows have no such value.
   cell_reader calls, total_ns, self_ns;
-  /// For tables that are shown side by side, where a unit suits only some.
+  /// If true, a unit of the wrong kind is ignored instead of being an error. This is for tables that are
+  /// shown together, where a unit suits only some of the tables.
   bool ignores_wrong_units = false;
 
   result<column> find(std::string_view wanted) const {
@@ -77,7 +79,7 @@ private:
   struct derivation {
     base_column from;
     bool is_mean = false, is_rate = false;
-    /// Of the unit or the percentage that was asked for.
+    /// The size of the requested unit, or `whole / 100` for a percentage.
     std::optional<double> divisor = {};
   };
 
@@ -93,7 +95,9 @@ private:
       {"mb", quantity::size, 1e6},     {"gb", quantity::size, 1e9},    {"kib", quantity::size, 0x1p10},
       {"mib", quantity::size, 0x1p20}, {"gib", quantity::size, 0x1p30}};
 
-  /// Users' names may hold slashes. Letter case decides only between names that differ in nothing else.
+  /// Returns the base column with the longest name that `wanted` starts with, or null. Splitting at the first
+  /// slash would not do, because users' metric names may contain slashes. Letter case is ignored, except to
+  /// choose between names that differ only in case.
   const base_column* longest_match(std::string_view wanted) const {
     const base_column* best = nullptr;
     for (const base_column& each : bases) {

@@ -1,4 +1,4 @@
-// What a view gives: tables and remarks, which are then written as text or as JSON.
+// The result of a view: tables and remarks, which are then written as text or as JSON.
 #pragma once
 
 #include <phasetrace/analysis/report/table/json.hpp>
@@ -12,7 +12,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 struct view_content {
   std::vector<report_table> tables;
-  /// Sentences, which may hold users' text.
+  /// Sentences, which may contain users' text.
   std::vector<std::string> remarks;
 };
 
@@ -26,7 +26,7 @@ inline std::string format_content(const view_content& content, std::size_t width
   return text;
 }
 
-/// As members of the open object.
+/// Writes members into the JSON object that the caller has opened.
 inline void write_content(const view_content& content, json_writer& json) {
   json.key("tables").objects(content.tables, [&](const report_table& table) { write_table(table, json); });
   json.key("remarks").array([&] {

@@ -1,4 +1,4 @@
-// The counters view: what was counted or added, in all, by phase and by subject.
+// The counters view: the metrics that were counted or added, overall, by phase and by subject.
 #pragma once
 
 #include <phasetrace/analysis/report/views/lists.hpp>
@@ -22,7 +22,7 @@ inline void add_counter_rows(const std::vector<metric>& metrics, std::string_vie
       rows.push_back({each.name, phase, subject, each.self});
 }
 
-/// `rows` outlives the result.
+/// `rows` must outlive the result.
 inline row_source counter_rows(std::string title, const std::vector<counter_row>& rows) {
   row_source source;
   source.title = std::move(title);

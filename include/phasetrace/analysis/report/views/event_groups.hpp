@@ -1,4 +1,4 @@
-// Reading the timelines for what totals cannot say about messages: their spread, and their attributes.
+// Reading timelines for what the totals of messages lack: the distribution of values, and the attributes.
 #pragma once
 
 #include <phasetrace/analysis/model/series_sums.hpp>
@@ -24,13 +24,13 @@ struct event_group {
 
 class event_groups final : timeline_visitor {
 public:
-  /// By the attribute's value; the empty text stands for messages that lack the attribute.
+  /// Maps "key=value" to its group. The entry "" is for messages that lack the attribute.
   using by_value = std::map<std::string, event_group>;
 
-  /// Of all names together. Further values go to a group called `(other)`.
+  /// The limit on groups, over all message names together. Further values go to a group called `(other)`.
   static constexpr std::size_t most_groups = 10'000;
 
-  /// Reads the timelines. `key` may be empty.
+  /// Reads the timelines, and groups each name's messages by the attribute `key`, unless `key` is empty.
   event_groups(const profile& all, std::string key) : key_{std::move(key)} {
     for (const process_info& process : all.processes) {
       if (has_readable_timeline(process)) {
@@ -42,7 +42,7 @@ public:
 
   bool has_timeline() const noexcept { return has_timeline_; }
   bool has_seen_key() const noexcept { return has_seen_key_; }
-  /// The first few that messages had.
+  /// Returns the first few distinct attribute keys that were seen on messages.
   const std::set<std::string, std::less<>>& keys_seen() const noexcept { return keys_seen_; }
   const std::vector<std::string>& warnings() const noexcept { return warnings_; }
 

@@ -62,7 +62,7 @@ inline void add_value_columns(const std::vector<event_row>& rows, quantity value
   }
 }
 
-/// `rows` outlives the result.
+/// `rows` must outlive the result.
 inline row_source event_rows(const profile& all, const series_kind& kind,
                              const std::vector<event_row>& rows) {
   row_source source;
@@ -88,7 +88,8 @@ inline row_source event_rows(const profile& all, const series_kind& kind,
   return source;
 }
 
-/// Counts stay exact: what the timeline lacks gets a row of its own. Returns how many that is.
+/// Appends a row for each group of `series`, or a single row if it has no groups. To keep the groups' counts
+/// exact, messages that the timeline lacks get a row of their own. Returns the number of such messages.
 inline std::uint64_t add_event_rows(const series_row& series, event_groups::by_value& groups,
                                     const std::string& key, std::vector<event_row>& rows) {
   std::uint64_t seen = 0;
@@ -145,7 +146,7 @@ inline result<view_content> events_view(const profile& all, const view_options& 
   return content;
 }
 
-/// For their names and meanings only.
+/// Use only the columns' names and meanings: their readers dangle.
 inline std::vector<base_column> events_metrics(const profile& all) {
   return event_rows(all, series_kinds[0], {}).available.bases;
 }

@@ -12,7 +12,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// The profile outlives it, and the rows that it gives point into it.
+/// The profile must outlive this object, and this object must outlive the row sources that it returns.
 class job_lists {
 public:
   explicit job_lists(const profile& all) : all_{all} {
@@ -123,7 +123,7 @@ private:
     return times;
   }
 
-  /// Columns that no row has a value for are left out.
+  /// `columns` are the default columns. The CPU time and `in_phases` are left out if no job has a value.
   row_source rows_of(const std::vector<costs>& rows, std::string title,
                      const std::vector<std::string>& columns) const {
     row_source source{std::move(title), rows.size(), {}, {}, {}};
@@ -187,7 +187,7 @@ inline result<view_content> jobs_view(const profile& all, const view_options& gi
   view_content content;
   for (const row_source& source : lists.sources()) {
     view_options own = options;
-    // Peaks cannot be added up, so none has a share.
+    // Memory peaks cannot be added up, so a row has no share to compare with a threshold.
     own.threshold_percent = source.usual_columns[0] == "memory" ? std::nullopt : own.threshold_percent;
     result<report_table> table = list_of(source, own);
     if (!table)

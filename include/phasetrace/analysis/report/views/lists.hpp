@@ -14,7 +14,7 @@ std::string marks_with_waiting(const Row& row) {
   return marks_of(row) + (row.waiting_ns > row.self_ns / 2 ? "[waiting]" : "");
 }
 
-/// The columns of a list that shows only self time. `row_at` gives a row.
+/// Replaces the columns of `source` with self time alone. `row_at(index)` returns a row.
 template <class RowAt>
 row_source with_self_alone(row_source source, const profile& all, RowAt row_at) {
   const auto self = [&all, row_at](std::size_t at) { return cell{amount_in(all, row_at(at).self_ns)}; };
@@ -23,7 +23,8 @@ row_source with_self_alone(row_source source, const profile& all, RowAt row_at) 
   return source;
 }
 
-/// Where phases waited, puts the self time without the waiting in the first columns. `row_at` gives a row.
+/// If any phase waited, replaces the first two default columns with `work` (self time less waiting) and
+/// `work/%`. `row_at(index)` returns a row.
 template <class RowAt>
 row_source ranked_by_work(row_source source, const profile& all, RowAt row_at) {
   if (all.waiting_ns == 0)

@@ -13,7 +13,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 struct report_options {
   /// Long names are shortened to fit this many columns.
   std::size_t width = 100;
-  /// Rows in each list of the costliest; 0 for all.
+  /// The number of rows in each list of the costliest items; 0 for all.
   std::size_t top = 10;
   /// Branches of the tree that hold less than this percentage of the time are summed up in one row.
   double threshold_percent = 1;
@@ -26,19 +26,20 @@ struct report_options {
 struct view_options {
   std::size_t width = 100;
   bool colour = false;
-  /// The columns, such as `self`, `total/mean/ms` or `cpu_ns/self/%`. If empty, the view's usual ones.
+  /// The columns, such as `self`, `total/mean/ms` or `cpu_ns/self/%`. If empty, the view's default columns.
   std::vector<std::string> metrics;
-  /// A metric, largest first, or `name`. If empty, the first column.
+  /// The column to sort by, largest first, or `name`. If empty, the first column.
   std::string sort;
   bool reverse = false;
-  /// Regular expressions. A row is shown if it matches some `include`, or there is none, and no `exclude`.
+  /// Regular expressions. A row is shown if it matches no `exclude` pattern and, unless `include` is empty,
+  /// at least one `include` pattern.
   std::vector<std::string> include, exclude;
-  /// Rows in a list, or under a row; 0 for all. If unset, it depends on the view.
+  /// The maximum number of rows in a list, or under one row; 0 for all. The default depends on the view.
   std::optional<std::size_t> top;
-  /// Leaves out rows with a smaller share of the metric that they are sorted by. If unset, it is 1 for a tree
+  /// Leaves out rows whose share of the sort column is below this percentage. The default is 1 for a tree
   /// without `include`, and otherwise 0.
   std::optional<double> threshold_percent;
-  /// Levels of the tree; 0 for all.
+  /// The number of tree levels to show; 0 for all.
   std::size_t depth = 0;
   /// The key of an attribute, whose values split the rows of the events view.
   std::string group_by;

@@ -1,4 +1,4 @@
-// The columns of rows that are made of phases: paths of the tree, phases, and subjects.
+// The columns for rows that hold the totals of phases: tree nodes, phases and subjects.
 #pragma once
 
 #include <phasetrace/analysis/model/metric_sums.hpp>
@@ -25,7 +25,8 @@ inline std::string marks_of(const phase_totals& totals) {
   return totals.incomplete != 0 ? "[incomplete]" : "";
 }
 
-/// A name that was used in several roles gives the sum of its metrics.
+/// Returns the sum of the metrics called `name`, which may have been used in several roles. If there is no
+/// such metric, returns the property with that name, or else nullopt.
 inline cell metric_cell(const std::vector<metric>& metrics, std::string_view name, bool only_self) {
   cell property;
   std::optional<number> sum;
@@ -100,7 +101,8 @@ inline column_set phase_columns(const profile& all, const measured_row_reader& r
   return set;
 }
 
-/// Those given, and what else the library measured, such as CPU time.
+/// Returns `columns` plus a column for each resource that the session measured, such as CPU time. `form` is
+/// appended to the names of the added columns, as in "cpu_ns/self".
 inline std::vector<std::string> with_resources(std::vector<std::string> columns, const column_set& set,
                                                std::string_view form) {
   for (const base_column& each : set.bases)

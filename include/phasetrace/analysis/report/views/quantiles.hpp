@@ -12,13 +12,13 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Exact for up to `most_exact` different values. Past that, values are rounded to 8 binary digits, which is
-/// within 0.4%.
+/// Exact for up to `most_exact` distinct values. Beyond that, values are rounded to 8 significant bits, for a
+/// relative error below 0.4%.
 class quantile_sketch {
 public:
   static constexpr std::size_t most_exact = 1024;
 
-  /// `value` is finite.
+  /// `value` must be finite.
   void add(double value) {
     ++count_;
     ++counts_[is_exact_ ? value : rounded(value)];
@@ -31,7 +31,7 @@ public:
 
   std::uint64_t count() const noexcept { return count_; }
 
-  /// The least value that `percent` of them do not exceed; 0 if there is none.
+  /// Returns the smallest value v such that at least `percent`% of the values are <= v, or 0 without values.
   double percentile(unsigned percent) const noexcept {
     std::uint64_t seen = 0;
     for (const auto& [value, count] : counts_)

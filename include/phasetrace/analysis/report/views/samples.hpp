@@ -22,14 +22,14 @@ inline std::string phase_or_none(std::string_view phase) {
   return std::string{phase.empty() ? "(no phase)" : phase};
 }
 
-/// 0 if unknown.
+/// Returns the samples per second of thread CPU time, or 0 if that time is unknown.
 inline double achieved_hz(const sampling_info& source) noexcept {
   return source.thread_cpu_ns > 0
              ? static_cast<double>(source.samples) * 1e9 / static_cast<double>(source.thread_cpu_ns)
              : 0;
 }
 
-/// "a, b and 3 more", of the different values that the sources have.
+/// Lists the distinct values of `member` among the sources: "a, b and 3 more".
 inline std::string list_distinct(const sample_profile& samples, std::string_view sampling_info::*member) {
   std::set<std::string_view> values;
   for (const sampling_info& each : samples.sources)
@@ -58,7 +58,7 @@ inline std::string describe_sampling(const sample_profile& samples) {
   return sum.truncated != 0 ? text + fmt::format(", {} cut short", sum.truncated) : text;
 }
 
-/// Of the jobs' CPU time, or else of the time in phases.
+/// Says how much of the jobs' CPU time was not sampled. If that time is unknown, uses the work in phases.
 inline std::string describe_unsampled(const profile& all) {
   std::int64_t sampled_ns = 0;
   for (const sample_row& row : all.samples.rows)
@@ -88,7 +88,7 @@ inline row_source function_rows(const sample_profile& sampled) {
   return source;
 }
 
-/// The families of templates among the sampled functions. `options` are known to be valid.
+/// Returns a table of the template families among the sampled functions. `options` must already be validated.
 inline report_table sampled_families(const profile& all, view_options options) {
   constexpr std::size_t usual_top = 5;
   text_pool names;
@@ -115,7 +115,7 @@ struct sampled_phase {
   std::vector<std::size_t> functions;
 };
 
-/// Most samples first.
+/// Returns the phases that have samples, the most sampled first.
 inline std::vector<sampled_phase> sampled_phases(const profile& all) {
   std::map<std::string_view, sampled_phase> by_name;
   for (const sample_row& row : all.samples.rows) {
@@ -147,7 +147,8 @@ inline table_row row_of(const sampled_phase& phase) {
   return row;
 }
 
-/// False if the options let none of its functions through.
+/// Appends a row for `phase` and rows for its functions. Returns false, and appends nothing, if the name
+/// filter rejects all of its functions.
 inline bool add_functions_of(const profile& all, const sampled_phase& phase, const selection& chosen,
                              report_table& table) {
   constexpr std::size_t usual_top = 5;

@@ -51,17 +51,17 @@ private:
   std::vector<pattern> included_, excluded_;
 };
 
-/// Rows are known by their indices.
+/// The rows and columns that a table can be made from. A row is identified by its index, in [0, count).
 struct row_source {
   std::string title;
   std::size_t count = 0;
   column_set available;
   std::vector<std::string> usual_columns;
-  /// Gives a row its name, context and marks.
+  /// Returns the row at an index, with its name, context and marks but no cells.
   std::function<table_row(std::size_t)> describe;
 };
 
-/// Both arguments outlive it.
+/// The `source` and `options` that are passed to `make` must outlive the selection.
 class selection {
 public:
   static result<selection> make(const row_source& source, const view_options& options) {
@@ -72,7 +72,7 @@ public:
     std::vector<std::string> names = options.metrics.empty() ? source.usual_columns : options.metrics;
     made.is_by_name_ = lower_case(trimmed(options.sort)) == "name";
     names.push_back(options.sort.empty() || made.is_by_name_ ? names[0] : options.sort);
-    // What the rows are sorted by is always shown.
+    // The sort column is the last of `names`, so it is always shown.
     for (const std::string& name : names) {
       const result<column> found = source.available.find(name);
       if (!found)
@@ -89,7 +89,7 @@ public:
   }
 
   const name_filter& filter() const noexcept { return filter_; }
-  /// Of the metric that rows are sorted by, without inner rows.
+  /// Returns the row's share of the sort column, without its inner rows, or 0 if that column has no shares.
   double share_of(std::size_t row) const { return key_.share ? key_.self_share(row) : 0; }
   bool has_shares() const noexcept { return key_.share != nullptr; }
 
@@ -110,7 +110,8 @@ public:
     return row;
   }
 
-  /// Numbers go from the largest down and texts from A on. Rows without the value come last either way.
+  /// By default, numbers sort in descending order and text in ascending order. Rows without a value come
+  /// last, even if the order is reversed.
   void sort(std::vector<std::size_t>& rows) const {
     std::vector<sort_key> keys;
     keys.reserve(rows.size());
@@ -126,7 +127,8 @@ public:
       rows[i] = keys[i].row;
   }
 
-  /// Adds those of `rows` that the options let through, in order, and then a row that counts the rest.
+  /// Appends the `rows` that pass the filter, the threshold and `top`, sorted. A last row counts the rows
+  /// that the threshold or `top` left out.
   void append(std::vector<std::size_t> rows, std::size_t usual_top, std::size_t depth,
               report_table& table) const {
     const auto drop_if = [&rows](auto test) {
@@ -175,7 +177,7 @@ private:
   bool is_by_name_ = false;
 };
 
-/// A plain list.
+/// Returns the rows of `source` as a flat table, filtered and sorted as `options` say.
 inline result<report_table> list_of(const row_source& source, const view_options& options) {
   constexpr std::size_t usual_top = 20;
   const result<selection> chosen = selection::make(source, options);

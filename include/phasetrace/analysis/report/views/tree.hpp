@@ -15,7 +15,7 @@ inline constexpr const char* adopted_mark = "[adopted]";
 
 class tree_lister {
 public:
-  /// Both outlive it.
+  /// `all` and `options` must outlive this object.
   tree_lister(const profile& all, const view_options& options) : options_{options} {
     add_entries(all.tree, 0);
     source_.title = "call tree";
@@ -28,7 +28,8 @@ public:
   tree_lister(const tree_lister&) = delete;
   tree_lister& operator=(const tree_lister&) = delete;
 
-  /// If `most_nodes` is not 0, it lists only that many, on the largest branches, and does not count the rest.
+  /// If `most_nodes` is not 0 and the tree has more nodes, lists at most that many, from the largest
+  /// branches, and adds no rows that count the omitted nodes.
   result<report_table> list(std::size_t most_nodes = 0) {
     const result<selection> chosen = selection::make(source_, options_);
     if (!chosen)
@@ -55,7 +56,7 @@ private:
     /// Null for the root.
     const tree_node* node = nullptr;
     std::vector<std::size_t> children = {};
-    /// With the work that other threads did under it.
+    /// The share of this node and all its descendants, including the work that other threads did under it.
     double branch_share = 0;
     bool is_admitted = false;
   };
@@ -81,8 +82,8 @@ private:
     return row;
   }
 
-  /// An included phase brings what is inside it, and the path that leads to it. An excluded one takes what is
-  /// inside it along.
+  /// Computes `branch_share` and `is_admitted` for a subtree. Including a phase also admits its descendants
+  /// and its ancestors. Excluding a phase also hides its descendants.
   void weigh(const selection& chosen, std::size_t row, bool is_inside_included) {
     entry& at = entries_[row];
     bool is_excluded = false;
@@ -116,14 +117,16 @@ private:
     }
     if (is_excerpt_)
       return;
-    // A lone small branch takes no more room by its name, unless the user asked for it to be gone.
+    // Naming a single small branch takes no more room than "and 1 more". So show the branch, unless the user
+    // set a limit that removes it.
     if (omitted.size() == 1 && !options_.top && !options_.threshold_percent)
       table.rows.push_back(chosen.row_at(omitted[0], depth));
     else if (!omitted.empty())
       table.rows.push_back(sum_up(chosen, omitted, depth, table));
   }
 
-  /// Totals are the one thing that is sure to add up over branches.
+  /// Returns the row that stands for the omitted `rows`. Only `total` and `total/%` are filled in, because no
+  /// other column is sure to add up over branches.
   static table_row sum_up(const selection& chosen, const std::vector<std::size_t>& rows, std::size_t depth,
                           const report_table& table) {
     table_row sum{{}, {}, std::vector<table_cell>(table.columns.size()), {}, depth, rows.size()};
