@@ -1,8 +1,9 @@
 // A profiler back end that files CUDA kernels under the phases that launched them. It needs the headers of
 // CUPTI 12 or later, and -lcupti.
 //
-// CUPTI calls back on the launching thread, which gives the phase, and later hands over a record of each
-// kernel. The two carry the same correlation id. The device is never made to wait.
+// CUPTI calls back on the launching thread, which tells us the open phase. Later it delivers an activity
+// record for each kernel. The callback and the record have the same correlation id. The device never has to
+// wait.
 #pragma once
 
 #include <phasetrace/support/header_begin.hpp>
@@ -28,7 +29,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 namespace detail {
 
-// A later library hands over a longer record, with these fields at its start.
+// A newer CUPTI library delivers a longer record, which starts with the same fields.
 #if CUPTI_API_VERSION >= 130100
 using cupti_kernel_record = CUpti_ActivityKernel11;
 #elif CUPTI_API_VERSION >= 130000
@@ -39,11 +40,11 @@ using cupti_kernel_record = CUpti_ActivityKernel9;
 
 inline namespace PHASETRACE_DETAIL_EXCEPTION_MODE {
 
-/// CUPTI has one client in a process, and its callbacks outlast `main`. So there is one of these, which is
-/// never destroyed. Any thread may use it, but only one at a time opens or closes it.
+/// A singleton that is never destroyed, because CUPTI allows one client per process, and its callbacks can
+/// run after `main` returns. Any thread may use it, but only one thread at a time may call `open` or `close`.
 ///
-/// A forked child inherits the subscription, but not CUPTI's threads, and can use CUDA only if its parent had
-/// not. So a child calls CUPTI only once a launch of its own has succeeded.
+/// A forked child inherits the subscription but not CUPTI's threads, and can use CUDA only if its parent had
+/// not used it. So a child calls CUPTI only after one of its own launches has succeeded.
 class cupti_client {
 public:
   static cupti_client& shared() {
@@ -69,7 +70,8 @@ public:
     return {};
   }
 
-  /// Once for each `open` that succeeded. After the last, kernels that are still running count as lost.
+  /// Call once for each `open` that succeeded. After the last call, kernels that are still running count as
+  /// lost.
   void close() noexcept {
     if (--users_ == 0)
       disconnect();
@@ -77,20 +79,22 @@ public:
 
   void start() noexcept { ++open_captures_; }
 
-  /// Kernels that are still running, and those in the same buffer, are reported by a later flush.
+  /// A later flush reports the kernels that are still running, and any kernels whose records share a buffer
+  /// with them.
   void stop() noexcept {
     --open_captures_;
     flush(flush_extent::ready);
   }
 
-  /// Null unless CUPTI has given up. No kernel is traced then, until it is opened again.
+  /// Returns the message of CUPTI's fatal error, or null if there was none. After a fatal error, no kernel is
+  /// traced until the next `open`.
   const char* fatal_error() const noexcept { return has_failed_.load() ? fatal_error_.c_str() : nullptr; }
 
 private:
   static constexpr std::size_t buffer_size = std::size_t{1} << 20U;
 
-  /// Why the driver cannot serve this CUPTI, or null. It leaves CUDA uninitialised, so the host may still
-  /// fork.
+  /// Returns the reason why the driver cannot be used with this CUPTI, or null if it can. This does not
+  /// initialise CUDA, so the host may still fork.
   static const char* fault_of_driver() noexcept {
     void* found = os::symbol_in("libcuda.so.1", "cuDriverGetVersion", os::if_not_loaded::load).address;
     int version = 0; // The toolkit's stub of the driver returns an error.
@@ -99,7 +103,8 @@ private:
     return version / 1000 < CUDA_VERSION / 1000 ? "the CUDA driver is too old for it" : nullptr;
   }
 
-  /// Without a driver, any call of CUPTI 13.2 overflows the stack, even one that asks for its version.
+  /// Without a driver, any call into CUPTI 13.2 overflows the stack, even a call that only asks for the
+  /// version.
   static bool may_crash_without_driver() noexcept {
     return CUPTI_API_VERSION >= 130200 ||
            os::symbol_in("libcupti.so.13", "cuptiSubscribe", os::if_not_loaded::fail).address != nullptr;
@@ -113,7 +118,8 @@ private:
                            " (", std::to_string(code), ")"});
   }
 
-  /// With no driver some calls succeed, so only the last shows that it is usable.
+  /// Some CUPTI calls succeed even without a driver, so CUPTI is known to be usable only once every setup
+  /// call has succeeded.
   status connect() {
     if (const char* fault = may_crash_without_driver() ? fault_of_driver() : nullptr)
       return failure_saying({"CUPTI is unavailable: ", fault});
@@ -132,7 +138,8 @@ private:
     return {};
   }
 
-  /// CUPTI may number the calls anew afterwards, so no record or launch may be left.
+  /// CUPTI may restart its correlation ids after this, so no activity record or noted launch may be left
+  /// behind.
   void disconnect() noexcept {
     if (!is_open_.exchange(false))
       return;
@@ -152,7 +159,7 @@ private:
   static status enable(CUpti_SubscriberHandle subscriber) {
     if (const CUptiResult code = hook_launches(subscriber); code != CUPTI_SUCCESS)
       return unavailable("cuptiEnableCallback", code);
-#if CUPTI_API_VERSION >= 20 // CUDA 12.2. An older library refuses it, and works all the same.
+#if CUPTI_API_VERSION >= 20 // CUDA 12.2. An older library rejects this call, which is harmless.
     cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
 #endif
     if (const CUptiResult code = cuptiActivityRegisterCallbacks(lend_buffer, read_buffer);
@@ -162,8 +169,9 @@ private:
     return code == CUPTI_SUCCESS ? status{} : unavailable("cuptiActivityEnable", code);
   }
 
-  /// They are told by their names, since each version of CUDA adds some, and the library may be newer than
-  /// these headers. It may also refuse a function that CUDA has removed, so one success is enough.
+  /// Enables the callback for every API function that launches kernels. The functions are recognised by name,
+  /// because each CUDA version adds some, and the library may be newer than these headers. The library may
+  /// also reject a function that CUDA has removed, so this succeeds if any callback was enabled.
   static CUptiResult hook_launches(CUpti_SubscriberHandle subscriber) noexcept {
     constexpr std::pair<CUpti_CallbackDomain, CUpti_CallbackId> domains[] = {
         {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_SIZE},
@@ -214,7 +222,8 @@ private:
     }
   }
 
-  /// CUPTI now detaches itself, and may hand over some records as it does. So the next flush counts the rest.
+  /// After a fatal error CUPTI detaches itself, and may still deliver some records while it does. So the
+  /// remaining launches are counted as lost by the next flush, and not here.
   void on_fatal_error(const char* message) noexcept {
     {
       const holding guard{fatal_error_lock_};
@@ -239,7 +248,8 @@ private:
     const bool is_forced = extent == flush_extent::everything;
     if (ledger_.has_launched() && (!has_described_.exchange(true) || is_forced))
       describe_devices();
-    // A listener may come back here from `read_buffer`, and CUPTI would wait for that to return.
+    // A listener that is called from `read_buffer` may re-enter this function. A flush would then deadlock,
+    // because CUPTI would wait for `read_buffer` to return.
     if (!is_reading_buffer &&
         cuptiActivityFlushAll(is_forced ? std::uint32_t{CUPTI_ACTIVITY_FLAG_FLUSH_FORCED} : 0) ==
             CUPTI_SUCCESS)
@@ -265,7 +275,8 @@ private:
     is_reading_buffer = false;
   }
 
-  /// An incomplete record hides those after it. They all have one size, since only kernels are traced.
+  /// CUPTI cannot iterate past an incomplete record, so the records after it are lost too. They can still be
+  /// counted: only kernels are traced, so all records have the same size.
   void add_records(std::uint8_t* buffer, std::size_t used) noexcept {
     std::size_t read = 0, record_size = sizeof(cupti_kernel_record);
     CUpti_Activity* record = nullptr;
@@ -290,7 +301,7 @@ private:
     if (record.kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
       return;
     const auto& ran = reinterpret_cast<const cupti_kernel_record&>(record);
-    // A time of 0 stands for one that is not known.
+    // A timestamp of 0 means that the time is unknown.
     const auto on_wall = [this](std::uint64_t at) {
       return at == 0 ? 0 : static_cast<std::int64_t>(at) + to_wall_ns_;
     };
@@ -298,7 +309,7 @@ private:
                  on_wall(ran.start), on_wall(ran.end)});
   }
 
-  /// CUPTI's own record of a device lacks its memory's clock and width, so the driver is asked.
+  /// Asks the driver, because CUPTI's device record lacks the memory clock rate and the bus width.
   static void describe_devices() noexcept {
     void* found = os::symbol_in("libcuda.so.1", "cuDeviceGetAttribute", os::if_not_loaded::fail).address;
     if (found == nullptr)
@@ -353,7 +364,7 @@ public:
   cupti_backend(const cupti_backend&) = delete;
   cupti_backend& operator=(const cupti_backend&) = delete;
 
-  /// Reports the last kernels, and lets go of CUPTI.
+  /// Reports the remaining kernels, and releases CUPTI.
   ~cupti_backend() override {
     if (is_open_)
       client_.close();
@@ -377,7 +388,7 @@ public:
     return error == nullptr ? status{} : failure{error};
   }
 
-  /// The kernels are in the sessions' recordings.
+  /// Returns an empty string, because the kernels go into the sessions' recordings.
   std::string result() override { return {}; }
 
 private:

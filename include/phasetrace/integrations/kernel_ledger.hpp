@@ -27,9 +27,9 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 struct finished_kernel {
-  /// The number of the call that launched it.
+  /// The correlation id of the API call that launched the kernel.
   std::uint32_t launch = 0;
-  /// Whether that call may have launched others too, as that of a graph does.
+  /// Whether that call may have launched other kernels too, as the launch of a CUDA graph does.
   bool shares_launch = false;
   std::string_view symbol;
   std::uint32_t device = 0, stream = 0;
@@ -37,20 +37,24 @@ struct finished_kernel {
   std::int64_t start_ns = 0, end_ns = 0;
 };
 
-/// Any thread may use it. A forked child finds it empty.
+/// Thread-safe. In a forked child, the ledger starts empty.
 ///
-/// A launch with no kernel is not yet a loss: one that is captured into a graph runs nothing.
+/// A launch without a kernel is not necessarily a loss, because a launch that is captured into a CUDA graph
+/// runs nothing.
 class kernel_ledger {
 public:
-  /// Launches whose kernels have not all been reported. Past it, the oldest is forgotten.
+  /// The limit on launches whose kernels have not all been reported. Beyond it, the oldest launch is
+  /// forgotten.
   static constexpr std::size_t most_launches = 131'072;
 
-  /// `phase` is the calling thread's innermost, or null. `is_shared` is as `finished_kernel::shares_launch`.
+  /// `phase` is the calling thread's innermost open phase, or null. `is_shared` has the same meaning as
+  /// `finished_kernel::shares_launch`.
   void note_launch(std::uint32_t launch, const open_phase* phase, bool is_shared = false) {
     std::string place = place_of(phase);
     const holding guard{lock_};
     books& own = own_books();
-    // A call of CUDA's runtime and that of the driver inside it have the same number.
+    // A launch may be noted twice, because a CUDA runtime call and the driver call inside it have the same
+    // id.
     noted_launch& noted = own.launches[own.unwrapped(launch)];
     if (noted.is_awaited)
       return;
@@ -63,7 +67,8 @@ public:
     }
   }
 
-  /// The call returned an error. Its place is kept, since the error may be that of its own kernel.
+  /// Notes that the launch call returned an error. The launch stays in the ledger, because the error may have
+  /// come from its own kernel.
   void note_failure(std::uint32_t launch) noexcept {
     const holding guard{lock_};
     books& own = own_books();
@@ -74,13 +79,13 @@ public:
     }
   }
 
-  /// Whether this process has noted one that did not fail.
+  /// Whether this process has noted a launch that did not fail.
   bool has_launched() noexcept {
     const holding guard{lock_};
     return own_books().accepted != 0;
   }
 
-  /// One whose launch was never noted is left out.
+  /// Sends the kernel to the bus. Ignores a kernel whose launch was never noted.
   void add(const finished_kernel& kernel) {
     const std::optional<std::string> place = take_place(kernel);
     if (!place)
@@ -96,7 +101,7 @@ public:
                     kernel.start_ns);
   }
 
-  /// For kernels whose launches are unknown.
+  /// Counts kernels as lost when it is not known which launches they belong to.
   void count_lost(std::size_t kernels, std::string_view why) noexcept {
     {
       const holding guard{lock_};
@@ -110,8 +115,8 @@ public:
     publish_loss(static_cast<std::size_t>(std::max<std::int64_t>(clear(), 0)), why);
   }
 
-  /// Forgets every launch, so that their numbers may be used again. Returns how many still waited for a
-  /// kernel.
+  /// Forgets every launch, so that the ids can be reused. Returns the number of launches that were still
+  /// waiting for a kernel.
   std::int64_t clear() noexcept {
     const holding guard{lock_};
     return std::exchange(own_books(), {}).awaited;
@@ -126,27 +131,30 @@ private:
   struct noted_launch {
     std::string place;
     bool is_shared = false;
-    /// It has not failed, and none of its kernels has been reported.
+    /// True if the launch has not failed, and none of its kernels has been reported.
     bool is_awaited = false;
   };
 
   struct books {
-    /// The numbers of calls wrap around, and these do not.
+    /// Extends a 32-bit launch id, which wraps around, to a 64-bit id that does not.
     std::int64_t unwrapped(std::uint32_t launch) noexcept {
       return latest += static_cast<std::int32_t>(launch - static_cast<std::uint32_t>(latest));
     }
 
     std::map<std::int64_t, noted_launch> launches;
     std::int64_t latest = 0, forgotten_up_to = INT64_MIN;
-    /// The launches that did not fail, and those of them that are neither reported nor counted as lost.
+    /// `accepted` counts the launches that did not fail. `awaited` counts the accepted launches that have
+    /// been neither reported nor counted as lost.
     std::int64_t accepted = 0, awaited = 0;
   };
 
-  // With the prefix, the device and a last `(other)`, these fit in the longest name.
+  // With these limits, a time span's whole name fits in `limits::name_size`, including the prefix, the device
+  // number and a final `(other)`.
   static constexpr std::size_t longest_kernel = 400, longest_subject = 160, longest_phase = 100,
                                longest_path = 400;
 
-  /// With a separator before it. Texts that are cut end in a hash, so that they stay apart.
+  /// Returns a separator followed by `text`. A text longer than `longest` is truncated and ends in a hash, so
+  /// that different texts stay distinct.
   static std::string field(std::string_view text, std::size_t longest) {
     std::string kept{text};
     if (text.size() > longest)
@@ -165,7 +173,8 @@ private:
     return field(phase != nullptr ? demangled(phase->subject) : "", longest_subject) + path;
   }
 
-  /// What a child inherited is not destroyed: the parent's threads may have been halfway through changing it.
+  /// Returns this process's state, which is reset on first use in a forked child. The inherited state is not
+  /// destroyed, because a thread of the parent may have been halfway through changing it.
   books& own_books() noexcept {
     if (const std::uint32_t process = os::process_id(); std::exchange(process_, process) != process) {
       std::memcpy(inherited_, static_cast<const void*>(&books_), sizeof inherited_);
@@ -174,7 +183,8 @@ private:
     return books_;
   }
 
-  /// Nothing if its launch was not noted, and empty if that has been forgotten.
+  /// Returns the `place_of` string that was stored for the kernel's launch. Returns `nullopt` if the launch
+  /// was never noted, and an empty string if it has been forgotten.
   std::optional<std::string> take_place(const finished_kernel& kernel) {
     const holding guard{lock_};
     books& own = own_books();
@@ -204,7 +214,8 @@ private:
   process_lock lock_;
   std::uint32_t process_ = os::process_id();
   books books_;
-  /// Keeps the parent's reachable, or a leak checker would fail the child.
+  /// In a forked child, a byte copy of the parent's `books_`. It keeps that memory reachable, so that a leak
+  /// checker does not fail the child.
   alignas(books) unsigned char inherited_[sizeof(books)] = {};
   std::atomic<bool> has_warned_{false};
 };

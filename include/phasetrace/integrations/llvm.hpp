@@ -29,7 +29,8 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 namespace detail {
 
-/// Null if the pass runs on something else. Before LLVM 16, a cast to the wrong type fails an assertion.
+/// Returns null if `unit` does not hold a pointer to a `Unit`. Before LLVM 16, `any_cast` to the wrong type
+/// fails an assertion, so the type is tested first.
 template <class Unit>
 const Unit* const* unit_as(const llvm::Any& unit) {
 #if LLVM_VERSION_MAJOR < 16
@@ -41,14 +42,18 @@ const Unit* const* unit_as(const llvm::Any& unit) {
 
 inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 
-/// Follows one pass pipeline, which runs on one thread at a time.
+/// Tracks one pass pipeline, which runs on one thread at a time.
 ///
-/// A pass's own change of size is that of its unit, less what the passes inside it have accounted for. So a
-/// change that no inner pass could see, such as an inlined function being deleted, falls to an outer pass.
+/// A pass's unit is the IR that it runs on: a module, a call graph SCC, a function or a loop.
+///
+///     a pass's own size change = its unit's size change - the changes attributed to the passes inside it
+///
+/// So a change that no inner pass could see, such as the deletion of an inlined function, is attributed to an
+/// outer pass.
 class llvm_pass_tracker {
 public:
-  /// The `llvm` hook gives its link. It records the rest of the compile, and its views need a phase for all
-  /// the passes over one function.
+  /// `of_hook` is the `llvm` hook's link, or null outside the hook. The hook records the rest of the compile
+  /// too, and its views need one phase around all the passes that run on one function.
   explicit llvm_pass_tracker(pass_link* of_hook) noexcept : link_of_hook_{of_hook} {}
 
   void begin(llvm::StringRef name, const llvm::Any& unit, bool is_analysis) {
@@ -60,7 +65,7 @@ public:
                                          : pass_role::transform;
     pass.guard = link().take(pass.name);
     read_unit(unit, pass);
-    // The pass around this one may have changed the unit since it was counted.
+    // The enclosing pass may have changed the unit since its size was cached.
     if (is_inside_pass && !is_analysis && !pass.is_on_loop)
       forget_size(pass);
     if (listening(phase_bits))
@@ -87,12 +92,13 @@ private:
     movable_phase guard;
     std::string_view name;
     pass_role role = pass_role::transform;
-    /// At most one of these three is set. For a loop, it is the loop's function.
+    /// At most one of these three is set. For a pass on a loop, `function` is the function that contains the
+    /// loop.
     const llvm::Function* function = nullptr;
     const llvm::Module* module = nullptr;
     llvm::SmallVector<const llvm::LazyCallGraph::Node*, 2> cycle;
     bool is_on_loop = false;
-    /// Negative if it was not counted.
+    /// Negative if the unit's instructions were not counted.
     std::int64_t size_before = -1;
     std::int64_t inner_change = 0;
   };
@@ -100,7 +106,8 @@ private:
   bool is_under_hook() const noexcept { return link_of_hook_ != nullptr; }
   pass_link& link() const noexcept { return is_under_hook() ? *link_of_hook_ : own_pass_link; }
 
-  /// Managers and adaptors only run other passes. LLVM's own pass log tells them by the same rule.
+  /// Whether the pass is a pass manager or an adaptor, which only runs other passes. LLVM's own pass log
+  /// recognises them by the same rule.
   static bool is_plumbing(std::string_view name) noexcept {
     const std::string_view plain = name.substr(0, name.find('<'));
     const std::string_view ending = plain.substr(plain.size() < 11 ? 0 : plain.size() - 11);
@@ -128,7 +135,7 @@ private:
                                                              : "";
   }
 
-  /// Negative for a unit of another kind.
+  /// Returns the unit's instruction count, or -1 for an unknown kind of unit.
   std::int64_t size_of(const running_pass& pass) {
     if (pass.function != nullptr)
       return sizes_.of(*pass.function);
@@ -159,8 +166,9 @@ private:
       pass.guard = begin_phase(compile_names::llvm_optimiser, subject_of(pass), pass.size_before);
   }
 
-  /// Counting a function again for each of its loops would take quadratic time. So one run of loop passes
-  /// gets an allowance, and the adaptor around them takes the changes that come after that is spent.
+  /// Recounting a function's instructions for each of its loops would take quadratic time. So one run of loop
+  /// passes has a budget of instructions to count. Once the budget is spent, further changes are attributed
+  /// to the enclosing adaptor.
   bool may_count_after_loop_pass(std::int64_t size) noexcept {
     constexpr std::int64_t counts_for_any_size = 16, further_instructions = 20'000;
     counted_for_loops_ += size;
@@ -169,7 +177,7 @@ private:
     return !is_allowance_spent_;
   }
 
-  /// Records the pass's own change of size, and returns that together with its inner passes'.
+  /// Records the pass's own size change. Returns the sum of that change and the changes of its inner passes.
   std::int64_t account_for(running_pass& pass, bool changed_code) {
     if (pass.role == pass_role::analysis)
       return 0;
@@ -181,7 +189,8 @@ private:
       has_own_change = std::exchange(is_allowance_spent_, false) || has_own_change;
       counted_for_loops_ = 0;
     }
-    // An adaptor over the call graph deletes functions, whose addresses may be used again.
+    // An adaptor over the call graph deletes functions. Their addresses, which are the cache's keys, may be
+    // reused.
     if (has_own_change ||
         (changed_code && (pass.function == nullptr || (pass.size_before < 0 && !pass.is_on_loop))))
       forget_size(pass);
@@ -223,10 +232,11 @@ inline void track_llvm_passes(llvm::PassInstrumentationCallbacks& callbacks, pas
 
 inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 
-/// Makes each pass and analysis that runs with `callbacks` a phase, under LLVM's name for it. The subject is
-/// the function or module, and the size its instruction count. A pass over a loop has the loop's function,
-/// and one over a cycle of calls has its first function and the size of all of them. The metric
-/// `size_change` is the instructions that a pass added, less those that it removed.
+/// Turns each pass and analysis that runs with `callbacks` into a phase, with the name that LLVM gives it.
+/// The subject is the function or module, and the size is its instruction count. For a pass on a loop, the
+/// subject is the loop's function. For a pass on a call graph SCC, the subject is the first function, and the
+/// size is the sum over all the SCC's functions. The metric `size_change` is the number of instructions that
+/// a pass added, minus the number that it removed.
 ///
 /// Machine code generation uses LLVM's legacy pass manager, which has no callbacks, and is not covered.
 inline void instrument_llvm_passes([[maybe_unused]] llvm::PassInstrumentationCallbacks& callbacks) {

@@ -26,7 +26,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 namespace detail {
 
-/// In the words of the target's own manual.
+/// Returns the name that the target's own manual uses for the address space.
 inline std::string address_space_name(const llvm::Triple& target, unsigned space) {
   constexpr const char* nvptx[] = {"generic", "global", nullptr, "shared", "constant", "local"};
   constexpr const char* amdgpu[] = {"generic", "global", "region", "local", "constant", "private"};
@@ -38,8 +38,9 @@ inline std::string address_space_name(const llvm::Triple& target, unsigned space
   return name != nullptr ? name : "space" + std::to_string(space);
 }
 
-/// A GPU's front end casts every pointer to the generic space, and only its code generator casts them back.
-/// So a generic pointer counts in the space of the object that it is known to point into.
+/// A GPU compiler's front end casts every pointer to the generic address space, and only the code generator
+/// casts them back. So for a generic pointer, this returns the space of the underlying object, if that is
+/// known.
 inline unsigned address_space_of(const llvm::Triple& target, const llvm::Value& pointer) {
   constexpr unsigned nvptx_local = 5, longest_chain = 32;
   if (const unsigned space = pointer.getType()->getPointerAddressSpace())

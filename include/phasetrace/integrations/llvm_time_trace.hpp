@@ -1,11 +1,12 @@
 // Include this in one file of a program, and its llvm::TimeTraceScopes become phases, as do those inside
 // LLVM's libraries. A scope's detail is the phase's subject. LLVM may be linked statically or dynamically.
 //
-// The program need not turn LLVM's profiler on. If it does, its own trace is written as before. While
-// somebody listens to phases, llvm::timeTraceProfilerEnabled() is true.
+// The program need not turn LLVM's profiler on. If it does, LLVM still writes its own trace. While any
+// listener is subscribed to phases, llvm::timeTraceProfilerEnabled() returns true.
 //
-// Before `main`, it writes a jump over the start of each of the profiler's functions, in this process's
-// memory. That needs x86-64 Linux. Where it fails, scopes stay as they were, and a recording says so.
+// Before `main`, this header patches the start of each of LLVM's profiler functions with a jump, in this
+// process's memory. That needs x86-64 Linux. If patching fails, the scopes are unaffected, and the recording
+// gets a note that says so.
 #pragma once
 
 #include <phasetrace/support/header_begin.hpp>
@@ -26,7 +27,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace time_trace {
 
-/// The parameters choose among overloads.
+/// `Parameters` selects one overload of `function`.
 template <class... Parameters>
 struct taking {
   template <class Result>
@@ -35,7 +36,8 @@ struct taking {
   }
 };
 
-/// A program that has LLVM linked in does not export it, so the functions cannot be found by name.
+/// Takes the addresses of LLVM's functions directly. A program that links LLVM statically does not export
+/// them, so they cannot be looked up by name.
 PHASETRACE_DETAIL_PER_MODULE inline void use_linked_llvm(functions<own_scopes>& wanted) noexcept {
   using llvm::function_ref, llvm::StringRef;
   for (redirection* each : wanted.all)
@@ -56,10 +58,10 @@ PHASETRACE_DETAIL_PER_MODULE inline void use_linked_llvm(functions<own_scopes>& 
 #endif
 }
 
-/// Returns null, or why scopes will not become phases.
+/// Returns null on success, or else the reason why scopes will not become phases.
 PHASETRACE_DETAIL_PER_MODULE inline const char* take_over_scopes() noexcept {
   static functions<own_scopes> wanted;
-  // The `llvm` hook, or this header in another module, may have them already.
+  // The `llvm` hook, or this header in another module, may have redirected the functions already.
   if (os::is_redirected(wanted.instance.original))
     return nullptr;
   use_linked_llvm(wanted);
@@ -71,7 +73,8 @@ PHASETRACE_DETAIL_PER_MODULE inline const char* take_over_scopes() noexcept {
   return wanted.redirect_entries();
 }
 
-/// After autostart, so that a recording has the note. Each file that includes this header calls it.
+/// Runs after autostart, so that the recording receives the note about a failure. It is called once for each
+/// file that includes this header.
 PHASETRACE_DETAIL_AT_LOAD(3, start_following_scopes) {
   static bool has_run = false;
   if (std::exchange(has_run, true))

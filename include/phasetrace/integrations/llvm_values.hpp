@@ -1,6 +1,7 @@
-// Shows, in the log of traced calls, whatever prints to an llvm::raw_ostream, and pointers to it.
+// Lets the call log show any value that can be printed to an llvm::raw_ostream, and pointers to such values.
 //
-// Include it in every file that traces such values: the linker keeps one way of showing each type.
+// Include this header in every file that traces such values, because the linker keeps only one formatter for
+// each type.
 #pragma once
 
 #include <phasetrace/support/header_begin.hpp>
@@ -17,7 +18,8 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Leaves out the blanks and line breaks that LLVM puts around an instruction or a function.
+/// Forwards to a `trace_writer`, without the leading and trailing whitespace that LLVM prints around an
+/// instruction or a function.
 class llvm_writer_adapter final : public llvm::raw_ostream {
 public:
   explicit llvm_writer_adapter(trace_writer& out) : raw_ostream{/*unbuffered=*/true}, out_{out} {}
@@ -39,13 +41,13 @@ private:
   std::uint64_t current_pos() const override { return position_; }
 
   trace_writer& out_;
-  /// Held back until something follows them.
+  /// Whitespace that is written only if more text follows it.
   text_buffer blanks_;
   std::uint64_t position_ = 0;
   bool has_begun_ = false;
 };
 
-// By name, for the reason given in tracing/value_traits.hpp.
+// Calls `operator<<` by name, for the reason given in listeners/call_log/value_traits.hpp.
 namespace streaming {
 template <class T>
 auto insert_raw(llvm::raw_ostream& out, const T& value)

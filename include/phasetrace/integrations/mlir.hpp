@@ -27,7 +27,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 namespace detail {
 
-/// With the operation itself. It does not recurse, since regions may nest deeply.
+/// The count includes `outermost` itself. The walk is iterative, because regions may nest deeply.
 inline std::int64_t count_operations(mlir::Operation* outermost) {
   std::int64_t count = 1;
   for (llvm::SmallVector<mlir::Operation*, 16> pending{outermost}; !pending.empty();) {
@@ -42,7 +42,7 @@ inline std::int64_t count_operations(mlir::Operation* outermost) {
   return count;
 }
 
-/// Its symbol, or else what kind of operation it is.
+/// Returns the operation's symbol name or, if it has none, the name of its kind.
 inline llvm::StringRef name_of_operation(mlir::Operation* operation) {
   const auto symbol = operation->getAttrOfType<mlir::StringAttr>(mlir::SymbolTable::getSymbolAttrName());
   return symbol ? symbol.getValue() : operation->getName().getStringRef();
@@ -50,10 +50,10 @@ inline llvm::StringRef name_of_operation(mlir::Operation* operation) {
 
 inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 
-/// Follows one pass manager, on all of its threads. MLIR holds a lock while it calls any of this.
+/// Tracks one pass manager, on all of its threads. MLIR holds a lock while it calls any of these callbacks.
 ///
-/// A pass's parent is found through the operations around its own. MLIR's callbacks for pipelines name the
-/// parent too, but a pipeline that fails is never said to have ended.
+/// A pass's parent is found by walking up from the pass's operation through the enclosing operations. MLIR's
+/// pipeline callbacks also identify the parent, but MLIR never reports the end of a pipeline that fails.
 class mlir_pass_tracker final : public mlir::PassInstrumentation {
 public:
   void runBeforePipeline(std::optional<mlir::OperationName> /*name*/,
@@ -69,7 +69,8 @@ public:
     innermost_pass_[operation] = thread.calls.back();
     if (!listening(phase_bits))
       return;
-    // Between two runs of the pass manager the host may change anything, and no callback tells of a run.
+    // Always recount for a top-level pass. The host may change anything between two runs of the pass manager,
+    // and no callback reports the start of a run.
     call.size_before =
         follows_pass && call.parent != nullptr ? thread.last_size : count_operations(operation);
     call.guard = begin_phase(call.is_adaptor ? adaptor_name : pass->getName(), name_of_operation(operation),
@@ -92,27 +93,30 @@ public:
   }
 
 private:
-  /// For the pass that runs nested pipelines, as in MLIR's own timing report.
+  /// The phase name for the adaptor, the pass that runs nested pipelines. MLIR's own timing report uses the
+  /// same name.
   static constexpr llvm::StringRef adaptor_name = "Pipeline Collection";
 
-  /// Of a pass or an analysis.
+  /// One running pass or analysis.
   struct running_call {
     const void* identity = nullptr;
     mlir::Operation* operation = nullptr;
-    /// The innermost pass on this operation or one around it. It may run on another thread.
+    /// The innermost running pass on this operation or on an enclosing operation. That pass may be running on
+    /// another thread.
     std::shared_ptr<running_call> parent;
     std::optional<adopted_context> adopted;
     movable_phase guard;
     context inside;
     bool is_adaptor = false;
-    /// Negative if it was not counted.
+    /// Negative if the operations were not counted.
     std::int64_t size_before = -1;
     std::int64_t inner_change = 0;
   };
 
   struct thread_state {
     std::vector<std::shared_ptr<running_call>> calls;
-    /// What the last pass left, which the next pass of its pipeline need not count again.
+    /// The previous pass's operation and its size after that pass, so that the next pass in the pipeline need
+    /// not count again.
     mlir::Operation* last_operation = nullptr;
     std::int64_t last_size = 0;
   };
@@ -126,7 +130,7 @@ private:
     for (mlir::Operation* around = operation; around != nullptr && call->parent == nullptr;
          around = around->getParentOp())
       call->parent = innermost_pass_.lookup(around);
-    // A thread of the pool that waits for its own pipelines may run those of another parent meanwhile.
+    // While a pool thread waits for its own nested pipelines, it may run pipelines that have another parent.
     if (call->parent != nullptr && innermost_pass_of(thread) != call->parent.get())
       call->adopted.emplace(call->parent->inside);
     return *thread.calls.emplace_back(std::move(call));
@@ -143,7 +147,8 @@ private:
     return innermost_pass_.lookup(call.operation).get() == &call;
   }
 
-  /// A pass may ask for an analysis of each loop in a nest, and counting those would take quadratic time.
+  /// Returns -1 unless the size is already known or the operation is isolated from above. A pass may request
+  /// an analysis of each loop in a nest, and counting the operations of each loop would take quadratic time.
   static std::int64_t size_for_analysis(const running_call& call) {
     if (call.parent != nullptr && call.parent->operation == call.operation)
       return call.parent->size_before;
@@ -151,8 +156,8 @@ private:
                                                                           : -1;
   }
 
-  /// The pass's own change of size is that of its operation, less what the passes inside it have accounted
-  /// for.
+  /// A pass's own size change is its operation's size change, minus the changes attributed to the passes
+  /// inside it.
   void end_pass(const mlir::Pass* pass, bool has_failed) {
     thread_state& thread = this_thread();
     thread.last_operation = nullptr;
@@ -174,7 +179,8 @@ private:
     pop(thread);
   }
 
-  /// Ends the calls that an exception left open inside this one. False if it is not open.
+  /// Ends the calls that an exception left open inside the call `identity`. Returns false if that call is not
+  /// open.
   bool unwind_to(thread_state& thread, const void* identity) {
     while (!thread.calls.empty() && thread.calls.back()->identity != identity)
       pop(thread);
@@ -203,12 +209,13 @@ private:
 
 inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 
-/// Makes each pass and analysis that `passes` runs a phase, under MLIR's name for it. The subject is the
-/// operation's symbol, and the size its number of operations. Nested pipelines are filed under their parent,
-/// on whichever thread they run.
+/// Turns each pass and analysis that `passes` runs into a phase, with the name that MLIR gives it. The
+/// subject is the operation's symbol name, and the size is the number of operations in it. A nested pipeline
+/// is filed under its parent, whichever thread it runs on.
 ///
-/// The metric `size_change` is the operations that a pass added, less those that it removed. A pass that
-/// fails has the metric `failed`. Call this once for a pass manager, while it is not running.
+/// The metric `size_change` is the number of operations that a pass added, minus the number that it removed.
+/// A pass that fails has the metric `failed`. Call this once for each pass manager, while the pass manager is
+/// not running.
 inline void instrument_mlir_passes([[maybe_unused]] mlir::PassManager& passes) {
 #ifndef PHASETRACE_DISABLE
   passes.addInstrumentation(std::make_unique<detail::mlir_pass_tracker>());

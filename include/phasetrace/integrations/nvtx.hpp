@@ -20,7 +20,7 @@ inline constexpr const char* nvtx_domain_name = "phasetrace";
 
 namespace detail {
 
-/// Any thread may use it, without a lock. Must be created in fresh pages.
+/// Thread-safe and lock-free. It must be constructed in zeroed pages, because nothing initialises `slots_`.
 class nvtx_domain {
 public:
   /// Never destroyed. Null when there is no memory.
@@ -29,7 +29,7 @@ public:
     return made;
   }
 
-  /// Its size, if it has one, is the range's payload.
+  /// If the phase has a size, the size becomes the range's payload.
   void on_phase_begin(const open_phase& phase) noexcept {
     const os::undisturbed host;
     nvtxEventAttributes_t range = blank();
@@ -47,7 +47,7 @@ public:
     nvtxDomainRangePop(handle_);
   }
 
-  // A range is one thread's.
+  // A pushed range belongs to one thread, so a pause ends the range and a resume begins a new range.
   void on_phase_pause(const open_phase& phase) noexcept { on_phase_end(phase); }
   void on_phase_resume(const open_phase& phase) noexcept { on_phase_begin(phase); }
 
@@ -58,7 +58,7 @@ public:
     nvtxDomainMarkEx(handle_, &mark);
   }
 
-  /// A range of the whole process, which any thread may end.
+  /// Starts a process-wide range, which any thread may end.
   nvtxRangeId_t start_range(const char* name) noexcept {
     const nvtxEventAttributes_t range = saying(name);
     return nvtxDomainRangeStartEx(handle_, &range);
@@ -95,7 +95,7 @@ private:
     return attributes;
   }
 
-  /// There are more slots than the bus has names.
+  /// Linear probing. The loop always ends, because there are more slots than the bus has names.
   slot& slot_for(std::uint32_t name_id) noexcept {
     for (std::size_t at = hash_pair(name_id, 0);; ++at) {
       slot& each = slots_[at % slot_count];
@@ -105,7 +105,7 @@ private:
     }
   }
 
-  /// Two threads that meet a new name at once both register it, which is harmless.
+  /// Two threads that see a new name at the same time may both register it, which is harmless.
   nvtxStringHandle_t registered_name(const open_phase& phase) noexcept {
     std::atomic<nvtxStringHandle_t>& known = slot_for(phase.name_id).handle;
     nvtxStringHandle_t handle = known.load(std::memory_order_acquire);
@@ -124,8 +124,8 @@ private:
 
 inline namespace PHASETRACE_DETAIL_EXCEPTION_MODE {
 
-/// From now on, each phase is a range and each event a mark, for whichever tool the program runs under. Keep
-/// the subscription until the phases that began meanwhile have ended, or their ranges stay open.
+/// Forwards each phase as an NVTX range and each event as an NVTX mark, to whichever tool the program runs
+/// under. The subscription must outlive the phases that begin while it is active, or their ranges stay open.
 inline subscription forward_to_nvtx(listener_options options = {}) {
   const detail::os::undisturbed host;
   options.label = options.label.empty() ? "nvtx" : options.label;

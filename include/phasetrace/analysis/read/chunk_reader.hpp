@@ -1,6 +1,6 @@
-// Finding the chunks of a recording that may be cut, damaged or still growing.
+// Finding the chunks of a recording that may be truncated, damaged or still growing.
 //
-// Files are read and not mapped: a mapped file that shrinks kills its reader.
+// Files are read instead of memory-mapped, because the reader would crash if a mapped file shrank.
 #pragma once
 
 #include <phasetrace/format/layout.hpp>
@@ -37,11 +37,11 @@ public:
 
   bool is_file() const noexcept { return file_.error() == 0; }
   bool is_locked() const noexcept { return is_file() && file_.is_locked(); }
-  /// As of the last `measure`, so that a growing file is read up to one point.
+  /// The size at the last call to `measure`, so that all reads of a growing file stop at the same point.
   std::uint64_t size() const noexcept { return size_; }
   void measure() noexcept { size_ = is_file() ? file_.facts().size : size_; }
 
-  /// Shorter than `size` at the end.
+  /// Returns fewer than `size` bytes if the source ends first.
   std::string read(std::uint64_t offset, std::size_t size) const {
     if (!is_file())
       return offset < image_.size() ? image_.substr(offset, size) : std::string{};
@@ -56,7 +56,7 @@ private:
   std::uint64_t size_ = 0;
 };
 
-/// `path` is for the messages.
+/// `path` is used only in error messages.
 inline result<disk::file_header> read_file_header(const byte_source& source, const std::string& path) {
   const std::string bytes = source.read(0, sizeof(disk::file_header));
   if (bytes.empty())
@@ -81,14 +81,15 @@ struct chunk_location {
   std::uint64_t offset;
   disk::chunk_header header;
 
-  /// As much of it as the file has.
+  /// Returns as much of the payload as the file contains.
   std::string read_payload(const byte_source& source) const {
     const std::uint64_t start = offset + sizeof header;
     return source.read(
         start, std::min<std::uint64_t>({header.used(), header.size - sizeof header, source.size() - start}));
   }
 
-  /// For a chunk that was written in one go.
+  /// Checks the payload's length and checksum. Only for process and timeline chunks, which are written once
+  /// and never change.
   bool is_intact(std::string_view payload) const noexcept {
     return payload.size() == header.used() &&
            disk::checksum(payload.data(), payload.size()) == header.payload_check;
@@ -97,7 +98,7 @@ struct chunk_location {
 
 struct chunk_listing {
   std::vector<chunk_location> chunks;
-  /// Stretches that were neither a chunk nor zeros.
+  /// The number of byte ranges that held neither a chunk nor zeros.
   std::uint64_t damaged = 0;
 };
 

@@ -1,4 +1,4 @@
-// From the paths that a user names to the files that are read.
+// Expanding the paths that a user gives into the list of files to read.
 #pragma once
 
 #include <phasetrace/analysis/read/own_recordings.hpp>
@@ -23,15 +23,16 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 inline constexpr std::string_view manifest_extension = ".phasetrace-run", ninja_log_name = ".ninja_log";
 
-/// Only the command reads any but recordings. JSON may be a trace.
+/// The library reads only recordings. The `phasetrace` command also reads the other kinds. A `json` file may
+/// or may not be a trace.
 enum class input_kind { recording, json, manifest, ninja_log };
 
 struct input_file {
   std::string path;
-  /// False if it was found in a folder.
+  /// True if the user named the file, and false if it was found by searching a folder.
   bool was_named;
   input_kind kind = input_kind::recording;
-  /// Where what came through a pipe is kept; otherwise empty.
+  /// If the input came through a pipe, the path of a copy of its data. Otherwise empty.
   std::string copy_path = {};
 
   const std::string& readable_path() const noexcept { return copy_path.empty() ? path : copy_path; }
@@ -40,12 +41,12 @@ struct input_file {
 
 struct input_listing {
   std::vector<input_file> files;
-  /// On folders that could not be searched, and files that are left out.
+  /// Warnings about folders that could not be searched, and about files that are left out.
   std::vector<std::string> warnings;
 };
 
-/// Clang writes *.json, lld and LDC *.time-trace, and Bazel *.profile.gz. A compressed recording is
-/// among them so that it gets a warning.
+/// Clang writes *.json, lld and LDC write *.time-trace, and Bazel writes *.profile.gz. A compressed recording
+/// (*.phasetrace.gz) also matches, so that the user gets a warning about it.
 inline bool is_trace_name(std::string_view lower) noexcept {
   const std::string_view unpacked = lower.substr(0, lower.size() - (ends_with(lower, ".gz") ? 3 : 0));
   return ends_with(unpacked, ".json") || ends_with(unpacked, ".time-trace") ||
@@ -61,7 +62,7 @@ inline std::optional<input_kind> kind_by_name(std::string_view name) {
                                                 : std::optional<input_kind>{};
 }
 
-/// A file that the user names may be called anything.
+/// Detects the kind from the file's first bytes, because a file that the user names may have any extension.
 inline input_kind kind_by_content(const std::string& path) {
   const std::string start = read_whole_file(path, 1);
   const input_kind named = kind_by_name(path).value_or(input_kind::recording);
@@ -102,7 +103,8 @@ inline status search_folder(const std::string& top, bool of_any_kind, input_list
   return {};
 }
 
-/// False if each recording still has the name that it was given, which ends in ten random characters.
+/// A cheap test that looks only at names. A recording's original name ends in ten random characters and the
+/// extension. Returns false if every recording has such an ending, and no two endings are the same.
 inline bool may_hold_copies(const input_listing& found) {
   std::set<std::string_view> ends;
   return std::any_of(found.files.begin(), found.files.end(), [&ends](const input_file& file) {
@@ -112,13 +114,14 @@ inline bool may_hold_copies(const input_listing& found) {
   });
 }
 
-/// Leaves one of each recording's copies: the one that was taken last, if its process still ran.
+/// Keeps only one file from each set of copies of a recording. If the copies were made while the process was
+/// still running, keeps the latest copy.
 inline void leave_out_copies(input_listing& found) {
   struct candidate {
     const input_file* file;
     std::tuple<std::uint64_t, std::uint64_t, std::uint64_t> progress;
   };
-  // By the part of the header that never changes, which has the pid and the time of the start.
+  // Keyed by the constant part of the file header, which includes the pid and the start time.
   std::map<std::string, candidate> kept;
   std::map<const input_file*, std::string> copies;
   for (const input_file& file : found.files) {
@@ -155,7 +158,7 @@ inline result<input_listing> find_inputs(const std::vector<std::string>& paths, 
   input_listing found;
   for (const std::string& path : paths) {
     const std::size_t before = found.files.size();
-    // A program that names every file of a run's folder names the manifest too.
+    // Skip the manifest: a program that passes every file in a run's folder passes the manifest too.
     if (!of_any_kind && kind_by_name(path) == input_kind::manifest && paths.size() > 1)
       continue;
     if (os::facts_about(path).kind != os::file_kind::folder)

@@ -1,7 +1,7 @@
 // What a recording gained between two readings of it.
 //
-// Records are only appended, and counters only grow. So a record has the same index in both readings, and
-// the earlier one's counters can be taken from the later one's.
+// Records are only appended, and counters only grow. So a record has the same index in both readings, and the
+// earlier reading's counters can be subtracted from the later reading's.
 #pragma once
 
 #include <phasetrace/analysis/read/parsed_recording.hpp>
@@ -18,11 +18,12 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 /// A recording as it was at one instant.
 struct recording_reading {
   parsed_recording recording;
-  /// In ticks. No record mentions a later one.
+  /// In ticks. No record mentions a later time.
   std::uint64_t instant = 0;
 };
 
-/// Leaves in one lane's tables what happened after `start`, when they were as `earlier`.
+/// Subtracts `earlier` from one lane's `tables`, which leaves only what happened after `start`. `earlier`
+/// holds the same lane's tables as they were at `start`.
 class lane_subtraction {
 public:
   lane_subtraction(lane_tables& tables, const lane_tables& earlier, std::uint64_t start,
@@ -36,7 +37,7 @@ public:
     subtract_each(tables_.samples, earlier_.samples);
     subtract_each(tables_.sources, earlier_.sources);
     subtract_each(tables_.transfers, earlier_.transfers);
-    // They hold time from before the start.
+    // Carry and task records hold time from before `start_`.
     tables_.carries.clear();
     tables_.tasks.clear();
     for (std::size_t at = 1; at < tables_.nodes.size(); ++at)
@@ -45,13 +46,13 @@ public:
   }
 
 private:
-  /// Stops at 0: a live record is not read in one instant.
+  /// A saturating subtraction, because a live record is not read atomically.
   static void take(std::uint64_t& counter, std::uint64_t taken) noexcept {
     counter -= std::min(counter, taken);
   }
   static bool is_open(const disk::node_record& node) noexcept { return (node.time & 1U) != 0; }
 
-  /// A record for which `subtract` gives false did not change, and is dropped.
+  /// Drops each record for which `subtract` returns false, which means that the record did not change.
   template <class Record>
   static void subtract_each(std::vector<Record>& records, const std::vector<Record>& earlier) {
     std::size_t kept = 0;
@@ -61,7 +62,7 @@ private:
     records.resize(kept);
   }
 
-  /// The extremes stay those of the whole recording, unless there is just one new value.
+  /// The minimum and maximum remain those of the whole recording, unless there is exactly one new value.
   static bool subtract(disk::series_record& series, const disk::series_record& earlier) noexcept {
     disk::number_summary& values = series.values;
     take(series.count, earlier.count);
@@ -114,12 +115,12 @@ private:
     return true;
   }
 
-  /// The time of the calls that ended, and of an open one up to the start.
+  /// Returns the ticks of the node's ended calls, plus the ticks that its open call had run by `start_`.
   std::uint64_t ticks_at_start(const disk::node_record& node) const noexcept {
     return (node.time >> 1U) + (is_open(node) && node.instant < start_ ? start_ - node.instant : 0);
   }
 
-  /// A call that was open at the start was counted then, and timed up to then.
+  /// If a call was open at `start_`, its count and its time up to `start_` belong to the earlier reading.
   void subtract(disk::node_record& node, const disk::node_record& earlier) const noexcept {
     std::uint64_t ticks = ticks_at_start(node);
     take(ticks, ticks_at_start(earlier));
@@ -130,7 +131,7 @@ private:
     take(node.size_sum, earlier.size_sum);
   }
 
-  /// Keeps the nodes in which something happened, and those above them. This changes their numbers.
+  /// Keeps only the nodes in which something happened, and their ancestors. This renumbers the nodes.
   void drop_idle_nodes() {
     std::vector<disk::node_record>& nodes = tables_.nodes;
     std::vector<bool> is_kept(nodes.size());
@@ -166,7 +167,7 @@ private:
   const std::uint64_t start_, end_;
 };
 
-/// Times in the result still count from the recording's origin.
+/// Times in the result are still relative to the recording's origin.
 inline parsed_recording gained_between(const recording_reading& earlier, const recording_reading& later) {
   parsed_recording gained = later.recording;
   for (std::size_t reason = 0; reason < std::size(gained.header.drops); ++reason)

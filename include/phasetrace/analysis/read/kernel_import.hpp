@@ -1,5 +1,5 @@
-// Making phases of a recording's kernels: in the tree, under the phases that launched them; on the timeline,
-// on tracks of their own.
+// Turning a recording's GPU kernels into phases. In the call tree, a kernel goes under the phases that
+// launched it. On the timeline, kernels get their own tracks.
 #pragma once
 
 #include <phasetrace/analysis/model/model.hpp>
@@ -13,7 +13,8 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// `calls` stands for the device, as if it were a thread that had adopted the context of each launch.
+/// Adds one kernel's totals to `calls`, which represents the device as a thread that adopted the context of
+/// each launch.
 inline void add_kernel_calls(const kernel_origin& place, const series_row& spans, text_pool& texts,
                              thread_calls& calls) {
   std::uint32_t last = 0;
@@ -37,10 +38,10 @@ inline void add_kernel_calls(const kernel_origin& place, const series_row& spans
   add_metric("device_id", attribute_role::property, texts[texts.intern(place.device)]);
 }
 
-/// Holds kernels back, since any thread may have recorded them, in any order.
+/// Buffers kernels until `replay`, because any thread may have recorded them, in any order.
 class kernel_tracks {
 public:
-  /// False if it is no kernel.
+  /// Stores `message` if it is a kernel. Otherwise returns false.
   bool take(const timeline_message& message) {
     const auto place =
         message.kind == listener_kind::time_span ? kernel_origin::from(message.name) : std::nullopt;
@@ -54,7 +55,8 @@ public:
     return true;
   }
 
-  /// Call once. Kernels of one stream can overlap, as those of a graph do: they then get further tracks.
+  /// Call once. Kernels in one stream can overlap, as the kernels of a CUDA graph do. Overlapping kernels go
+  /// on extra tracks.
   void replay(timeline_visitor& visitor) {
     std::sort(kernels_.begin(), kernels_.end(), [](const kernel& a, const kernel& b) {
       return a.track != b.track ? a.track < b.track : a.start_ns < b.start_ns;

@@ -1,4 +1,4 @@
-// One lane's tables, read back and checked: every number in a record here refers to something that exists.
+// One lane's tables, parsed and validated: every number in a record here refers to something that exists.
 #pragma once
 
 #include <phasetrace/format/drops.hpp>
@@ -20,34 +20,34 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 class lane_tables {
 public:
   disk::thread_record thread{};
-  /// By number.
+  /// Indexed by text number.
   std::vector<std::string> texts{"", std::string{other_name}};
-  /// By number; the first stands for the root.
+  /// Indexed by node number. Element 0 stands for the root.
   std::vector<disk::node_record> nodes{1};
   std::vector<disk::series_record> series;
   std::vector<disk::metric_record> metrics;
   std::vector<disk::note_record> notes;
-  /// By number; the first of each stands for none.
+  /// Indexed by module number and by frame number. In both vectors, element 0 means "none".
   std::vector<disk::module_record> modules{1};
   std::vector<disk::frame_record> frames{1};
   std::vector<disk::sample_record> samples;
   std::vector<disk::source_record> sources;
   std::vector<disk::transfer_record> transfers;
-  /// By node.
+  /// Keyed by node number.
   std::multimap<std::uint64_t, disk::carry_record> carries;
 
   struct task_note {
     disk::task_record record;
-    /// Of its open phases, innermost first. Empty unless it is suspended.
+    /// How long each of the task's open phases has run, innermost first. Empty unless the task is suspended.
     std::vector<std::uint64_t> ticks;
   };
   std::vector<task_note> tasks;
 
-  /// Records of a type that a later release added.
+  /// The number of records whose type was added by a later release.
   std::uint64_t unknown = 0;
 
-  /// Takes the next chunk's payload. False at the first damaged record; since records are numbered by their
-  /// order, nothing after it can be used.
+  /// Parses the payload of the lane's next table chunk. Returns false at the first damaged record. Records
+  /// are numbered by their order, so nothing after a damaged record can be used.
   bool add_records(std::string_view bytes) {
     while (bytes.size() >= sizeof(disk::record_header)) {
       const auto header = load_bytes<disk::record_header>(bytes.data());
@@ -62,7 +62,7 @@ public:
   measure measure_of(const disk::metric_record& metric) const noexcept {
     if (metric.measured != 0)
       return static_cast<measure>(metric.measured - 1);
-    // Release 1.0 did not say.
+    // Release 1.0 did not store the measure, so infer it from the metric's name.
     const bool is_own = static_cast<attribute_role>(metric.header.flags) == attribute_role::own_metric;
     return is_own && texts[metric.name] == cpu_time_metric ? measure::cpu_time
            : is_own && texts[metric.name] == memory_metric ? measure::memory
@@ -86,8 +86,8 @@ public:
     return last;
   }
 
-  /// The numbers of the open nodes, outermost first. A live file is not read in one instant, so it may show
-  /// several chains; the one that began last is the thread's.
+  /// Returns the numbers of the open nodes, outermost first. A live file is not read atomically, so it may
+  /// show several chains of open nodes. The chain that began last is taken as the thread's stack.
   std::vector<std::uint32_t> open_chain() const {
     if (holds_spans())
       return open_spans();
@@ -114,7 +114,8 @@ public:
 
   bool holds_spans() const noexcept { return (thread.header.flags & disk::thread_record::spans) != 0; }
 
-  /// Zeros for a call that has been on its node all along.
+  /// Returns the carry record of an open node's call, or all zeros if the call has been on this node since it
+  /// began.
   disk::carry_record carry_of(std::uint32_t open) const noexcept {
     for (auto [each, end] = carries.equal_range(open); each != end; ++each)
       if (each->second.instant == nodes[open].instant)
@@ -122,7 +123,7 @@ public:
     return {};
   }
 
-  /// The innermost task around an open node; 0 for none.
+  /// Returns the number of the innermost task that contains an open node, or 0 if there is none.
   std::uint32_t task_around(std::uint32_t open) const noexcept {
     while (open != 0 && !is_task(nodes[open]))
       open = nodes[open].parent;
@@ -149,7 +150,8 @@ public:
   }
 
 private:
-  /// The nodes of subjects, oldest first. Above each is one for its name.
+  /// Returns the nodes of the open spans, oldest first. These are the nodes for the spans' subjects. The
+  /// parent of each is the node for the span's name.
   std::vector<std::uint32_t> open_spans() const {
     std::vector<std::uint32_t> open;
     for (std::uint32_t at = 1; at < nodes.size(); ++at)
@@ -160,7 +162,8 @@ private:
     return open;
   }
 
-  /// A record may be longer than this release knows.
+  /// Copies `bytes` into `record`. Returns false if `bytes` is too short or the checksum is wrong. Extra
+  /// bytes are allowed, because a later release may make a record longer.
   template <class Record>
   static bool decode(std::string_view bytes, Record& record, std::size_t tail_size = 0) noexcept {
     std::memcpy(&record, bytes.data(), std::min(bytes.size(), sizeof record));
@@ -190,7 +193,8 @@ private:
     return true;
   }
 
-  /// Exports take time for each frame of each stack, so no stack may be deeper than a sampler's could be.
+  /// Rejects a stack that is deeper than the sampler can produce, because an export takes time for each frame
+  /// of each stack.
   bool add_frame(std::string_view bytes) {
     return append(bytes, frames, [this](const disk::frame_record& each) {
       const auto kind = static_cast<disk::frame_kind>(each.header.flags);
@@ -202,7 +206,8 @@ private:
     });
   }
 
-  /// One that was transferred becomes two.
+  /// A record with the flag `transferred` becomes two records. One subtracts the value from the transfer's
+  /// `from` node, and the other adds it to the `to` node.
   bool add_metric(std::string_view bytes) {
     disk::metric_record record{};
     if (!decode(bytes, record))
@@ -279,7 +284,8 @@ private:
       });
     case disk::record_type::task: return add_task(bytes);
     }
-    // Later types put nothing but their header under the checksum, so that damage is not taken for them.
+    // For a record type that a later release adds, the checksum covers only the header. So a reader can tell
+    // an unknown type from damage.
     ++unknown;
     return load_bytes<disk::record_header>(bytes.data()).check ==
            disk::record_check(bytes.data(), sizeof(disk::record_header));

@@ -10,9 +10,10 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// From what the process measured a read of its clocks to cost. 0 if the recording does not say.
+/// The estimate is based on the costs of a clock read and of a system call, which the process measured.
+/// Returns 0 if the recording does not contain these costs.
 inline std::int64_t estimate_overhead_ns(const parsed_recording& recording) {
-  // The benchmark puts a recorded phase at 1.1 to 4 times its two reads of the clock.
+  // In the benchmark, a recorded phase costs 1.1 to 4 times as much as its two clock reads.
   constexpr double reads_per_call = 4, system_calls_for_cpu_time = 2, system_calls_for_memory = 4;
   double clock_read_ps = 0, system_call_ps = 0;
   for (const auto& [tag, text] : recording.fields) {

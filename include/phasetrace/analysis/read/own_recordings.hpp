@@ -1,4 +1,4 @@
-// Counting a process once when both its own session and the launcher's recorded it.
+// Counting a process only once when two sessions recorded it: the program's own session and the launcher's.
 #pragma once
 
 #include <phasetrace/format/layout.hpp>
@@ -20,17 +20,18 @@ inline bool is_own_recording_name(std::string_view name) {
   return ends_with(lower_case(name), disk::own_extension);
 }
 
-/// The PID of NAME-PID-RANDOM.
+/// Returns the PID part of a file name of the form NAME-PID-RANDOM.
 inline std::string process_in_name(std::string_view name) {
   name = name.substr(0, name.rfind('-'));
   return std::string{name.substr(name.rfind('-') + 1)};
 }
 
-/// The process and the folder of each of the launcher's recordings.
+/// The pid and the folder of each recording that the launcher's session wrote.
 using recorded_processes = std::set<std::pair<std::string, std::string>>;
 
-/// Takes the own recordings out of a folder's entries, where the launcher's is there too or in a folder
-/// above, and says so. Call it for the folders above first.
+/// Removes each *.own.phasetrace file from a folder's `entries` if the launcher's recording of the same pid
+/// is in this folder or in a folder above it. Adds a warning if it removes any. Call it for a parent folder
+/// before its subfolders.
 inline void leave_out_own_recordings(const std::string& folder, std::vector<folder_entry>& entries,
                                      recorded_processes& recorded, std::vector<std::string>& warnings) {
   const std::string inside = folder + (ends_with(folder, "/") ? "" : "/");

@@ -1,4 +1,4 @@
-// A recording as read back: its header, its lanes' tables, and where their timelines are.
+// A parsed recording: its header, its lanes' tables, and the locations of their timeline pages.
 #pragma once
 
 #include <phasetrace/analysis/read/chunk_reader.hpp>
@@ -16,10 +16,11 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
 struct timeline_page {
-  /// The finished copy, if `has_copy`.
+  /// The timeline chunk to which the finished page was copied. Valid only if `has_copy`.
   chunk_location copy{};
   bool has_copy = false;
-  /// What the window held, if it had this page's number. Kept because a live writer will overwrite it.
+  /// The contents of the lane's window, if the window had this page's sequence number. They are kept in
+  /// memory because a live writer will overwrite the window.
   std::string window;
   bool has_window = false;
 };
@@ -28,7 +29,7 @@ struct parsed_lane {
   lane_tables tables;
   std::uint32_t table_chunks = 0;
   bool tables_are_cut = false;
-  /// By sequence number.
+  /// Keyed by sequence number.
   std::map<std::uint32_t, timeline_page> pages;
 };
 
@@ -38,14 +39,15 @@ public:
   std::vector<std::pair<disk::process_field, std::string>> fields;
   std::map<std::uint32_t, parsed_lane> lanes;
   bool writer_is_alive = false;
-  /// Parts that are missing or damaged, and parts that a later release added.
+  /// The number of parts that are missing or damaged, and the number whose type was added by a later release.
   std::uint64_t damaged = 0, unknown = 0;
-  /// The last instant at which the process is known to have run.
+  /// The time from the recording's origin to the last instant at which the process is known to have run.
   std::int64_t duration_ns = 0;
 
-  /// Fails only if the header is unusable. `path` is for the messages.
+  /// Fails only if the header is unusable. `path` is used only in error messages.
   static result<parsed_recording> read(byte_source& source, const std::string& path, bool with_timeline) {
-    // The lock is tested first: a writer that ends meanwhile has then left its mark in the header.
+    // Test the lock before reading the header. In the other order, a writer that finished between the two
+    // steps would seem to have died.
     const bool is_locked = source.is_locked();
     const result<disk::file_header> header = read_file_header(source, path);
     if (!header)
@@ -71,7 +73,7 @@ public:
     return ns < static_cast<double>(longest_ns) ? static_cast<std::int64_t>(ns) : longest_ns;
   }
 
-  /// Ten years. With every time below this, sums and differences of a few cannot overflow.
+  /// Ten years. Times are clamped to this limit, so that adding or subtracting a few of them cannot overflow.
   static constexpr std::int64_t longest_ns = std::int64_t{315'360'000} * 1'000'000'000;
 
 private:
@@ -79,7 +81,8 @@ private:
     const chunk_listing listing = list_chunks(source);
     const std::uint64_t found = listing.chunks.size();
     damaged = std::max<std::uint64_t>(listing.damaged, header.chunk_count > found ? 1 : 0);
-    // Windows before tables: a phase that ends meanwhile is then never seen both as open and on the timeline.
+    // Read the windows before the tables. Then a phase that ends during the read never appears both as an
+    // open phase and on the timeline.
     for (const chunk_location& chunk : listing.chunks)
       if (chunk.header.type == disk::chunk_type::window || chunk.header.type == disk::chunk_type::timeline)
         add_page(source, chunk, with_timeline);
@@ -99,8 +102,8 @@ private:
   void add_page(const byte_source& source, const chunk_location& chunk, bool with_timeline) {
     timeline_page& page = lanes[chunk.header.lane].pages[chunk.header.sequence()];
     const bool is_window = chunk.header.type == disk::chunk_type::window;
-    // A copy that a kill or a full disk cut short is no loss while the window still holds the page.
-    // And a live writer may be in the middle of one.
+    // A kill or a full disk can truncate a timeline chunk, but nothing is lost if the window still holds the
+    // page. A truncated chunk is not damage either if the writer is alive, because it may still be writing.
     if (!writer_is_alive && chunk.offset + sizeof chunk.header + chunk.header.used() > source.size() &&
         (is_window || !page.has_window))
       ++damaged;
@@ -135,7 +138,7 @@ private:
 
   void add_table(const byte_source& source, const chunk_location& chunk) {
     parsed_lane& lane = lanes[chunk.header.lane];
-    // An empty one may be a chunk that could not be finished, whose number was then used again.
+    // Skip an empty chunk. The writer may have failed to finish it, and then reused its sequence number.
     if (lane.tables_are_cut || chunk.header.used() == 0)
       return;
     const std::string payload = chunk.read_payload(source);
@@ -144,7 +147,7 @@ private:
     damaged += lane.tables_are_cut ? 1 : 0;
   }
 
-  /// For file systems without locks.
+  /// The fallback test for a live writer, for file systems without locks.
   bool process_exists() const {
     const std::pair<disk::process_field, std::string> here{disk::process_field::host, os::host_name().view()};
     return std::find(fields.begin(), fields.end(), here) != fields.end() &&

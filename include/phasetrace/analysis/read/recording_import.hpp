@@ -15,7 +15,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// What `path` says about its process, apart from its phases.
+/// Returns what the recording says about its process, apart from the phases. `path` is the recording's file.
 inline process_info describe_process(const parsed_recording& recording, const std::string& path) {
   process_info process;
   process.path = path;
@@ -72,7 +72,7 @@ public:
     add_capped(process.in_phases_ns, tables_.holds_spans() ? 0 : time_in_phases());
   }
 
-  /// False if a counter held a value that it cannot have had.
+  /// Returns false if a counter in the recording has an impossible value.
   bool add_totals() {
     if (tables_.holds_spans())
       return add_spans();
@@ -127,7 +127,7 @@ private:
                 : -1};
   }
 
-  /// It needs no texts, and so is quick.
+  /// Returns the nanoseconds that the lane spent inside phases. This is cheap, because it interns no texts.
   std::int64_t time_in_phases() const {
     std::vector<std::int64_t> totals(tables_.nodes.size()), inner(totals.size());
     for (const std::uint32_t at : open_)
@@ -140,7 +140,8 @@ private:
     return inner[0];
   }
 
-  /// Gives one of the library's counters its plain name. A metric of the user's that has it gets a prefix.
+  /// Renames one of the library's own metrics from `recorded` to `plain`, and marks it as the measure
+  /// `which`. If a user's metric is already called `plain`, that metric gets the prefix "metric:".
   void name_counter(std::vector<call_metric>& metrics, std::string_view recorded, std::string_view plain,
                     measure which) {
     const auto is_counter = [&](const call_metric& each) { return pool()[each.name] == recorded; };
@@ -229,8 +230,10 @@ private:
     call.end_ns = recording_.to_ns(node.instant);
     if ((node.header.flags & disk::node_record::sized) != 0)
       call.size_sum = static_cast<std::int64_t>(std::min<std::uint64_t>(node.size_sum, INT64_MAX));
-    // Counters change too often to have checksums. But every ended call took a tick, and none outlasted the
-    // process. The last call's end is stored just after its time, so only a closed recording is held to that.
+    // The counters in a record change too often to have checksums, so check that they are plausible: each
+    // call that ended took at least one tick, and no node's time exceeds the process's duration. The writer
+    // stores a call's time just before it stores the call's end, so these rules are certain to hold only in a
+    // closed recording.
     const bool has_stopped = recording_.is_finished() && !recording_.writer_is_alive;
     if (has_stopped && (call.count > (node.time >> 1U) + 1 ||
                         (call.total_ns > recording_.duration_ns && (node.time & 1U) == 0))) {
@@ -283,9 +286,9 @@ private:
   const lane_tables& tables_;
   profile_builder& builder_;
   const std::vector<std::uint32_t> open_ = tables_.open_chain();
-  /// A node for each phase of a suspended task.
+  /// The node number of each open phase of a suspended task.
   std::vector<std::uint32_t> paused_;
-  /// The pool's ids by text number; 0 until first needed.
+  /// Ids in the text pool, indexed by the lane's text number. An entry is 0 until it is first needed.
   std::vector<text_id> names_, subjects_;
   bool is_plausible_ = true;
 };

@@ -22,7 +22,7 @@ public:
       : recording_{recording}, lane_{lane}, tables_{lane.tables}, visitor_{visitor}, kernels_{kernels},
         beside_{beside}, subjects_{subjects}, shortest_ns_{shortest_ns}, shown_(tables_.texts.size()) {}
 
-  /// False if part of it was damaged.
+  /// Returns false if part of the lane's timeline is damaged.
   bool run(const byte_source& source) {
     bool is_whole = true;
     std::uint32_t expected = 0;
@@ -47,7 +47,8 @@ private:
     return !reader.broken();
   }
 
-  /// `end` is that of the page's previous phase.
+  /// Replays one entry, and returns false if it is damaged. `end` is the end time of the page's previous
+  /// phase, in ticks. A phase entry advances it.
   bool replay_next(byte_reader& reader, std::uint64_t& end) {
     const auto form = static_cast<disk::entry_form>(reader.peek() & 3U);
     if (form == disk::entry_form::tiny_phase || form == disk::entry_form::short_phase)
@@ -128,7 +129,8 @@ private:
     return message;
   }
 
-  /// Each ends a nanosecond after what is inside it, so that they nest strictly like all the others.
+  /// Each open phase is given an end at least 1 ns later than the phases inside it, so that open phases nest
+  /// strictly, as ended phases do.
   void replay_open_phases() {
     const std::vector<std::uint32_t> chain = tables_.open_chain();
     if (chain.empty())
@@ -202,15 +204,16 @@ private:
   side_tracks& beside_;
   text_pool& subjects_;
   const std::int64_t shortest_ns_;
-  /// Subjects as they are shown, by text number.
+  /// The display form of each subject, indexed by text number.
   std::vector<std::string_view> shown_;
   std::vector<attribute> attributes_;
   std::uint32_t thread_ = 0, task_ = 0;
   std::int64_t latest_end_ns_ = 0;
 };
 
-/// `recording` was parsed with its timeline. It leaves out the phases that ended and are shorter than
-/// `shortest_ns`. `subjects` saves demangling a name again. False if part of the timeline is damaged.
+/// Sends the timeline to `visitor`, except for the phases that have ended and are shorter than `shortest_ns`.
+/// `recording` must have been read with its timeline. `subjects` caches demangled names. Returns false if
+/// part of the timeline is damaged.
 inline bool replay_parsed(const byte_source& source, const parsed_recording& recording,
                           timeline_visitor& visitor, text_pool& subjects, std::int64_t shortest_ns) {
   bool is_whole = true;
@@ -229,7 +232,8 @@ inline void replay_timeline(byte_source& source, const std::string& path, timeli
     return visitor.on_warning(recording.error());
   text_pool subjects;
   const bool is_whole = replay_parsed(source, *recording, visitor, subjects, 0);
-  // A live writer is always a little ahead of its reader, and other damage has been reported with the totals.
+  // Do not warn if the writer is alive, because it is always a little ahead of the reader. If `damaged` is
+  // not 0, the import of the totals has already warned.
   if (!is_whole && !recording->writer_is_alive && recording->damaged == 0)
     visitor.on_warning(path + ": part of the timeline is damaged, and is left out");
 }

@@ -33,7 +33,8 @@ public:
   }
 
 private:
-  /// Counters have no checksum. Below this, their sums cannot overflow.
+  /// Counters have no checksum, so a damaged counter may hold any value. Clamping keeps sums from
+  /// overflowing.
   static std::uint64_t plausible(std::uint64_t count) noexcept {
     return std::min(count, std::uint64_t{1} << 36U);
   }
@@ -63,7 +64,7 @@ private:
   const lane_tables& tables_;
   text_pool& pool_;
   sample_merger& merger_;
-  /// By number; null until first needed.
+  /// Indexed by module number. An entry is null until it is first needed.
   std::vector<sample_merger::module_steps*> modules_{tables_.modules.size()};
 };
 

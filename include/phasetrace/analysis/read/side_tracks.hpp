@@ -1,4 +1,5 @@
-// The tracks of the timeline that are not threads: one for each task, and enough for each thread's spans.
+// The timeline's tracks that are not threads. Each task gets one track, and each thread's spans get as many
+// as they need.
 #pragma once
 
 #include <phasetrace/analysis/model/model.hpp>
@@ -15,11 +16,11 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Their entries are kept to the end. A task's are spread over the lanes of the threads that ran it, and a
-/// track must be in order and nest.
+/// Buffers the entries of these tracks until `replay`. A track's entries must be in order and must nest, but
+/// a task's entries are spread over the lanes of all the threads that ran it.
 class side_tracks {
 public:
-  /// With `task` 0, it is a span of the thread that `phase` names.
+  /// If `task` is 0, `phase` is a span of the thread `phase.thread`.
   void add(std::uint32_t task, const timeline_phase& phase) {
     const std::size_t first = attributes_.size();
     for (attribute each : phase.attributes) {
@@ -77,7 +78,7 @@ private:
       return std::tie(a.track, a.start_ns, b.end_ns) < std::tie(b.track, b.start_ns, a.end_ns);
     });
     std::vector<std::uint32_t> threads;
-    // For each of the current thread's tracks, the ends of the spans that are open on it.
+    // For each of the current thread's tracks, the end times of the spans that are open on that track.
     std::vector<std::vector<std::int64_t>> open;
     for (slice& each : slices_) {
       if (each.track >= first_task_track)
@@ -85,7 +86,7 @@ private:
       if (threads.empty() || threads.back() != each.track)
         open.clear();
       std::size_t at = 0;
-      // No recorder has more open at once.
+      // The recorder never has more than `limits::depth` spans open at once, so the search can stop there.
       for (; at < std::min(open.size(), limits::depth); ++at) {
         while (!open[at].empty() && open[at].back() < each.start_ns)
           open[at].pop_back();

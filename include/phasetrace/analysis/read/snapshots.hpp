@@ -16,19 +16,22 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 enum class snapshot_range {
   /// From the start of the session.
   so_far,
-  /// From its last snapshot of either range, or its start if there was none.
+  /// From the session's previous snapshot, whichever range that had. If there was none, from the start of the
+  /// session.
   since_last
 };
 
 namespace detail {
 
-/// The bytes of a recording's totals, copied from `instant` on, which is in ticks.
+/// A copy of the bytes that hold a recording's totals. `instant` is the time at which copying began, in
+/// ticks.
 struct recording_image {
   std::string bytes;
   std::uint64_t instant;
 };
 
-/// Any thread may use it. However calls overlap, each range starts where one other ended.
+/// Thread-safe. Even when calls to `take` overlap, each `since_last` range starts where exactly one other
+/// snapshot ended.
 class snapshot_taker {
 public:
   /// `copy()` returns a `recording_image`.
@@ -44,7 +47,7 @@ public:
     if (now == nullptr)
       return builder.finish();
     process_info process = describe_process(now->recording, {});
-    // A forked child has inherited a reading of its parent's recording.
+    // The pids differ in a forked child, which has inherited a reading of its parent's recording.
     if (range == snapshot_range::so_far || earlier == nullptr ||
         earlier->recording.header.process_id != process.pid) {
       add_whole(now->recording, std::move(process), builder);
@@ -89,7 +92,7 @@ private:
     return latest_;
   }
 
-  /// False if another thread has replaced `expected` meanwhile.
+  /// A compare-and-swap. Returns false if another thread has already replaced `expected`.
   bool replace_latest(const reading_pointer& expected, reading_pointer next) noexcept {
     const holding guard{lock_};
     if (latest_ != expected)

@@ -1,4 +1,5 @@
-// A program's time-trace scopes as phases, among those that the program opens itself.
+// Turning a program's time-trace scopes into phases, which nest with the phases that the program opens
+// itself.
 #pragma once
 
 #include <phasetrace/format/drops.hpp>
@@ -16,10 +17,10 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail { namespace time_trace {
 
-/// The receiver for `functions`. It allocates nothing that can throw.
+/// The `Receiver` for the class template `functions`. It makes no allocation that can throw.
 class PHASETRACE_DETAIL_PER_MODULE own_scopes {
 public:
-  /// Call once, before the others.
+  /// Call once, before any other member function.
   static bool prepare() noexcept {
     return thread_end.create([](void*) {
       own_pass_link.withdraw();
@@ -27,7 +28,8 @@ public:
     });
   }
 
-  /// Before LLVM 22 a scope asks again when it ends, so the answer holds until the outermost has ended.
+  /// Before LLVM 22, a scope checks again at its end whether the profiler is on. So this keeps returning true
+  /// until the outermost scope has ended.
   static bool is_on() noexcept {
     return (stack != nullptr && stack->size != 0) || (listening(phase_bits) && make_stack());
   }
@@ -40,7 +42,7 @@ public:
       ++stack->excess;
       return count_drop(drop_reason::depth_limit);
     }
-    // It gets its place first, since the code that builds a detail may have scopes too.
+    // Push the scope before building its detail, because the code that builds the detail may open scopes too.
     open_scope& added = stack->scopes[stack->size++];
     added.handle = begun.handle;
     const auto subject = [&] { return text_of(detail); };
@@ -78,7 +80,7 @@ public:
   }
 
 private:
-  /// Past the limit on the depth of phases, with as much again for scopes that overlap or have no phase.
+  /// Larger than the depth limit for phases, with extra room for scopes that overlap or have no phase.
   static constexpr std::size_t capacity = 4 * limits::depth;
 
   struct open_scope {
@@ -88,7 +90,7 @@ private:
   };
 
   struct open_scopes {
-    /// The excess are open too, but did not fit.
+    /// `excess` counts the open scopes that did not fit in `scopes`.
     std::size_t size = 0, excess = 0;
     open_scope scopes[capacity];
   };
@@ -112,8 +114,8 @@ private:
     std::move(ended + 1, stack->scopes + stack->size--, ended);
   }
 
-  /// Unlike a thread_local's destructor it does not run at `exit`, so the phases in which a compiler gave up
-  /// stay open.
+  /// Frees `stack` when its thread ends. Unlike a thread_local's destructor, this cleanup does not run at
+  /// `exit`. So if a compiler gives up and calls `exit`, the phases that it was in stay open.
   static inline os::thread_slot thread_end;
   static inline thread_local open_scopes* stack = nullptr;
 };

@@ -1,7 +1,8 @@
-// What keeps one of LLVM's passes from becoming two phases.
+// Preventing one LLVM pass from becoming two phases.
 //
-// LLVM reports a pass to its callbacks, and also opens a time-trace scope of the same name. Up to LLVM 15 the
-// scope comes second. Later, a callback opens it, which may come before ours or after.
+// LLVM reports a pass to the instrumentation callbacks, and also opens a time-trace scope with the same name.
+// Up to LLVM 15, the scope opens after the callbacks. In later versions a callback opens the scope, and that
+// callback may run before or after ours.
 #pragma once
 
 #include <phasetrace/phase.hpp>
@@ -13,34 +14,37 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 inline namespace PHASETRACE_DETAIL_SWITCH_MODE {
 
-/// Lies between the code that follows passes and the code that follows scopes, on one thread.
+/// The state that the code that tracks passes shares with the code that tracks scopes, on one thread.
 class pass_link {
 public:
-  /// The innermost pass that has begun, or empty. A scope of this name needs no phase.
+  /// The name of the innermost running pass, or empty. A scope with this name needs no phase of its own.
   std::string_view running_pass;
 
-  /// A scope has begun. Its guard stays in place until the next `offer` or `withdraw`.
+  /// Offers the guard of a scope that has just begun to `take`. `guard` must stay at the same address until
+  /// the next `offer` or `withdraw`.
   void offer(std::string_view name, movable_phase& guard) noexcept {
     offered_ = &guard;
     name_hash_ = hash_of(name);
   }
   void withdraw() noexcept { offered_ = nullptr; }
 
-  /// The phase of the scope that has just begun, if it has this name. Otherwise the result is not open.
+  /// If the scope that has just begun has this name, moves its guard out and returns it. Otherwise returns a
+  /// guard that is not open.
   movable_phase take(std::string_view name) noexcept {
     movable_phase* const offered = std::exchange(offered_, nullptr);
     return offered != nullptr && name_hash_ == hash_of(name) ? std::move(*offered) : movable_phase{};
   }
 
 private:
-  /// A scope's name is only borrowed while the scope begins.
+  /// Only a hash of a scope's name is kept, because the string is valid only during the call that begins the
+  /// scope.
   static std::size_t hash_of(std::string_view name) noexcept { return std::hash<std::string_view>{}(name); }
 
   movable_phase* offered_ = nullptr;
   std::size_t name_hash_ = 0;
 };
 
-/// For a program's own passes and scopes. The `llvm` hook has another.
+/// The link for a program's own passes and scopes. The `llvm` hook has a separate link.
 inline thread_local pass_link own_pass_link;
 /// Set before `main`, by llvm_time_trace.hpp.
 inline bool has_phases_for_scopes = false;

@@ -13,8 +13,8 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Functions' instruction counts, each kept until a pass changes the function. Counting anew for every pass
-/// would cost several times as much as all the rest.
+/// Caches each function's instruction count until a pass changes the function. Recounting for every pass
+/// would cost several times as much as the rest of the instrumentation.
 class llvm_sizes {
 public:
   std::int64_t of(const llvm::Function& function) {
@@ -33,7 +33,8 @@ public:
     return sum;
   }
 
-  /// A node outlives its function, and follows a function that is replaced.
+  /// A call graph node stays valid after its function is deleted. If the function is replaced, the node
+  /// refers to the replacement.
   std::int64_t of(const llvm::LazyCallGraph::Node& node) {
     return node.isDead() ? 0 : of(node.getFunction());
   }

@@ -1,8 +1,9 @@
-// What runs in place of the functions behind llvm::TimeTraceScope, for llvm_time_trace.hpp and for the `llvm`
-// hook. It uses no header of LLVM.
+// Replacements for the functions that llvm::TimeTraceScope calls. Both llvm_time_trace.hpp and the `llvm`
+// hook use them. This file includes no LLVM header.
 //
-// While a receiver wants a thread's scopes, LLVM's profiler seems to be on there. If the program has really
-// turned it on, each call is also passed on, so the program's own trace is complete.
+// While the receiver wants a thread's scopes, LLVM's profiler appears to be on in that thread. If the program
+// has really turned the profiler on, each call is also forwarded to LLVM, so the program's own trace is
+// complete.
 #pragma once
 
 #include <phasetrace/platform/redirections.hpp>
@@ -14,20 +15,21 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// A function of the program, by its mangled name, and what is to be called in its place.
+/// One of the program's functions, identified by its mangled name, and the function to call instead.
 struct redirection {
   const char* symbol;
   void* replacement;
-  /// What runs the function itself. Null if the program has no such function.
+  /// The address to call to run the original function. Null if the program has no such function.
   void* original;
 
-  /// `name` is a literal.
+  /// `name` must be a string literal.
   template <class Function>
   redirection(const char* name, Function* ours) noexcept
       : symbol{name}, replacement{reinterpret_cast<void*>(ours)}, original{os::function_behind(
                                                                       os::find_function(name), name)} {}
 
-  /// Calls the original. Ours is given only for its type.
+  /// Calls the original function. The first argument is the replacement, which is used only to deduce the
+  /// signature.
   template <class Result, class... Parameters, class... Arguments>
   Result call(Result (* /*ours*/)(Parameters...), Arguments&&... arguments) const {
     return reinterpret_cast<Result (*)(Parameters...)>(original)(arguments...);
@@ -36,7 +38,8 @@ struct redirection {
 
 namespace time_trace {
 
-/// What LLVM keeps of a scope, and passes back to end it. Before LLVM 19 there is none, and it means nothing.
+/// The value that LLVM keeps for an open scope, and passes back to end the scope. Before LLVM 19 there are no
+/// handles, and the value is meaningless.
 using scope_handle = std::uintptr_t;
 
 // These have the layouts of llvm::StringRef, llvm::function_ref, llvm::TimeTraceMetadata and llvm::Error.
@@ -70,33 +73,38 @@ inline std::string text_of(lazy<metadata> detail) { return detail.build(detail.c
 struct scope {
   std::string_view name;
   scope_handle handle;
-  /// The stack pointer of the code that began it.
+  /// The stack pointer of the code that began the scope.
   std::uintptr_t frame;
-  /// It may end before scopes that began after it.
+  /// Whether the scope may end before scopes that began after it.
   bool may_overlap;
-  /// LLVM's own profiler has it too.
+  /// Whether LLVM's own profiler is recording the scope too.
   bool is_traced;
 
-  /// The passes of code generation share these names, and have their own as the detail.
+  /// All code generation passes use these two scope names, and put the pass's name in the detail.
   bool is_named_by_detail() const noexcept { return name == "RunPass" || name == "RunLoopPass"; }
 };
 
 /// `Receiver` has these static functions, which are called on the scope's thread:
 ///
-///     bool is_on();                  whether it wants scopes; the same at a scope's end as at its beginning
-///     void begin(const scope&, Detail);   also for a traced scope that it does not want, as are the ends
+///     bool is_on();
+///     void begin(const scope&, Detail);
 ///     void end_innermost(std::uintptr_t frame);
 ///     void end(scope_handle);
 ///     void complain(const char* message);
 ///
-/// Make one for the process, and never destroy it: LLVM may have scopes while the process exits.
+/// `is_on` returns whether the receiver wants scopes. It must give the same answer at a scope's end as at its
+/// beginning. If LLVM's own profiler is recording a scope, `begin` and the two end functions are called even
+/// when `is_on` is false.
+///
+/// Create one instance for the process, and never destroy it: LLVM may open scopes while the process exits.
 template <class Receiver>
 class functions {
 public:
   redirection instance{"_ZN4llvm28getTimeTraceProfilerInstanceEv", on_instance};
   redirection begin_with_text{"_ZN4llvm22timeTraceProfilerBeginENS_9StringRefES0_",
                               on_begin<&functions::begin_with_text, text>};
-  // The name also says that LLVM's std::string is ours.
+  // This mangled name contains the string type, so it matches only if LLVM uses the same std::string as we
+  // do.
   redirection begin_with_lazy_text{"_ZN4llvm22timeTraceProfilerBeginENS_9StringRefENS_12function_refIFNSt7__"
                                    "cxx1112basic_stringIcSt11char_traitsIcESaIcEEEvEEE",
                                    on_begin<&functions::begin_with_lazy_text, lazy<std::string>>};
@@ -122,8 +130,9 @@ public:
   functions(const functions&) = delete;
   functions& operator=(const functions&) = delete;
 
-  /// Reaches every caller, also inside LLVM. Returns null; or why it could not, and then nothing has changed.
-  /// No thread may be using LLVM meanwhile.
+  /// Patches the functions' entry points, which redirects every caller, including callers inside LLVM.
+  /// Returns null on success. On failure, returns the reason and changes nothing. No thread may use LLVM
+  /// during this call.
   const char* redirect_entries() noexcept {
     os::redirections planned;
     void* moved[count] = {};
@@ -142,7 +151,7 @@ private:
 
   static const void* on_instance() {
     const void* const profiler = real->instance.call(on_instance);
-    // LLVM only compares the answer with null.
+    // LLVM only compares the result with null, so any non-null pointer will do.
     return profiler == nullptr && Receiver::is_on() ? real : profiler;
   }
 
@@ -175,7 +184,8 @@ private:
       real->end_by_handle.call(on_end_by_handle, handle);
   }
 
-  // A program may call these because the profiler seems to be on. Without a real one, LLVM would crash.
+  // A program may call the next three functions because the profiler appears to be on. Without a real
+  // profiler, LLVM's versions would crash.
 
   static void on_finish_thread() {
     if (is_traced())
@@ -202,7 +212,7 @@ private:
 
   static inline const functions* real = nullptr;
   static inline bool has_complained = false;
-  /// Ours are odd, and LLVM's are pointers.
+  /// Our handles are odd. LLVM's handles are pointers, and so are even.
   static inline thread_local scope_handle last_handle = 1;
 };
 
