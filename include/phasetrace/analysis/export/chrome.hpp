@@ -19,10 +19,11 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// A duration or time span may have begun before its process, and Perfetto drops what has a negative time.
+/// Finds how early the time axis must start. A duration or time span may have begun before its process, and
+/// Perfetto drops events that have a negative time.
 class lead_time_finder final : public timeline_visitor {
 public:
-  /// How long before the first process the axis must start.
+  /// Returns how many nanoseconds before the first process the axis must start.
   static std::int64_t find(const profile& all, std::vector<std::string>& warnings) {
     lead_time_finder finder;
     if (all.durations.empty() && all.time_spans.empty())
@@ -40,7 +41,7 @@ public:
   }
 
 private:
-  /// Viewers hold times as doubles, which would lose the phases' nanoseconds on an axis of decades.
+  /// Viewers store times as doubles, which would lose nanosecond precision if the axis covered decades.
   static constexpr std::int64_t longest_lead_ns = std::int64_t{86'400} * 1'000'000'000;
 
   void on_message(const timeline_message& message) override {
@@ -73,7 +74,8 @@ public:
       origin_ns = std::min(origin_ns, run->start_ns);
     lead_ns_ = std::min(first_ns - origin_ns, INT64_MAX / 4);
     json_.object([&] {
-      // The mark keeps an export from being read as a trace next to its own recordings.
+      // The reader skips traces with this marker, so that an export is not read in addition to the recordings
+      // that it was made from.
       json_.key("otherData").object([&] { json_.field("writer", "phasetrace"); });
       json_.field("displayTimeUnit", "ns").key("traceEvents").array([&] {
         for (const process_info& process : all.processes)
@@ -88,14 +90,15 @@ public:
 private:
   static constexpr std::uint64_t past_all_pids = 10'000'000;
 
-  /// Without hooks there is one job, as long as the whole trace. Ninja's undated builds have no place beside
-  /// processes.
+  /// Whether to show the run's jobs. Without hooks, a run has only one job, which lasts for the whole trace.
+  /// A build from Ninja's log that has no date cannot be placed on the same axis as the processes.
   static bool has_track_of_jobs(const profile& all, const run_info& run) {
     return all.processes.empty() || !run.hooks.empty() ||
            (run.command.empty() && run.start_ns > all.processes[0].start_ns / 2);
   }
 
-  /// As a process of their own. Each job takes the first thread that is free when it starts.
+  /// Writes the run's jobs as a separate process of the trace. Each job goes on the first thread that is free
+  /// when the job starts.
   void write_jobs(const profile& all, const run_info& run, std::int64_t origin_ns) {
     pid_ = past_all_pids + ++repeated_pids_;
     place_.clear();
@@ -118,7 +121,8 @@ private:
   }
 
   void write_process(const process_info& process, std::int64_t first_ns) {
-    // Containers, `exec` and several runs repeat a pid, and viewers would lay such processes over each other.
+    // Containers, `exec` and multiple runs can repeat a pid, and viewers would draw such processes on top of
+    // each other. So a repeated pid is replaced by a unique number.
     pid_ = used_pids_.insert(process.pid).second ? process.pid : past_all_pids + ++repeated_pids_;
     place_.clear();
     offset_ns_ = lead_ns_ + std::min(process.start_ns - first_ns, INT64_MAX / 2);
@@ -159,7 +163,8 @@ private:
         write_event(R"("ph":"C","cat":"scalar")", message.name, message.thread, message.start_ns,
                     [&] { json_.key("args").object([&] { json_.field("value", message.value); }); });
     } else {
-      // These may overlap anything, so each is an asynchronous pair with an id of its own.
+      // Durations and time spans may overlap anything, so each is written as a pair of async events with a
+      // unique id.
       const bool is_duration = message.kind == listener_kind::duration;
       const std::string id = fmt::format("0x{:x}", ++last_span_id_);
       const auto write_rest = [&] {
@@ -173,7 +178,8 @@ private:
     }
   }
 
-  /// `type_fields` is JSON, since each piece that is written costs more than its bytes do.
+  /// `type_fields` is preformatted JSON, because the overhead of each write is larger than the cost of
+  /// copying its bytes.
   template <class Write>
   void write_event(std::string_view type_fields, std::string_view name, std::uint32_t thread,
                    std::int64_t at_ns, Write write_rest) {
@@ -189,7 +195,8 @@ private:
                 [&] { json_.key("args").object([&] { json_.field("name", name); }); });
   }
 
-  /// The fields that say where an event is, which stay the same for long stretches.
+  /// Returns the `pid` and `tid` fields as JSON. They are cached, because they stay the same for many
+  /// consecutive events.
   std::string_view place_of(std::uint32_t thread) {
     if (PHASETRACE_DETAIL_UNLIKELY(place_.empty() || thread != thread_))
       move_to(thread);
@@ -212,7 +219,8 @@ private:
       json_.text_key(each.key).value(each.value);
   }
 
-  /// From the integer, with three decimals: rounding could make a child outlast its parent.
+  /// Writes exactly three decimals, with integer arithmetic. Rounding could make a child end after its
+  /// parent.
   void write_microseconds(std::string_view key, std::int64_t ns) {
     const std::int64_t size = ns < 0 ? -ns : ns;
     json_.key(key).raw(ns < 0 ? "-" : "");

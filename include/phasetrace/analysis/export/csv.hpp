@@ -17,7 +17,8 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// A field that is text to a spreadsheet, and is one line of valid UTF-8.
+/// Returns `text` as a CSV field that is one line of valid UTF-8, and that a spreadsheet will not treat as a
+/// formula.
 inline std::string csv_text(std::string_view text) {
   std::string shown = printable(text);
   if (const std::size_t first = shown.find_first_not_of(' ');
@@ -37,7 +38,7 @@ inline std::string csv_number(const number& value) {
                                         : "";
 }
 
-/// A JSON object, which databases can take apart.
+/// Returns a CSV field that holds a JSON object, which databases can parse.
 template <class Write>
 std::string csv_object(Write write_members) {
   std::string text;
@@ -49,7 +50,8 @@ std::string csv_object(Write write_members) {
   return csv_text(text);
 }
 
-/// Without inner phases, so that rows add up.
+/// Returns either the properties or the metrics, as a JSON object. Metrics are self values, so that rows can
+/// be summed.
 inline std::string csv_metrics(const std::vector<metric>& metrics, bool wants_properties) {
   std::map<std::string_view, attribute_value> values;
   for (const metric& each : metrics)
@@ -66,7 +68,7 @@ inline constexpr std::string_view csv_heading =
     "host,run_id,pid,start_ns,command,state,kind,name,subject,count,total_ns,self_ns,incomplete,"
     "mean_size,sum,min,max,metrics,properties\n";
 
-/// `one` holds a single process.
+/// The profile `one` must hold exactly one process.
 inline void write_csv_rows(const profile& one, output& out) {
   const process_info& process = one.processes[0];
   const std::string origin =
@@ -95,7 +97,8 @@ inline void write_csv_rows(const profile& one, output& out) {
   }
 }
 
-/// A job's wall time is where a duration's is, so that it adds nothing to a sum over phases.
+/// A job's wall time goes in `sum`, `min` and `max`, as a duration's does, so that it adds nothing to a sum
+/// over phases.
 inline void write_csv_jobs(const profile& all, output& out) {
   for (const job_info& job : all.jobs) {
     const run_info& run = all.runs[job.run];

@@ -1,4 +1,4 @@
-// What the writer of a format is given.
+// The arguments that the writer of an export format receives.
 #pragma once
 
 #include <phasetrace/analysis/model/model.hpp>
@@ -24,7 +24,7 @@ struct export_job {
 
 struct export_format {
   std::string_view name;
-  /// If it can fail, it had best do so before it writes.
+  /// A writer that can fail should do so before it writes anything.
   status (*write)(const export_job&);
 };
 

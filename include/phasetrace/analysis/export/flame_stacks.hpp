@@ -14,7 +14,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Builds stacks in which a name has one frame, and a path one node.
+/// Builds a tree of stacks with one frame for each distinct name, and one node for each distinct path.
 class stack_merger {
 public:
   std::uint32_t child_of(std::uint32_t parent, const stack_frame& frame) {
@@ -46,7 +46,7 @@ public:
     }
   }
 
-  /// Call once.
+  /// Call only once: it moves the result out.
   sample_profile finish() { return std::move(built_); }
 
 private:
@@ -56,18 +56,18 @@ private:
   std::unordered_map<std::uint32_t, std::size_t> rows_;
 };
 
-/// The call tree in the shape of samples: a row's `samples` are calls, and its `cpu_ns` is the self amount
-/// of the profile's measure. No viewer can draw a negative one.
+/// Returns the call tree in the form of samples. A row's `samples` is the number of calls, and its `cpu_ns`
+/// is the self amount in the profile's measure. A negative amount becomes 0, because no viewer can draw it.
 inline sample_profile phase_stacks(const profile& all) {
   stack_merger merger;
   merger.add_phases(all.tree, 0);
   return merger.finish();
 }
 
-/// The frame of samples that have neither a phase nor a stack.
+/// The frame name for samples that have neither a phase nor a stack.
 inline constexpr std::string_view no_stack_name = "(no stack)";
 
-/// One row for all samples whose stacks have the same names, whatever their lines and subjects.
+/// Merges all samples whose stacks have the same frame names into one row, ignoring lines and subjects.
 inline sample_profile merged_by_name(const sample_profile& samples) {
   stack_merger merger;
   std::vector<std::uint32_t> merged(samples.nodes.size());
@@ -82,7 +82,7 @@ inline sample_profile merged_by_name(const sample_profile& samples) {
   return merger.finish();
 }
 
-/// Viewers take an empty name for no frame, or for an error.
+/// Viewers treat an empty name as a missing frame, or as an error.
 inline std::string_view name_or_placeholder(std::string_view name) noexcept {
   return name.empty() ? "(unnamed)" : name;
 }

@@ -1,5 +1,5 @@
-// Folded stacks, which flamegraph.pl and its kin read: "outer;inner 1200", in nanoseconds or in
-// the unit of the profile's measure.
+// Folded stacks, which flamegraph.pl and similar tools read. A line looks like "outer;inner 1200". The weight
+// is in nanoseconds, or in the unit of the profile's measure.
 #pragma once
 
 #include <phasetrace/analysis/export/export_job.hpp>
@@ -14,7 +14,8 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// The format has no escapes, and readers take "pass 2" for a name and a weight.
+/// Returns a name that is safe to write. The format has no escapes, so ";" becomes ":". Readers would parse
+/// "pass 2" as a name and a weight, so it becomes "pass_2".
 inline std::string folded_name(std::string_view name) {
   std::string text{name_or_placeholder(trimmed(printable(name)))};
   std::replace(text.begin(), text.end(), ';', ':');

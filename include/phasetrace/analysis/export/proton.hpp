@@ -1,8 +1,9 @@
-// The Hatchet file that Triton's Proton writes, and proton-viewer reads. Nodes hold self values, and the
-// reader sums up those that the root lists.
+// The Hatchet format, which Triton's Proton writes and proton-viewer reads. Nodes hold self values, and the
+// viewer adds up the keys that the root node lists.
 //
-// The viewer takes `time` for the device's and `cpu_time` for the host's. Its rates divide the work that a
-// phase counted, such as `flops16`, by `time`, and its `util` needs that work on a node with a `device_id`.
+// The viewer treats `time` as device time and `cpu_time` as CPU time. A *work count* is a metric such as
+// `flops16` or `bytes`. The viewer computes a rate as work count / `time`. To compute `util`, it needs the
+// work count on a node that has a `device_id`.
 #pragma once
 
 #include <phasetrace/analysis/export/export_job.hpp>
@@ -22,8 +23,9 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// The key of one of the user's metrics. The viewer looks a name up without its letter case and its unit, and
-/// Hatchet keeps columns of its own in the same table.
+/// Returns the key for one of the user's metrics, changed if it would clash with a reserved name. The viewer
+/// ignores letter case and the unit when it looks up a name, and Hatchet keeps its own columns in the same
+/// table.
 inline std::string proton_key(std::string_view name) {
   constexpr std::string_view prefix = "metric:", inclusive = "(inc)";
   constexpr std::string_view taken[] = {"",     "time", "cpu_time",     "count",  "calls",     "util",
@@ -47,7 +49,7 @@ public:
           summable_.insert(each.name);
       }
     }
-    // Without this column the viewer fails on `util`.
+    // Without a `bytes` column, the viewer fails when it computes `util`.
     if (has_kernels_ && has_work_ && !has_metric("bytes"))
       summable_.insert("bytes");
   }
@@ -65,13 +67,13 @@ public:
   }
 
 private:
-  /// Work that phases have passed on to the one kernel below them.
+  /// Work counts, by name, that phases pass down to the only kernel below them.
   using passed_work = std::map<std::string_view, number>;
 
-  /// What a node has below it.
+  /// A summary of a node's descendants.
   struct descendants {
     std::size_t kernels = 0;
-    /// That of all the kernels. Empty if they are on several.
+    /// The device that all the kernels ran on. Empty if they ran on several devices.
     std::string_view device;
     bool has_work = false;
   };
@@ -80,7 +82,7 @@ private:
     return each.role == attribute_role::summed_metric || each.measured != measure::none;
   }
 
-  /// What the viewer divides by a device's time.
+  /// Whether the metric is a nonzero work count, which the viewer divides by device time.
   static bool is_work(const metric& each) noexcept {
     constexpr std::string_view names[] = {"bytes", "flops", "flops8", "flops16", "flops32", "flops64"};
     return each.role != attribute_role::property && each.self.as_double() != 0 &&
@@ -94,7 +96,8 @@ private:
     return found != metrics.end() ? &*found : nullptr;
   }
 
-  /// Nothing unless these are a kernel's. A phase may have properties of the same names.
+  /// Returns the device id if `metrics` belong to a kernel, and otherwise nullopt. The `device_id` property
+  /// alone is not proof, because an ordinary phase may have properties with the same names as a kernel's.
   static std::optional<std::string_view> device_of(const std::vector<metric>& metrics) {
     const metric *id = find(metrics, "device_id", attribute_role::property),
                  *time = find(metrics, "device_ns", attribute_role::summed_metric);
@@ -135,7 +138,8 @@ private:
     });
   }
 
-  /// `passed` comes from the node's parent, and is left for its children.
+  /// On entry, `passed` holds the work counts from the node's parent. On return, it holds the work counts for
+  /// the node's children.
   void write_metrics(const tree_node& node, passed_work& passed) {
     const std::optional<std::string_view> device = device_of(node.metrics);
     descendants below;
@@ -147,7 +151,7 @@ private:
     bool has_rated_work = false;
     const auto add = [&](const std::string& key, const number& amount, bool is_rated) {
       values[key] = values[key].as_number() += amount;
-      has_rated_work |= is_rated && key != "flops"; // Without a width it has no peak rate.
+      has_rated_work |= is_rated && key != "flops"; // Without a bit width, there is no peak rate.
     };
     if (device)
       for (const auto& [name, amount] : std::exchange(passed, {}))
@@ -156,7 +160,8 @@ private:
       if (device && (each.name == "device_id" || each.name == "device_type"))
         continue;
       std::string key = proton_key(each.name);
-      // A name that was used in two roles must not be summed in the wrong one, nor be written twice.
+      // If a name was used in two roles, add a suffix, so that the viewer does not sum the wrong value and no
+      // key is written twice.
       if (!is_summable(each) && (summable_.count(each.name) != 0 || values.count(key) != 0))
         key += each.role == attribute_role::property ? " (property)" : " (own)";
       if (each.role == attribute_role::property)
@@ -167,7 +172,8 @@ private:
         add(key, each.self, is_work(each) && key == each.name);
     }
 
-    // The viewer gives a `util` to each node with a `device_id`, and it would be 0 where the work is unknown.
+    // The viewer shows `util` for every node that has a `device_id`. It would show 0 where the work count is
+    // unknown, so such a node gets the key `device` instead, unless the profile has no work counts at all.
     if (const std::string_view id = device.value_or(below.device);
         device || (has_rated_work && !below.has_work && !id.empty())) {
       values[has_rated_work || !has_work_ ? "device_id" : "device"] = id;
@@ -177,7 +183,8 @@ private:
       json_.text_key(key).value(value);
   }
 
-  /// With no kernels the host is the device, so that the viewer's default metrics show something.
+  /// If the profile has no kernels, self time is also written as device time, so that the viewer's default
+  /// metrics show something.
   void write_times(const tree_node& node, bool is_kernel) {
     const std::int64_t device_ns =
         is_kernel ? find(node.metrics, "device_ns", attribute_role::summed_metric)->self.as_integer() : 0;
@@ -189,7 +196,7 @@ private:
       json_.field("calls", node.count);
   }
 
-  /// Scalars are in the order of their names, so the facts about one device are together.
+  /// Scalars are sorted by name, so the facts about one device are adjacent.
   void write_devices() {
     std::optional<std::string_view> current;
     for (const series_row& row : job_.all.scalars) {

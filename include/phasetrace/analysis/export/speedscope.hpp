@@ -15,7 +15,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// A frame's number is that of its name in the pool.
+/// A frame's index is the id of its name in `names_`.
 class speedscope_writer final : ordered_visitor {
 public:
   explicit speedscope_writer(const export_job& job) : job_{job}, json_{job.out} {}

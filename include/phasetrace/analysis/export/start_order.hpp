@@ -1,8 +1,10 @@
-// Turning a timeline, whose phases come as they ended, into beginnings and ends in the order of time.
+// Converting a timeline, whose phases are in the order that they ended, into begin and end events in time
+// order.
 //
-// A phase comes after everything inside it, yet must begin before. So the timeline is read twice, and cut
-// into blocks. The first reading keeps only the phases that span a cut: at most one stack's depth of them for
-// each. The second sorts one block at a time, together with those of them that begin in it.
+// A phase comes after all its inner phases in the timeline, but its begin event must come before theirs. So
+// the timeline is read twice, and divided into blocks at times called *cuts*. The first pass keeps only the
+// phases that cross a cut: at most one stack of phases for each cut. The second pass sorts one block at a
+// time, together with the kept phases that begin in that block.
 #pragma once
 
 #include <phasetrace/analysis/model/model.hpp>
@@ -31,7 +33,7 @@ public:
 
 class start_order final : timeline_visitor {
 public:
-  /// Phases' names go into `names`.
+  /// Phase names are interned in `names`.
   start_order(ordered_visitor& visitor, text_pool& names, std::vector<std::string>& warnings,
               std::size_t block_size = 32'768) noexcept
       : visitor_{visitor}, names_{names}, warnings_{warnings}, block_size_{block_size} {}
@@ -49,12 +51,12 @@ public:
 private:
   struct span {
     std::int64_t start_ns, end_ns;
-    /// Of two with the same times, the later one encloses the other.
+    /// If two phases have the same start and end, the phase with the higher serial encloses the other.
     std::uint64_t serial;
     text_id name;
   };
 
-  /// What the first reading found of one unbroken stretch of a thread's entries.
+  /// What the first pass found in one uninterrupted sequence of a thread's phases.
   struct plan {
     std::int64_t start_ns = INT64_MAX, end_ns = INT64_MIN;
     std::vector<std::int64_t> cuts;
@@ -94,7 +96,7 @@ private:
     visitor_.begin_thread(id, thread_names_[id], plan_->start_ns, plan_->end_ns);
   }
 
-  /// Not for a thread that a live process started between the two readings.
+  /// False in the first pass, and for a thread that a running process started between the two passes.
   bool is_writing() const noexcept {
     return !is_planning_ && plan_ != nullptr && plan_->start_ns <= plan_->end_ns;
   }
@@ -118,7 +120,8 @@ private:
   }
 
   void add_to_block(span phase) {
-    // A live process has gone on since the first reading.
+    // A running process may have recorded more phases since the first pass. Ignore the time after the planned
+    // end.
     if (phase.start_ns > plan_->end_ns)
       return;
     phase.end_ns = std::min(phase.end_ns, plan_->end_ns);
@@ -137,7 +140,7 @@ private:
     });
     for (span phase : block_) {
       end_phases_until(phase.start_ns);
-      // Only a damaged or foreign timeline has a child that outlasts its parent.
+      // A child ends after its parent only in a timeline that is damaged or comes from another tool.
       phase.end_ns = open_.empty() ? phase.end_ns : std::min(phase.end_ns, open_.back().end_ns);
       write_edge(true, phase.name, phase.start_ns);
       open_.push_back(phase);
@@ -162,7 +165,7 @@ private:
 
   bool is_planning_ = true;
   std::map<std::uint32_t, std::string> thread_names_;
-  /// By thread, and by how often its entries were broken off before.
+  /// The key is the thread id, and the number of earlier sequences of that thread's phases.
   std::map<std::pair<std::uint32_t, std::uint32_t>, plan> plans_;
   std::map<std::uint32_t, std::uint32_t> visits_;
 

@@ -1,4 +1,4 @@
-// The costliest templates and functions of a build, from the subjects of its compilers' phases.
+// The most expensive templates and functions of a build, found from the subjects of its compilers' phases.
 #pragma once
 
 #include <phasetrace/analysis/model/model.hpp>
@@ -14,15 +14,15 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// The back end's time on one function, or on one family of them.
+/// The time that the compiler's back end spent on one function, or on one family of functions.
 struct function_cost {
   std::string_view name;
-  /// The functions in a family.
+  /// The number of functions in the family; 0 for a single function.
   std::uint64_t members = 0;
   std::int64_t total_ns = 0, optimiser_ns = 0, machine_code_ns = 0;
 };
 
-/// Each list has the largest total first. The profile outlives it.
+/// Each list is sorted by total, largest first. The profile must outlive this object.
 struct build_costs {
   std::int64_t total_ns = 0, front_end_ns = 0, back_end_ns = 0;
   std::vector<template_row> templates;
@@ -30,7 +30,7 @@ struct build_costs {
   text_pool family_names;
 };
 
-/// Rows that are added up by name.
+/// A table that adds up rows by name.
 template <class Row>
 class rows_by_name {
 public:
@@ -42,7 +42,7 @@ public:
     return rows_[id];
   }
 
-  /// Call once.
+  /// Returns the rows, largest total first. Call only once: it moves the rows out.
   std::vector<Row> sorted() {
     sort_by_total(rows_);
     return std::move(rows_);
@@ -53,7 +53,8 @@ private:
   id_index ids_;
 };
 
-/// A collection of garbage takes long, and says nothing about the function that it interrupted.
+/// Subtracts the time of GCC's garbage collector from each function that it interrupted. A collection is
+/// slow, and says nothing about that function.
 inline void take_off_collections(const profile& all, std::vector<function_cost>& functions) {
   std::map<std::string_view, std::int64_t> collections;
   for (const subject_row& row : all.subjects)

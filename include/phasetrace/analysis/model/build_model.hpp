@@ -1,5 +1,5 @@
-// The part of a profile that clang's traces, and the hooks for clang and GCC, give: its files, families of
-// templates, and headers.
+// The part of a profile that describes a build: its files, template families and headers. It comes from
+// clang's traces, or from the hooks for clang and GCC.
 #pragma once
 
 #include <phasetrace/support/build_mode.hpp>
@@ -14,58 +14,62 @@
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 
 struct compiled_file {
-  /// The path of its trace; from a hook, that of the source file.
+  /// The path of the file's trace. If a hook recorded the file, the path of the source file.
   std::string_view name;
   std::int64_t total_ns = 0, front_end_ns = 0, back_end_ns = 0;
-  /// With its headers. Only the hooks know it.
+  /// The size of the source file and its headers. Only the hooks record it.
   std::int64_t source_bytes = 0;
   bool is_link = false;
 };
 
-/// One instantiation; or a family, whose names differ only in their template arguments.
+/// One template instantiation, or one family: the instantiations whose names differ only in their template
+/// arguments.
 struct template_row {
-  /// A family's is such as `std::vector<$>::push_back`.
+  /// A family's name looks like `std::vector<$>::push_back`.
   std::string_view name;
   std::uint64_t count = 0;
-  /// An instantiation inside another of the family adds nothing to the total.
+  /// An instantiation that is nested in another of the same family adds nothing to the family's total.
   std::int64_t total_ns = 0, self_ns = 0;
 };
 
 struct include_chain {
-  /// The headers in between, starting with the one that the source file includes. Empty for a direct include.
+  /// The headers between the source file and the included header, starting with the header that the source
+  /// file includes. Empty for a direct include.
   std::vector<std::string_view> through;
   std::uint64_t count = 0;
   std::int64_t total_ns = 0;
-  /// The first file that was seen to include it this way.
+  /// The first source file that was seen to include the header through this chain.
   std::string_view example_file;
-  /// The files that include it this way; and the ten of those in which it cost the most, with that cost.
+  /// `files` counts the source files that include the header through this chain. `costliest_files` lists the
+  /// ten files in which it cost the most, each with that cost.
   std::uint64_t files = 0;
   std::vector<std::pair<std::string_view, std::int64_t>> costliest_files = {};
 };
 
 struct header_row {
   std::string_view name;
-  /// How often it was parsed, and in how many files.
+  /// How often the header was parsed, and in how many source files.
   std::uint64_t count = 0, files = 0;
-  /// With and without the headers that it includes.
+  /// `total_ns` includes the headers that this header includes; `self_ns` does not.
   std::int64_t total_ns = 0, self_ns = 0;
   std::vector<include_chain> chains;
-  /// With the headers that it includes, over all the times that it was parsed.
+  /// The size of this header and the headers that it includes, summed over every time that it was parsed.
   std::int64_t source_bytes = 0;
 };
 
-/// Each list has the largest total first.
+/// Each list is sorted by total, largest first.
 struct build_profile {
   std::vector<compiled_file> files;
   std::vector<template_row> template_families;
   std::vector<header_row> headers;
-  /// Clang's own count of each phase's outermost calls. It includes those too short for the trace.
+  /// Clang's own count of each phase's outermost calls. It includes calls that were too short for the trace.
   std::map<std::string_view, std::uint64_t> outermost_calls;
 };
 
 namespace detail {
 
-/// False for a link, and for a compiler whose trace does not mark its front and back end.
+/// Whether the file's time is split into front end and back end. False for a link, and for a compiler whose
+/// trace does not mark them.
 inline bool has_parts(const compiled_file& file) noexcept {
   return file.front_end_ns != 0 || file.back_end_ns != 0;
 }

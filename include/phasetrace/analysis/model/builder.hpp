@@ -1,4 +1,4 @@
-// Adding up threads and processes into one profile. This is where count, total and self get their meaning.
+// Adding up threads and processes into one profile. This file defines how count, total and self are computed.
 #pragma once
 
 #include <phasetrace/analysis/model/job_table.hpp>
@@ -29,7 +29,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// The processes are in the order that they started.
+/// Returns the value for `profile::wall_ns`. `all.processes` must be sorted by start time.
 inline std::int64_t wall_time_of(const profile& all) {
   std::map<std::string_view, std::pair<std::int64_t, std::int64_t>> runs;
   for (const run_info& each : all.runs)
@@ -47,7 +47,8 @@ inline std::int64_t wall_time_of(const profile& all) {
   return wall;
 }
 
-/// Its memory grows with the distinct paths and subjects, not with the number of files.
+/// The builder's memory grows with the number of distinct call paths and subjects, not with the number of
+/// files.
 class profile_builder {
 public:
   profile_builder() = default;
@@ -57,12 +58,14 @@ public:
                                                                   : 0} {}
 
   process_observer* observer() const noexcept { return observer_; }
-  /// Nothing unless the observer wants this process's timeline.
+  /// Returns the duration of the shortest phase that the observer wants from this process's timeline, or
+  /// nullopt if no observer wants the timeline.
   std::optional<std::int64_t> shortest_phase_wanted(const process_info& process) const {
     return observer_ != nullptr ? observer_->shortest_phase_ns(process) : std::nullopt;
   }
 
-  /// Sees each recorded thread before it is added. Its texts are in this builder's pool.
+  /// If set, it is called with each thread of a recording before the thread is added. The thread's text ids
+  /// refer to this builder's pool.
   std::function<void(const thread_calls&)> on_recorded_thread;
 
   job_table& jobs() noexcept { return jobs_; }
@@ -70,7 +73,7 @@ public:
   sample_merger& samples() noexcept { return samples_; }
   const std::vector<process_info>& processes() const noexcept { return built_.processes; }
 
-  /// After its threads.
+  /// Call after adding the process's threads.
   void add_process(process_info process) {
     add_capped(built_.unattributed_ns,
                std::max<std::int64_t>(process.duration_ns - std::exchange(busiest_thread_ns_, 0), 0));
@@ -102,7 +105,7 @@ public:
 
   void add_thread(thread_calls calls) {
     std::vector<call_links> links = link_up(calls.nodes, calls.overlaps);
-    // In a loop of its own, so that many rows are on their way from memory at once.
+    // A separate loop prefetches the rows, so that their cache misses overlap.
     for (std::size_t at = 1; at < links.size(); ++at) {
       if (const call_node& call = calls.nodes[at]; has_subject_row(call)) {
         links[at].subject = subjects_.find_or_add(call.name, call.subject, texts());
@@ -116,7 +119,7 @@ public:
     for (const call_transfer& each : calls.transfers)
       if (calls.nodes[each.from].subject != calls.nodes[each.to].subject)
         add_capped(links[each.from].transferred_ns, each.total_ns);
-    // Depth first, so that each row knows how many of its calls enclose the current one.
+    // Walk depth first, so that each row knows how many of its calls enclose the current call.
     std::size_t depth = 0;
     const auto enter_call = [&](std::uint32_t at) {
       const call_node& call = calls.nodes[at];
@@ -136,8 +139,8 @@ public:
       add_transfer(calls.nodes, links, each);
   }
 
-  /// A span, which overlaps a thread's phases in part. It gets a count and a total, but no self time and no
-  /// place in the tree: its instants are accounted for already.
+  /// Adds a span, which may partly overlap a thread's phases. A span gets a count and a total, but no self
+  /// time and no node in the call tree, because its time is already accounted for.
   void add_overlaid_call(const call_node& call, bool is_outermost_of_phase, bool is_outermost_of_subject) {
     call_links links;
     links.children_ns = call.total_ns;
@@ -146,11 +149,11 @@ public:
              is_outermost_of_subject);
   }
 
-  /// The time for which any span of a name was open, where its calls were not added as the outermost of the
-  /// phase.
+  /// Adds the time during which at least one span of this name was open to the phase's total. Use it for
+  /// spans that were added with `is_outermost_of_phase` false.
   void add_overlaid_time(const call_node& all) { add_capped(phase_of(all).row.total_ns, all.total_ns); }
 
-  /// Call once.
+  /// Call only once: it moves the profile out.
   profile finish() {
     transfers_.mark_emptied(subjects_);
     for (const wait_finder::wait& each : waits_.finish(built_.processes, jobs_))
@@ -237,7 +240,7 @@ private:
     return phase;
   }
 
-  /// A context's step has a subject if something was counted directly under it.
+  /// A step of an adopted context has a subject only if something was counted directly under that step.
   static bool has_subject_row(const call_node& call) noexcept {
     return call.kind == call_kind::phase || call.subject != 0;
   }
@@ -261,8 +264,8 @@ private:
       add_capped(tree_[links.path].adopted_ns, call.total_ns);
   }
 
-  /// False if most of its time went to a subject that came late. It then no longer holds inner calls on the
-  /// old one.
+  /// Returns false if more than half of the node's time is transferred to a subject that was set after the
+  /// call began. Such a node no longer counts as enclosing the inner calls on its original subject.
   static bool keeps_subject(const call_node& call, const call_links& links) noexcept {
     return links.transferred_ns <= call.total_ns / 2;
   }
@@ -295,7 +298,9 @@ private:
                                      nodes[at].size_sum >= 0};
     };
     transfers_.add(moved, side(moved.from), side(moved.to));
-    // A call is measured at its end, but its inner phases are taken from the node under which they ran.
+    // A call's CPU time and memory are measured at its end, so they are already on the `to` node. But the
+    // usage of its inner phases is subtracted from the `from` node, under which they ran. Move that
+    // subtraction to `to`.
     for (const measure which : {measure::cpu_time, measure::memory}) {
       const std::int64_t inner = moved.inner_usage[which == measure::cpu_time ? 0 : 1];
       if (inner == 0)
@@ -315,7 +320,7 @@ private:
     for (std::int64_t* sum : {&built_.waiting_ns, &built_.processes[waited.process].waiting_ns,
                               &phases_[waited.phase].row.waiting_ns})
       add_capped(*sum, waited.ns);
-    // The time may have gone to a subject that came late.
+    // Part of the row's time may have been transferred to another subject, so limit the wait to what is left.
     subject_row& row = subjects_[waited.subject];
     row.waiting_ns += std::min(waited.ns, working_ns(row));
   }
@@ -332,7 +337,8 @@ private:
     rows.erase(std::remove_if(rows.begin(), rows.end(), has_none), rows.end());
   }
 
-  /// Calls `visit(sums, row, is_outermost)` for the path, the phase and the subject that a call counts in.
+  /// Calls `visit(sums, row, is_outermost)` for each row that a call counts in: its call path, its phase and
+  /// its subject.
   template <class Visit>
   void for_rows_of(const call_node& call, const call_links& links, Visit visit) {
     visit(tree_.metrics(), links.path, true);
@@ -369,7 +375,8 @@ private:
       std::uint32_t outer = nodes[added.node].parent;
       while (outer != 0 && nodes[outer].kind != call_kind::phase)
         outer = nodes[outer].parent;
-      // A call that never ended has no measurement of its own to take this from.
+      // Subtract the amount from the enclosing phase's self value, unless that call never ended and so has no
+      // measurement to subtract from.
       if (outer != 0 && !nodes[outer].incomplete)
         for_rows_of(nodes[outer], links[outer], [&](metric_sums& sums, auto row, bool) {
           sums.add_to_self(row, added, negated(amount));

@@ -11,12 +11,12 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 struct job_coverage {
   std::int64_t cpu_ns = 0, explained_ns = 0;
 
-  /// Nothing if no job's CPU time is known.
+  /// Returns `explained_ns / cpu_ns`, or nullopt if no job's CPU time is known.
   std::optional<double> share() const noexcept {
     return cpu_ns > 0 ? std::optional{static_cast<double>(explained_ns) / static_cast<double>(cpu_ns)}
                       : std::nullopt;
   }
-  /// Below this, no answer is given without a word on what it leaves out.
+  /// If the coverage is poor, every answer must say what it leaves out.
   bool is_poor() const noexcept { return share().value_or(1) < 0.9; }
 };
 

@@ -14,7 +14,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// It takes time in proportion to the nodes, however deep they are.
+/// Runs in time linear in the number of stack nodes, however deep the stacks are.
 class function_totals {
 public:
   static std::vector<function_row> of(const sample_profile& all) {
@@ -27,7 +27,7 @@ public:
 private:
   struct counted_function {
     function_row row;
-    /// How often it is on the stack that is being visited.
+    /// How many times the function is on the stack that is being visited.
     std::uint32_t open_calls = 0;
     std::map<std::pair<std::string_view, std::uint32_t>, std::uint64_t> self_by_line;
   };
@@ -35,7 +35,7 @@ private:
   struct node_state {
     std::uint64_t self = 0, total = 0;
     std::uint32_t first_child = 0, next_sibling = 0;
-    /// The nearest node, itself included, that is not inlined.
+    /// The nearest node that is not inlined: this node or an ancestor.
     std::uint32_t holder = 0;
     std::string_view phase;
     counted_function* function = nullptr;
@@ -73,7 +73,7 @@ private:
     state.phase = frame.is_phase ? frame.name : parent.phase;
     state.holder = frame.is_inlined ? parent.holder : at;
     if (!frame.is_phase && !frame.is_inlined) {
-      // Equal texts of a profile are the same bytes.
+      // A profile's strings are interned, so equal strings have the same address.
       state.function = &functions_[{frame.name.data(), frame.module.data(), state.phase.data()}];
       function_row& row = state.function->row;
       std::tie(row.name, row.module, row.phase) = std::tie(frame.name, frame.module, state.phase);

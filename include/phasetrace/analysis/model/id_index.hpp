@@ -1,4 +1,4 @@
-// A hash index over items that are kept elsewhere, and known by dense numbers.
+// A hash index over items that are stored elsewhere and identified by dense integer ids.
 #pragma once
 
 #include <phasetrace/support/build_mode.hpp>
@@ -10,11 +10,11 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// One flat array of eight bytes a slot: a build has millions of keys, and a node for each would take most of
-/// a reader's time and memory.
+/// An open-addressing table with eight bytes per slot. A build has millions of keys, and allocating a node
+/// for each key would take most of a reader's time and memory.
 class id_index {
 public:
-  /// The id for which `is_wanted(id)` holds. If there is none, `new_id` is added and returned.
+  /// Returns the id for which `is_wanted(id)` is true. If there is none, adds `new_id` and returns it.
   template <class IsWanted>
   std::uint32_t find_or_add(std::uint64_t full_hash, std::uint32_t new_id, IsWanted is_wanted) {
     if (4 * used_ >= 3 * slots_.size())

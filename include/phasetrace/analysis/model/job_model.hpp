@@ -1,4 +1,4 @@
-// The runs of a profile, and the programs that each of them ran. Only the command reads these.
+// The runs of a profile, and their jobs. Only the `phasetrace` command reads them.
 #pragma once
 
 #include <phasetrace/support/build_mode.hpp>
@@ -14,7 +14,8 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 inline constexpr std::size_t no_job = SIZE_MAX;
 
-/// `replaced` by another program, through `exec`. The end is `unknown` if the job was killed with its parent.
+/// A job is `replaced` when its process calls `exec`. Its state is `unknown` if it was killed together with
+/// its parent.
 enum class job_state : std::uint8_t { running, exited, killed, replaced, unknown };
 
 constexpr std::string_view name_of(job_state state) noexcept {
@@ -22,33 +23,36 @@ constexpr std::string_view name_of(job_state state) noexcept {
   return names[static_cast<std::size_t>(state)];
 }
 
-/// One program in one process, with the children that it forked and that became no other program.
+/// One program in one process. The job includes any children that the program forked and that did not call
+/// `exec`.
 struct job_info {
-  /// Indices into the profile's lists. A parent comes before its children.
+  /// Indices into `profile::runs` and `profile::jobs`. A parent comes before its children.
   std::size_t run = 0, parent = no_job;
-  /// 0 in Ninja's log, where the command is the name of the output.
+  /// Both are 0 for a job from Ninja's log. `command` then holds the name of the job's output.
   std::uint32_t pid = 0, parent_pid = 0;
   std::vector<std::string> command;
-  /// Since the Unix epoch, and for how long it is known to have run.
+  /// `start_ns` counts from the Unix epoch. `wall_ns` is how long the job is known to have run.
   std::int64_t start_ns = 0, wall_ns = 0;
-  /// Without the jobs that it started.
+  /// Both exclude the jobs that this job started.
   std::optional<std::int64_t> cpu_ns, peak_rss_bytes;
-  /// If false, the programs that it started may be no jobs, and `cpu_ns` includes theirs.
+  /// If false, the programs that this job started may not be listed as jobs, and `cpu_ns` then includes their
+  /// CPU time.
   bool sees_children = false;
-  /// That part of `cpu_ns`, where it is known.
+  /// The part of `cpu_ns` that those unlisted programs used, if it is known.
   std::optional<std::int64_t> unseen_children_ns;
 
   job_state state = job_state::unknown;
   std::optional<int> exit_status, signal;
   bool is_out_of_memory = false;
-  /// It ran when the launcher's time limit passed.
+  /// The job was running when the launcher's time limit passed.
   bool is_timed_out = false;
 
-  /// The time that its threads worked in phases, and the part of its CPU time that this explains.
+  /// `in_phases_ns` is the time that the job's threads spent in phases, less waiting. `explained_ns` is the
+  /// part of the job's CPU time that those phases explain.
   std::int64_t in_phases_ns = 0, explained_ns = 0;
-  /// Its wall time, less that of waiting for the jobs that it started.
+  /// The job's wall time, less the time that it waited for the jobs that it started.
   std::int64_t self_ns = 0;
-  /// Its part of the run's wall time, with each instant split among the jobs that were working.
+  /// The job's share of the run's wall time. Each instant is split equally among the jobs that were working.
   std::int64_t wall_share_ns = 0;
 
   std::int64_t end_ns() const noexcept { return start_ns + wall_ns; }
@@ -57,21 +61,21 @@ struct job_info {
 
 struct run_info {
   std::string id, host;
-  /// Of its manifest, or of Ninja's log.
+  /// The path of the run's manifest, or of Ninja's log.
   std::string path;
-  /// With commas between.
+  /// The names of the hooks, separated by commas.
   std::string hooks;
   /// Empty for a build in Ninja's log.
   std::vector<std::string> command;
-  /// The job whose end was the command's.
+  /// The last job in the command's process. The command ended when this job did.
   std::size_t last_of_command = no_job;
-  /// Its jobs are side by side in the profile.
+  /// The run's jobs are contiguous in `profile::jobs`.
   std::size_t first_job = 0, job_count = 0;
   std::int64_t start_ns = 0, wall_ns = 0;
-  /// Of all its jobs.
+  /// Summed over the run's jobs.
   std::optional<std::int64_t> cpu_ns;
   std::int64_t in_phases_ns = 0;
-  /// For how long no job was working, then one, then two, and so on.
+  /// Element `n` is the time during which exactly `n` jobs were working.
   std::vector<std::int64_t> ns_by_jobs_at_once;
 };
 

@@ -1,4 +1,5 @@
-// The runs and jobs of a profile while it is added up, and which job each recorded process belongs to.
+// Holds the runs and jobs while a profile is being built, and finds the job that each recorded process
+// belongs to.
 #pragma once
 
 #include <phasetrace/analysis/model/model.hpp>
@@ -13,13 +14,14 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// One run, as any reader hands it to the profile builder. Its indices count from its own first job.
+/// One run, in the form that every reader passes to the profile builder. Its job indices refer to `jobs`, not
+/// to the profile's list.
 struct run_jobs {
   run_info run;
   std::vector<job_info> jobs;
-  /// Processes that went on as their parent's program, which is their `parent`.
+  /// Forked processes that did not call `exec`. Each one's `parent` is the job whose program it kept running.
   std::vector<job_info> forks;
-  /// By pid, for processes that are neither.
+  /// Maps pid to parent pid, for processes that are in neither `jobs` nor `forks`.
   std::map<std::uint32_t, std::uint32_t> parents;
 };
 
@@ -29,7 +31,7 @@ public:
   std::size_t size() const noexcept { return jobs_.size(); }
   const std::vector<std::size_t>& children_of(std::size_t job) const noexcept { return children_[job]; }
 
-  /// Before the run's processes.
+  /// Call before adding the run's processes.
   void add(run_jobs added) {
     run_links& links = links_[added.run.id];
     links.parents = std::move(added.parents);
@@ -56,7 +58,8 @@ public:
     }
   }
 
-  /// Gives a process its job, and corrects its end by the job's. It may be called again.
+  /// Sets `process.job`. If the process seems to have died, but is known to have exited or called `exec`,
+  /// also corrects its state and exit status. It is safe to call this again for the same process.
   void link(process_info& process) const {
     const auto found = links_.find(process.run_id);
     if (found == links_.end())
@@ -78,13 +81,13 @@ public:
     }
   }
 
-  /// 0 if it is unknown.
+  /// Returns the parent's pid, or 0 if it is unknown.
   std::uint32_t parent_of(const std::string& run_id, std::uint32_t pid) const {
     const auto run = links_.find(run_id);
     return run != links_.end() && run->second.parents.count(pid) != 0 ? run->second.parents.at(pid) : 0;
   }
 
-  /// Call once, when `all` has its processes.
+  /// Call only once, after the processes have been added to `all`.
   void finish(profile& all) {
     count_nested_runs_once();
     std::vector<recorded_time> recorded(jobs_.size());
@@ -109,18 +112,19 @@ public:
 private:
   struct run_links {
     std::size_t command = no_job;
-    /// By pid, and then in the order that they started.
+    /// Job indices by pid. Jobs with the same pid are in the order that they started.
     std::multimap<std::uint32_t, std::size_t> jobs;
     std::map<std::uint32_t, job_info> forks;
     std::map<std::uint32_t, std::uint32_t> parents;
   };
 
   struct recorded_time {
-    /// With waiting; and the time for which the job's processes are known to have run.
+    /// `in_phases_ns` includes waiting. `wall_ns` is how long the job's processes are known to have run.
     std::int64_t in_phases_ns = 0, wall_ns = 0;
   };
 
-  /// A process has one job after another if it calls `exec`, and pids come round again.
+  /// A pid can have several jobs, because of `exec` and pid reuse. Returns the last job with this pid that
+  /// had started by `at_ns`, or the first if none had. Returns `no_job` if the pid has no jobs.
   std::size_t job_at(const run_links& links, std::uint32_t pid, std::int64_t at_ns) const {
     std::size_t found = no_job;
     for (auto [each, end] = links.jobs.equal_range(pid); each != end; ++each)
@@ -128,7 +132,8 @@ private:
     return found;
   }
 
-  /// To an outer run, the command of an inner one is a job with all that it started.
+  /// When runs are nested, the outer run sees the inner run's command as one job, which includes everything
+  /// that the command started. Sets that job's CPU time to 0, because the inner run counts it too.
   void count_nested_runs_once() {
     constexpr std::int64_t launch_ns = 1'000'000'000;
     std::multimap<std::uint32_t, const run_info*> by_command;
@@ -145,7 +150,7 @@ private:
 
   static void add_process(const process_info& process, job_info& job, recorded_time& recorded) {
     const bool is_own = process.pid == job.pid;
-    // Its recording may know better, if the launcher was killed.
+    // If the launcher was killed, the recording may still show that the job is running.
     if (is_own && job.state == job_state::unknown && process.state == process_state::running)
       job.state = job_state::running;
     if (job.state == job_state::unknown || job.state == job_state::running)
@@ -156,8 +161,9 @@ private:
     add_capped(recorded.wall_ns, is_own ? job.wall_ns : process.duration_ns);
   }
 
-  /// Phases are timed by the clock. Where a job had to share a processor they hold more than its CPU time,
-  /// and explain the same share of that as of its wall time.
+  /// Returns the part of the job's CPU time that its phases explain. Phases are timed in wall time, so they
+  /// can exceed the CPU time of a job that had to share a processor. They are therefore taken to explain the
+  /// same share of the CPU time as of the wall time, but never more than `job.in_phases_ns`.
   static std::int64_t explained_ns(const job_info& job, const recorded_time& recorded) {
     const std::int64_t cpu_ns = job.cpu_ns.value_or(0);
     const double share = static_cast<double>(recorded.in_phases_ns) /

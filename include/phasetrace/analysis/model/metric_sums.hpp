@@ -27,8 +27,8 @@ public:
     }
   }
 
-  /// Adds a metric to a row once, even if the row is on the metric's path several times. `serial` tells one
-  /// metric from the one before.
+  /// Adds a metric to a row only once, even if the row occurs several times on the metric's call path.
+  /// `serial` must differ from one metric to the next.
   void add_once(row_id row, const call_metric& added, std::uint64_t serial) {
     held& sum = find(row, added);
     if (std::exchange(sum.last_serial, serial) != serial)
@@ -39,7 +39,7 @@ public:
     find(row, added).self += amount;
   }
 
-  /// With what came from inner phases.
+  /// Returns the row's total of the metric `name`, including the amounts from inner phases.
   double total_of(row_id row, text_id name) const {
     double total = 0;
     if (const auto found = rows_.find(row); found != rows_.end())
@@ -48,7 +48,7 @@ public:
     return total;
   }
 
-  /// By name.
+  /// Removes the row, and returns its metrics sorted by name.
   std::vector<metric> take(row_id row, const text_pool& texts) {
     std::vector<metric> metrics;
     if (const auto taken = rows_.extract(row))

@@ -1,4 +1,4 @@
-// A profile: all that is known about some compiles. Every report and format reads this and nothing else.
+// A profile: everything that is known about some compiles. Every report and export reads only the profile.
 #pragma once
 
 #include <phasetrace/analysis/model/build_model.hpp>
@@ -22,11 +22,11 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE {
 struct phase_totals {
   /// Calls that began, recursive ones included.
   std::uint64_t count = 0;
-  /// Never holds the same instant of a thread twice.
+  /// The time in the phase, including inner phases. No instant of a thread counts twice.
   std::int64_t total_ns = 0;
-  /// Less the time in children on the same thread.
+  /// The time in the phase, less the time in inner phases on the same thread.
   std::int64_t self_ns = 0;
-  /// Calls that had not ended, and are timed up to the last instant known.
+  /// Calls that had not ended. They are timed up to the last known instant.
   std::uint64_t incomplete = 0;
 };
 
@@ -36,7 +36,7 @@ struct metric {
   attribute_value value;
   /// The part of the value that does not come from inner phases; 0 for a property.
   number self;
-  /// Which one it is, if the session measured it.
+  /// Which built-in measure this is, if the session measured it. Otherwise `none`.
   detail::measure measured = detail::measure::none;
 };
 
@@ -46,28 +46,29 @@ struct tree_node : phase_totals {
   std::int64_t adopted_ns = 0;
   /// Summed metrics include the children's.
   std::vector<metric> metrics;
-  /// Costliest first.
+  /// Sorted by total, largest first.
   std::vector<tree_node> children;
 };
 
 struct phase_row : phase_totals {
   std::string_view name;
-  /// Like the total, they count nothing twice under recursion.
+  /// As with `total_ns`, a recursive call does not count twice in a metric.
   std::vector<metric> metrics;
-  /// The part of the self time that went to waiting for other threads or for child processes. It is inferred.
+  /// The part of the self time that was spent waiting for other threads or child processes. It is inferred,
+  /// not measured.
   std::int64_t waiting_ns = 0;
 };
 
 struct subject_row : phase_totals {
   std::string_view phase;
   std::string_view subject;
-  /// The calls that gave a size, and the sum of those sizes.
+  /// The number of calls that gave a size, and the sum of those sizes.
   std::uint64_t sized_count = 0;
   std::int64_t size_sum = 0;
   std::vector<metric> metrics;
   std::int64_t waiting_ns = 0;
 
-  /// Nothing if no call gave a size.
+  /// Returns nullopt if no call gave a size.
   std::optional<double> mean_size() const noexcept {
     if (sized_count == 0)
       return std::nullopt;
@@ -75,11 +76,12 @@ struct subject_row : phase_totals {
   }
 };
 
-/// The totals of one name of event, duration, time span or scalar.
+/// The totals of all events, durations, time spans or scalars that have the same name.
 struct series_row {
   std::string_view name;
   std::uint64_t count = 0;
-  /// The finite values among them; nanoseconds for durations and time spans.
+  /// How many of the messages had a finite value. `sum`, `min` and `max` cover those values, which are in
+  /// nanoseconds for durations and time spans.
   std::uint64_t value_count = 0;
   number sum, min, max;
 };
@@ -101,14 +103,16 @@ struct timeline_message {
   listener_kind kind = listener_kind::event;
   std::uint32_t thread = 0;
   std::string_view name;
-  /// Since the start of its process. Equal for an event or a scalar; a duration ends when it was recorded.
+  /// Since the start of its process. The two are equal for an event or a scalar. A duration ends at the time
+  /// when it was recorded.
   std::int64_t start_ns = 0, end_ns = 0;
   number value;
   attribute_list attributes;
 };
 
-/// Receives a process's timeline as a stream. A thread is named before its entries, and its phases come in
-/// the order that they ended. What a call is given is valid only during it.
+/// Receives a process's timeline as a stream. `on_thread` comes before that thread's phases and messages, and
+/// a thread's phases come in the order that they ended. The arguments are valid only until the callback
+/// returns.
 class timeline_visitor {
 public:
   virtual ~timeline_visitor() = default;
@@ -119,8 +123,8 @@ public:
   virtual void on_warning(const std::string& /*message*/) {}
 };
 
-/// `died` covers every end that did not close the recording. Only its job tells `_exit` and `exec` from a
-/// signal.
+/// `died` means any end that did not close the recording. Only the process's job can distinguish `_exit` and
+/// `exec` from a signal.
 enum class process_state : std::uint8_t { running, finished, died };
 
 constexpr std::string_view name_of(process_state state) noexcept {
@@ -131,7 +135,8 @@ struct unfinished_phase {
   std::string_view name;
   std::string_view subject;
   std::int64_t elapsed_ns = 0;
-  /// Negative if none was given. If the phase ran on this subject before, it is the mean.
+  /// Negative if no size was given. If the phase ran on this subject before, this is the mean size of its
+  /// calls.
   std::int64_t size = -1;
 };
 
@@ -140,13 +145,13 @@ struct thread_position {
   std::string_view thread_name;
   /// Outermost first.
   std::vector<unfinished_phase> phases;
-  /// The number of the task that the innermost ones belong to; 0 for none. Tasks reuse the numbers of ended
-  /// ones.
+  /// The number of the task that the innermost phases belong to, or 0 for none. A task's number is reused
+  /// after the task ends.
   std::uint32_t task = 0;
 };
 
 struct process_info {
-  /// The file that it was read from; empty for a session's snapshot.
+  /// The file that the process was read from; empty for a session's snapshot.
   std::string path;
   std::uint32_t pid = 0;
   std::uint32_t parent_pid = 0;
@@ -158,7 +163,7 @@ struct process_info {
   process_state state = process_state::finished;
   /// Known only for the session of `autostart.hpp`, in a process that ended by `exit` or from `main`.
   std::optional<int> exit_status;
-  /// When recording began, in nanoseconds since the Unix epoch, and how long it is known to have gone on.
+  /// When recording began, in nanoseconds since the Unix epoch, and how long it is known to have lasted.
   std::int64_t start_ns = 0;
   std::int64_t duration_ns = 0;
   /// An estimate of the time that its threads spent on recording phases and messages; 0 if unknown.
@@ -168,10 +173,10 @@ struct process_info {
 
   bool has_timeline = false;
   std::int64_t granularity_ns = 0;
-  /// Phases that were too short for the timeline. The totals include them.
+  /// The number of calls that were too short for the timeline. The totals include them.
   std::uint64_t thinned = 0;
-  /// Streams the timeline from the file, in constant memory but for kernels, tasks and spans. Empty if there
-  /// is no file.
+  /// Streams the timeline from the file. It uses constant memory, except for kernels, tasks and spans. Empty
+  /// if there is no file.
   std::function<void(timeline_visitor&)> read_timeline;
 
   /// The suspended tasks that have phases open, each with the thread that ran it last. The longest comes
@@ -180,9 +185,9 @@ struct process_info {
   /// The threads that have spans open.
   std::vector<thread_position> open_spans;
 
-  /// Its parts of the profile's `thread_ns` and `waiting_ns`.
+  /// This process's contributions to `profile::thread_ns` and `profile::waiting_ns`.
   std::int64_t in_phases_ns = 0, waiting_ns = 0;
-  /// Its index among the profile's jobs. A forked child belongs to its parent's.
+  /// An index into `profile::jobs`, or `no_job`. A forked child belongs to its parent's job.
   std::size_t job = detail::no_job;
 };
 
@@ -190,13 +195,14 @@ namespace detail {
 
 inline constexpr std::string_view wall_measure = "wall", count_measure = "count";
 
-/// What `total_ns` and `self_ns` hold in a profile's phases, subjects, tree and build, and so `thread_ns`. It
-/// is wall time in every profile that the library returns; only the command's `--metric` changes it.
+/// The measure that `total_ns` and `self_ns` hold in a profile's phases, subjects, tree and build, and
+/// therefore also the measure of `thread_ns`. It is wall time in every profile that the library returns; only
+/// the `phasetrace` command's `--metric` changes it.
 struct profile_measure {
   std::string name{wall_measure};
-  /// An amount is stored multiplied by this.
+  /// stored value = amount * scale
   double scale = 1;
-  /// A sentence on the phases that lack it, or empty.
+  /// A sentence that says what the measure leaves out, such as phases that lack it. May be empty.
   std::string caveat;
 
   bool is_wall() const noexcept { return name == wall_measure; }
@@ -204,29 +210,32 @@ struct profile_measure {
 
 } // namespace detail
 
-/// Each text is held once. It is shared between copies, and lives as long as any of them.
+/// Each string is stored once. Copies of a profile share the strings, which stay valid as long as any copy
+/// exists.
 struct profile {
   /// In the order that they started.
   std::vector<process_info> processes;
   /// The call tree of all threads and processes together.
   std::vector<tree_node> tree;
-  /// Most self time first.
+  /// Sorted by self time, largest first.
   std::vector<phase_row> phases;
   std::vector<subject_row> subjects;
-  /// Each phase's calls that had no subject. With `subjects`, they hold every call once.
+  /// For each phase, the calls that had no subject. Every call is in exactly one row of this list or of
+  /// `subjects`.
   std::vector<subject_row> without_subject;
-  /// By name.
+  /// Each is sorted by name.
   std::vector<series_row> events, durations, time_spans, scalars;
   /// Empty unless the profiler was on.
   sample_profile samples;
-  /// Empty unless the command read clang's traces, or what the hooks for clang and GCC recorded.
+  /// Empty unless the `phasetrace` command read clang's traces, or recordings from the hooks for clang and
+  /// GCC.
   build_profile build;
   /// The time that threads spent inside phases, which is also the sum of all self times.
   std::int64_t thread_ns = 0;
-  /// From the first process's start to the last one's end, added up over the runs. With hooks, every job
-  /// counts.
+  /// The time from the start of a run's first process to the end of its last, summed over the runs. In a run
+  /// with hooks, jobs that have no recording count too.
   std::int64_t wall_ns = 0;
-  /// The time that each process's busiest thread spent in no phase, added up.
+  /// The time that each process's busiest thread spent outside all phases, summed over the processes.
   std::int64_t unattributed_ns = 0;
 
   /// What was lost while recording or reading, by reason.
@@ -238,12 +247,12 @@ struct profile {
 
   std::shared_ptr<const void> text_storage;
 
-  /// What PHASETRACE_COUNT counted while no phase was open. By name.
+  /// What PHASETRACE_COUNT counted while no phase was open, sorted by name.
   std::vector<metric> outside_phases;
 
-  /// The part of `thread_ns` that went to waiting for other threads or for child processes.
+  /// The part of `thread_ns` that was spent waiting for other threads or child processes.
   std::int64_t waiting_ns = 0;
-  /// Empty unless the command read a run's manifest or Ninja's log.
+  /// Empty unless the `phasetrace` command read a run's manifest or Ninja's log.
   std::vector<detail::run_info> runs;
   std::vector<detail::job_info> jobs;
 
@@ -256,7 +265,7 @@ inline bool has_anything_open(const process_info& process) noexcept {
   return !process.open.empty() || !process.suspended.empty() || !process.open_spans.empty();
 }
 
-/// Self time, less waiting.
+/// Returns the row's work: its self time, less waiting.
 template <class Row>
 std::int64_t working_ns(const Row& row) noexcept {
   return row.self_ns - row.waiting_ns;
@@ -264,7 +273,7 @@ std::int64_t working_ns(const Row& row) noexcept {
 
 inline std::int64_t working_ns(const profile& all) noexcept { return all.thread_ns - all.waiting_ns; }
 
-/// Null unless the process is a job itself.
+/// Returns the process's job, or null if it has none or only belongs to another process's job.
 inline const job_info* own_job(const profile& all, const process_info& process) noexcept {
   return process.job < all.jobs.size() && all.jobs[process.job].pid == process.pid ? &all.jobs[process.job]
                                                                                    : nullptr;

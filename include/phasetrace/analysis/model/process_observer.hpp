@@ -1,5 +1,5 @@
-// What each process adds to a profile, for the answers that keep processes apart. It costs far less than a
-// profile of each.
+// Observing what each process adds to a profile, for results that keep processes apart. This is much cheaper
+// than building a profile for each process.
 #pragma once
 
 #include <phasetrace/analysis/model/metric_sums.hpp>
@@ -14,32 +14,33 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// The calls of one phase on one subject, which may be empty, in one process.
+/// The calls of one phase on one subject in one process. The subject may be empty.
 struct process_share {
-  /// The same for the same phase and subject in every process, and dense.
+  /// A dense id. The same phase and subject have the same id in every process.
   subject_table::row_id row = 0;
-  /// Valid as long as the profile.
+  /// Valid as long as the profile exists.
   std::string_view phase, subject;
   phase_totals totals;
   std::uint64_t sized_count = 0;
   std::int64_t size_sum = 0;
-  /// Of the observer's metric, with the inner phases'.
+  /// The total of the observer's metric, including inner phases.
   double metric_total = 0;
 };
 
-/// For each process it receives the timeline, if it wants that, and then `on_process`.
+/// For each process, the observer receives the timeline, if it asks for it, and then a call of `on_process`.
 class process_observer : public timeline_visitor {
 public:
-  /// Empty for none.
+  /// Returns the name of the metric to add up in `process_share::metric_total`, or an empty string for none.
   virtual std::string_view metric_name() const = 0;
-  /// The shortest phase that it wants of this process's timeline, or nothing.
+  /// Returns the duration of the shortest phase that the observer wants from this process's timeline, or
+  /// nullopt to skip the timeline.
   virtual std::optional<std::int64_t> shortest_phase_ns(const process_info& /*process*/) {
     return std::nullopt;
   }
   virtual void on_process(const process_info& process, const std::vector<process_share>& shares) = 0;
 };
 
-/// Finds a process's shares as the differences in the rows that it changed.
+/// Computes a process's shares. For each row that the process changed, share = row after - row before.
 class share_finder {
 public:
   /// Call before a row is changed.
@@ -73,7 +74,7 @@ public:
   }
 
 private:
-  /// Until `report`, they hold the rows as they were before the process.
+  /// Until `report` is called, these hold the rows' values from before the process was added.
   std::vector<process_share> shares_;
   std::vector<bool> is_touched_;
 };

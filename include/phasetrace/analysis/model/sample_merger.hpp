@@ -1,5 +1,5 @@
-// Merging the samples of many threads and processes. Addresses get their names at the end, once for each
-// module.
+// Merging the samples of many threads and processes. Addresses are symbolized at the end, in one batch for
+// each module.
 #pragma once
 
 #include <phasetrace/analysis/model/function_totals.hpp>
@@ -22,7 +22,7 @@ namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace de
 
 inline constexpr std::string_view unknown_code = "(unknown code)";
 
-/// "a, b, c and 3 more".
+/// Returns a list such as "a, b, c and 3 more".
 template <class Texts>
 std::string first_few(const Texts& texts) {
   constexpr std::size_t most = 3;
@@ -33,7 +33,7 @@ std::string first_few(const Texts& texts) {
   return texts.size() > most ? text + fmt::format(" and {} more", texts.size() - most) : text;
 }
 
-/// A tree of stacks that grows by `child_of`.
+/// A prefix tree of stacks. `child_of` finds a node, or adds it.
 class stack_tree {
 public:
   std::vector<stack_node> nodes{1};
@@ -52,17 +52,19 @@ private:
 
 class sample_merger {
 public:
-  /// A step is what one frame of a recording stands for. These are a module's, by address.
+  /// Maps a module's addresses to steps. A *step* is one frame as it was recorded. Because of inlining, it
+  /// may resolve to several frames of the profile.
   using module_steps = std::unordered_map<std::uint64_t, std::uint32_t>;
 
-  /// Empty for names alone.
+  /// If empty, frames get function names but no source lines.
   line_finder find_lines;
   std::vector<std::string> symbol_folders;
 
-  /// Valid as long as this object.
+  /// The reference is valid as long as this object exists.
   module_steps& module_for(module_identity recorded) { return modules_[std::move(recorded)]; }
 
-  // These return the node under `parent`. Node 0 is the root. Texts are the pool's.
+  // `add_address` and `add_named` return the child node of `parent`. Node 0 is the root. Strings must come
+  // from the profile's text pool.
 
   std::uint32_t add_address(std::uint32_t parent, module_steps& steps, std::uint64_t address) {
     const auto [found, is_new] = steps.try_emplace(address, static_cast<std::uint32_t>(steps_.size()));
@@ -93,7 +95,7 @@ public:
     add_capped(found->second.thread_cpu_ns, added.thread_cpu_ns);
   }
 
-  /// Call once.
+  /// Call only once: it moves the result out.
   sample_profile finish(text_pool& texts, std::vector<std::string>& warnings) {
     const symbol_store store{modules_.empty() ? std::vector<std::string>{} : symbol_folders};
     naming_problems problems;
@@ -149,8 +151,8 @@ private:
     }
   }
 
-  /// Stacks that differ only in addresses on one line, or in one function where there are no lines, become
-  /// one.
+  /// Merges stacks that differ only in addresses on the same source line, or in the same function if lines
+  /// are unknown.
   void add_rows(const text_pool& texts) {
     stack_tree named;
     std::vector<std::uint32_t> named_nodes(recorded_.nodes.size());
@@ -176,7 +178,7 @@ private:
   }
 
   sample_profile built_;
-  /// Its "frames" are steps.
+  /// In this tree, `stack_node::frame` is an index into `steps_`.
   stack_tree recorded_;
   /// The frames of each step, outermost first.
   std::vector<std::vector<std::uint32_t>> steps_;

@@ -1,4 +1,5 @@
-// A stable sort. With clang 19, libstdc++ 12's own gives a warning that no pragma of ours could silence.
+// A replacement for `std::stable_sort`. With clang 19, libstdc++ 12's version causes a warning that no pragma
+// in this library can silence.
 #pragma once
 
 #include <phasetrace/support/build_mode.hpp>

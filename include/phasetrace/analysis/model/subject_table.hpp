@@ -1,4 +1,4 @@
-// The rows of a profile's subjects while they are added up. A large build has millions.
+// The subject rows of a profile that is being built. A large build has millions of them.
 #pragma once
 
 #include <phasetrace/analysis/model/model.hpp>
@@ -11,16 +11,16 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// It is indexed by subject first. Phases take turns on one subject, so they then find their rows in the
-/// cache.
+/// Rows are indexed by subject first, and then by phase. Several phases usually run on one subject in turn,
+/// so their lookups hit the CPU cache.
 class subject_table {
 public:
   using row_id = std::uint32_t;
 
   std::size_t size() const noexcept { return rows_.size(); }
-  /// Valid until a row is added.
+  /// The reference is valid until a row is added.
   subject_row& operator[](row_id id) noexcept { return rows_[id]; }
-  /// How many of the row's calls are open at the builder's place in a thread.
+  /// How many of the row's calls enclose the node that the builder is visiting.
   std::uint32_t& enclosing_calls(row_id id) noexcept { return enclosing_calls_[id]; }
 
   row_id find_or_add(text_id phase, text_id subject, const text_pool& texts) {
@@ -32,7 +32,8 @@ public:
                          [](const entry& each, text_id wanted) { return each.phase < wanted; });
     if (place != entries.end() && place->phase == phase)
       return place->row;
-    // Room that is not yet used takes no memory, but moving the rows takes twice theirs.
+    // Grow in large steps. Unused capacity takes no physical memory, but a reallocation needs twice the
+    // memory of the rows.
     if (rows_.size() == rows_.capacity())
       rows_.reserve(std::max<std::size_t>(64, rows_.size() * (rows_.size() < 1'000'000 ? 16 : 2)));
     rows_.emplace_back().phase = texts[phase];
@@ -41,13 +42,14 @@ public:
     return entries.insert(place, {phase, static_cast<row_id>(rows_.size() - 1)})->row;
   }
 
-  /// Most self time first, and then by phase and by subject. Call once.
+  /// Returns the rows sorted by self time, largest first, and then by phase and subject. Call only once: it
+  /// moves the rows out.
   std::vector<subject_row> take_sorted(const text_pool& texts) {
     std::vector<sort_key> keys = take_keys(texts);
     std::sort(keys.begin(), keys.end(), [](const sort_key& a, const sort_key& b) {
       return a.self_ns != b.self_ns ? a.self_ns > b.self_ns : a.by_name < b.by_name;
     });
-    // The rows are moved round each cycle of the permutation, since a second copy of them might not fit.
+    // Permute the rows in place, one cycle at a time, because a second copy of them might not fit in memory.
     for (row_id first = 0; first < keys.size(); ++first) {
       for (row_id at = first; keys[at].row != at;) {
         const row_id from = std::exchange(keys[at].row, at);
@@ -65,11 +67,11 @@ private:
     row_id row;
   };
 
-  /// Short phases often have equal times, and comparing their names each time would be most of a report's
-  /// work.
+  /// Short phases often have equal times. Breaking each tie by comparing strings would take most of a
+  /// report's time, so the key holds a precomputed rank.
   struct sort_key {
     std::int64_t self_ns;
-    /// Its rank in the order of phases and subjects.
+    /// The row's rank when the rows are sorted by phase name and then by subject.
     std::uint32_t by_name;
     row_id row;
   };
@@ -87,7 +89,7 @@ private:
     }
     for (std::vector<text_id>* ids : {&phases, &subjects})
       std::sort(ids->begin(), ids->end(), [&texts](text_id a, text_id b) { return texts[a] < texts[b]; });
-    // From each phase's number of rows to the rank of its first.
+    // A prefix sum turns each phase's number of rows into the rank of its first row.
     std::uint32_t next = 0;
     for (const text_id phase : phases)
       next += std::exchange(places[phase], next);
@@ -100,7 +102,7 @@ private:
 
   std::vector<subject_row> rows_;
   std::vector<std::uint32_t> enclosing_calls_;
-  /// Each in the order of its phases' ids.
+  /// Indexed by subject id. Each inner vector is sorted by phase id.
   std::vector<std::vector<entry>> by_subject_;
 };
 

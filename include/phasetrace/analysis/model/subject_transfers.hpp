@@ -1,4 +1,5 @@
-// Moving calls whose subject or size came late from the row in which they began to the one where they belong.
+// A call's subject or size may be set after the call began. A *transfer* moves such calls from the row in
+// which they began to the row where they belong.
 #pragma once
 
 #include <phasetrace/analysis/model/subject_table.hpp>
@@ -15,20 +16,22 @@ class subject_transfers {
 public:
   struct side {
     subject_table::row_id row;
-    /// Only such a call's time is in the row's total.
+    /// A call's time counts in the row's total only if the call is outermost in that row.
     bool is_outermost;
     bool is_sized;
   };
 
   void add(const call_transfer& moved, side from, side to) { waiting_.push_back({moved, from, to}); }
 
-  /// Call once all of a process's calls have been added, since a task's may have begun on any thread.
-  /// `phase_total_of(row)` is the most that its total can be.
+  /// Call after all of a process's calls have been added, because a task's calls may have begun on any
+  /// thread. `phase_total_of(row)` returns the total of the row's phase, which is an upper bound for the
+  /// row's total.
   template <class Total>
   void apply(subject_table& rows, Total phase_total_of) {
     for (const transfer& each : waiting_)
       shift(each, each.moved, 1, rows);
-    // Part of a recording may hold a transfer, and not all that it moves. What a row never had goes back.
+    // An interval of a recording may contain a transfer, but not all the calls and time that it moves. If the
+    // source row went negative, move the excess back.
     for (const transfer& each : waiting_) {
       const subject_row& row = rows[each.from.row];
       const auto lacking = [](std::int64_t left, std::int64_t moved) {
@@ -42,7 +45,7 @@ public:
       excess.to_size = excess.count != 0 ? each.moved.to_size : 0;
       shift(each, excess, -1, rows);
     }
-    // Each transfer is rounded to nanoseconds apart from its nodes.
+    // A transfer and its nodes are rounded to nanoseconds separately, so allow for a small remainder.
     std::unordered_map<subject_table::row_id, std::int64_t> rounding_ns;
     for (const transfer& each : waiting_) {
       rounding_ns[each.from.row] += 4;
@@ -53,7 +56,8 @@ public:
       for (std::uint64_t* count : {&row.count, &row.sized_count})
         *count = static_cast<std::int64_t>(*count) < 0 ? 0 : *count;
       row.self_ns = std::max<std::int64_t>(row.self_ns, 0);
-      // A call may have been given the subject of a recursive one that had ended inside it.
+      // A call may have been given the subject of a recursive call that had already ended inside it. That
+      // time would count twice, so limit the row's total to the phase's total.
       row.total_ns = std::max(std::min(row.total_ns, phase_total_of(row)), row.self_ns);
       if (row.count == 0 && row.incomplete == 0 && row.total_ns <= tolerance_ns) {
         row.total_ns = row.self_ns = 0;
@@ -63,7 +67,7 @@ public:
     waiting_.clear();
   }
 
-  /// Gives `emptied` as their count to the rows that transfers have left with nothing.
+  /// Sets the count to `emptied` in each row that transfers have left empty.
   void mark_emptied(subject_table& rows) const {
     for (const subject_table::row_id id : emptied_)
       if (subject_row& row = rows[id]; row.count == 0 && row.incomplete == 0 && row.total_ns == 0)

@@ -1,4 +1,4 @@
-// A profile's texts, each kept once and known by a number.
+// A pool of interned strings for a profile. Each string is stored once and identified by an id.
 #pragma once
 
 #include <phasetrace/analysis/model/id_index.hpp>
@@ -14,7 +14,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Numbers are dense, and 0 is the empty text.
+/// Ids are dense, and 0 is the empty string.
 using text_id = std::uint32_t;
 
 class text_pool {
@@ -24,7 +24,7 @@ public:
   text_pool& operator=(text_pool&&) = default;
 
   std::size_t size() const noexcept { return texts_.size(); }
-  /// Valid for as long as the pool.
+  /// The view is valid as long as the pool exists.
   std::string_view operator[](text_id id) const noexcept { return texts_[id]; }
 
   text_id intern(std::string_view text) {
@@ -37,7 +37,7 @@ public:
     return id;
   }
 
-  /// A subject as it is shown: demangled, if it is a symbol.
+  /// Returns the id of the subject as it is displayed: demangled, if it is a symbol.
   text_id intern_subject(std::string_view text) {
     const text_id id = intern(text);
     if (id != 0 && shown_as_[id] == 0) {
@@ -58,7 +58,7 @@ private:
     return {block.data() + block.size() - text.size(), text.size()};
   }
 
-  /// None grows past the room that it began with, so its text never moves.
+  /// No block grows past its initial capacity, so the stored strings never move.
   std::vector<std::vector<char>> blocks_;
   std::vector<std::string_view> texts_;
   id_index ids_;

@@ -1,4 +1,4 @@
-// One thread's call tree, in the form that any reader hands to the profile builder.
+// One thread's call tree, in the form that every reader passes to the profile builder.
 #pragma once
 
 #include <phasetrace/analysis/model/text_pool.hpp>
@@ -11,7 +11,7 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// Damaged files can hold any number, so sums stop at the largest one instead of wrapping.
+/// Saturating addition. A damaged file can hold any number, so sums must not overflow.
 inline void add_capped(std::int64_t& sum, std::int64_t added) noexcept {
   if (os::add_overflows(sum, added, sum))
     sum = added < 0 ? INT64_MIN : INT64_MAX;
@@ -19,28 +19,30 @@ inline void add_capped(std::int64_t& sum, std::int64_t added) noexcept {
 
 enum class call_kind : std::uint8_t {
   phase,
-  /// The steps of an adopted context's path. They take no time; their descendants are filed along that path,
-  /// from the root, and still ran inside the phase above the first step.
+  /// The first step and the later steps of an adopted context's path. Steps take no time. Their descendants
+  /// are filed under that path, starting at the root of the call tree, but their time still counts as inside
+  /// the phase above the first step.
   context_start,
   context_step,
-  /// The same for a task, whose phases are filed from the root itself.
+  /// Like `context_start`, but for a task. The task's phases are filed directly under the root.
   task_start,
 };
 
 struct call_node {
-  /// An earlier node. Node 0 is the root, which stands for the thread.
+  /// The index of an earlier node. Node 0 is the root, which represents the thread.
   std::uint32_t parent = 0;
   text_id name = 0, subject = 0;
   call_kind kind = call_kind::phase;
   bool incomplete = false;
   std::uint64_t count = 0;
-  /// Not negative. Raised to the sum of its children if it is less.
+  /// Must not be negative. If it is less than the sum of the children's totals, the builder raises it to that
+  /// sum.
   std::int64_t total_ns = 0;
   /// Negative if its calls gave no size.
   std::int64_t size_sum = -1;
   /// Calls that are open in suspended tasks.
   std::uint64_t paused = 0;
-  /// Of its last call, since the start of the process. Negative if it is unknown.
+  /// When the node's last call ended, since the start of the process. Negative if unknown.
   std::int64_t end_ns = -1;
 };
 
@@ -49,7 +51,7 @@ struct call_metric {
   std::uint32_t node = 0;
   text_id name = 0;
   attribute_role role = attribute_role::property;
-  /// Text points into the builder's pool.
+  /// A string value points into the builder's text pool.
   attribute_value value;
   /// Nanoseconds since the Unix epoch; decides which value of a property is the last.
   std::int64_t set_at_ns = 0;
@@ -60,16 +62,17 @@ inline bool holds_inner_phases(const call_metric& added) noexcept {
   return added.measured != measure::none && added.role == attribute_role::own_metric;
 }
 
-/// Calls that began on one node, and turned out to belong to the subject and size of another. Nothing is
-/// negative.
+/// Calls that began on the node `from`, but turned out to have the subject and size of the node `to`. No
+/// member is negative.
 struct call_transfer {
   std::uint32_t from = 0, to = 0;
   std::int64_t count = 0, total_ns = 0, self_ns = 0, from_size = 0, to_size = 0;
-  /// What their inner phases had measured: CPU time, and memory.
+  /// The CPU time and the memory, in that order, that were measured for the calls' inner phases.
   std::int64_t inner_usage[2] = {};
 };
 
-/// Time for which two children of a node ran at once, as the events of a trace may. Both keep all of it.
+/// Time during which two children of a node ran at once, which can happen in a trace. Both children keep all
+/// of that time.
 struct call_overlap {
   std::uint32_t parent = 0;
   std::int64_t ns = 0;
@@ -83,7 +86,8 @@ struct thread_calls {
   bool is_main_thread = false;
 };
 
-/// Calls `enter(node)` for each node but the root, and `leave(node)` after all that are inside it.
+/// Walks the tree depth first. For each node except the root, calls `enter(node)` before its descendants and
+/// `leave(node)` after them.
 template <class Enter, class Leave>
 void walk_calls(const std::vector<call_node>& nodes, Enter enter, Leave leave) {
   std::vector<std::uint32_t> first_child(nodes.size()), next_sibling(nodes.size());

@@ -22,14 +22,15 @@ public:
     text_id name = 0;
     std::uint32_t depth = 0;
     std::int64_t adopted_ns = 0;
-    /// A task, or adopted work, can run inside a call of its own path.
+    /// How many calls of this path enclose the node that the builder is visiting. A task, or work under an
+    /// adopted context, can run inside a call that has the same path.
     std::uint32_t enclosing_calls = 0;
   };
 
   path& operator[](path_id id) noexcept { return paths_[id]; }
 
-  /// Paths stop growing at a depth that no recorder reaches, so that code may recurse over the result. Past
-  /// it, this returns `parent`.
+  /// Returns the child path, and adds it if it is new. The depth is limited, so that code can safely recurse
+  /// over the tree. No recorder reaches the limit; beyond it, this function returns `parent`.
   path_id child_of(path_id parent, text_id name) {
     if (paths_[parent].depth > 2 * limits::depth)
       return parent;
@@ -43,10 +44,10 @@ public:
 
   metric_sums& metrics() noexcept { return metrics_; }
 
-  /// Call once.
+  /// Returns the top-level nodes. Call only once.
   std::vector<tree_node> finish(const text_pool& texts) {
     std::vector<tree_node> nodes(paths_.size());
-    // Children come after their parents, so going backwards meets each node when it is complete.
+    // Children come after their parents, so iterating backwards reaches each node after all its children.
     for (auto id = static_cast<path_id>(paths_.size() - 1); id != root; --id) {
       const path& merged = paths_[id];
       tree_node& node = nodes[id];

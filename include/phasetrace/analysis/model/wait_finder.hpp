@@ -1,8 +1,11 @@
 // Finding the phases that waited for other threads, or for child processes.
 //
-// A recording does not say when a thread slept. A phase is taken to have waited while other work ran that
-// began and ended within one of its calls, provided that it had no inner phases for that long, and that the
-// process's CPU time, where it is known, leaves room for the wait.
+// A recording does not say when a thread slept, so waits are inferred. A phase is taken to have waited for
+// another thread or a child process if all of these hold:
+//
+//   - The other thread's or process's work began and ended within one call of the phase.
+//   - The phase has enough self time to cover that work.
+//   - The process's CPU time, if it is known, leaves room for the wait.
 #pragma once
 
 #include <phasetrace/analysis/model/job_table.hpp>
@@ -37,7 +40,8 @@ public:
       other_threads_.push_back(calls);
   }
 
-  /// After its calls. Processes are numbered in this order.
+  /// Call after adding the process's calls. `wait::process` numbers the processes in the order that they are
+  /// added.
   void add_process(const process_info& process, const job_table& jobs) {
     constexpr std::int64_t shortest_child_ns = 1'000'000;
     process_waits& added = processes_.emplace_back(std::exchange(current_, {}));
@@ -54,7 +58,7 @@ public:
     added.nodes.shrink_to_fit();
   }
 
-  /// Call once.
+  /// Call only once.
   std::vector<wait> finish(const std::vector<process_info>& processes, const job_table& jobs) {
     find_children(processes, jobs);
     std::vector<wait> waits;
@@ -74,8 +78,8 @@ public:
   }
 
 private:
-  /// Since the start of the process. Only the last of several calls has a known end, so they are laid end to
-  /// end.
+  /// The time that `count` calls took, since the start of the process. Only the last call's end is known, so
+  /// the calls are assumed to have run back to back.
   struct stretch {
     std::int64_t start_ns, end_ns;
     std::uint64_t count;
@@ -100,7 +104,7 @@ private:
     std::vector<stretch> children;
   };
 
-  /// The node whose last call lies most tightly around the last call of `work`, or null.
+  /// Returns the node whose last call most tightly encloses the last call of `work`, or null.
   static node* node_around(const stretch& work, bool needs_main_thread, std::vector<node>& nodes) {
     constexpr std::ptrdiff_t most_tried = 256;
     const auto first = std::partition_point(nodes.begin(), nodes.end(),
@@ -115,7 +119,7 @@ private:
     return found != last ? &*found : nullptr;
   }
 
-  /// The time for which any of them ran. They are in the order that they ended, last first.
+  /// Returns the length of the union of the stretches. `work` must be sorted by end time, latest first.
   static std::int64_t length_of_all(const std::vector<stretch>& work) {
     std::int64_t length_ns = 0, counted_from = INT64_MAX;
     for (const stretch& each : work) {
@@ -134,7 +138,8 @@ private:
       node* const around = node_around(each, needs_main_thread, nodes);
       if (around != nullptr)
         around->is_matched = true;
-      // What lies in no last call is given to the phase that was seen to wait in its last one.
+      // Work that lies in no node's last call may lie in an earlier call. Attribute it to the most recently
+      // matched node that has several calls.
       repeated = around != nullptr && around->count > 1 ? around : repeated;
       if (const node* waiter = around != nullptr ? around : repeated)
         awaited[waiter->phase].push_back(each);
@@ -143,13 +148,15 @@ private:
       share_out(length_of_all(stretches), phase, needs_main_thread, nodes);
   }
 
-  /// Among the nodes of a phase; first among those that were seen around other work.
+  /// Distributes `waiting_ns` among the nodes of a phase, starting with the nodes that were seen to enclose
+  /// other work.
   static void share_out(std::int64_t waiting_ns, text_id phase, bool needs_main_thread,
                         std::vector<node>& nodes) {
     std::int64_t matched_ns = 0;
     for (const node& each : nodes)
       add_capped(matched_ns, each.phase == phase && each.is_matched ? each.self_ns : 0);
-    // A phase that mostly ran alone is more likely to have worked beside a helper than to have waited for it.
+    // A phase that mostly ran alone is more likely to have worked in parallel with a helper thread than to
+    // have waited for it.
     if (needs_main_thread && waiting_ns < matched_ns / 2)
       return;
     for (const bool is_matched : {true, false}) {
@@ -173,8 +180,9 @@ private:
       add_capped(waiting_ns, each.waiting_ns);
     for (node& each : nodes)
       each.waiting_ns = room_ns < waiting_ns / 2 ? 0 : each.waiting_ns;
-    // Children that left no recording used this much, and no phase can have worked for longer than its
-    // process.
+    // `unseen_ns` is the CPU time of children that left no recording. If it is large and no wait was found,
+    // assume that the node with the most self time waited for them. That node cannot have worked for longer
+    // than its process's own CPU time.
     const auto longest = std::max_element(nodes.begin(), nodes.end(),
                                           [](const node& a, const node& b) { return a.self_ns < b.self_ns; });
     if (longest != nodes.end() && waiting_ns == 0 && unseen_ns > own_cpu_ns &&
@@ -188,7 +196,8 @@ private:
       start_ns = std::clamp(start_ns - processes[parent].start_ns, -longest_ns, longest_ns);
       processes_[parent].children.push_back({start_ns, start_ns + std::min(length_ns, longest_ns), 1});
     };
-    // Without the launcher, each process is a run of its own.
+    // Without the launcher, each process has its own run id, so the key omits the run id of a process that
+    // has no job.
     using key = std::tuple<std::string_view, std::string_view, std::uint32_t>;
     const auto key_of = [](const process_info& relative, std::uint32_t pid) {
       return key{relative.host, relative.job != no_job ? std::string_view{relative.run_id} : "", pid};
@@ -204,7 +213,7 @@ private:
           add(at, jobs[child].start_ns, jobs[child].wall_ns);
         continue;
       }
-      // The nearest ancestor that has a recording. A shell often stands in between.
+      // Find the nearest ancestor that has a recording. There is often a shell in between.
       std::vector<std::uint32_t> ancestors{process.parent_pid};
       while (ancestors.back() != 0 && ancestors.size() < limits::depth)
         ancestors.push_back(jobs.parent_of(process.run_id, ancestors.back()));

@@ -10,8 +10,9 @@
 
 namespace phasetrace { inline namespace PHASETRACE_DETAIL_RELEASE { namespace detail {
 
-/// A job works while it runs and none of its children does, unless its CPU time shows that it went on beside
-/// them. One that hardly uses the processor, such as `sleep` or `tee`, works only while no other job does.
+/// A job counts as *working* while it runs and none of its children does. If its CPU time shows that it kept
+/// running in parallel with its children, it works for as long as it runs. An *idle* job hardly uses the
+/// processor, like `sleep` or `tee`. It gets a share of the wall time only while no busy job is working.
 class wall_splitter {
 public:
   /// Sets each job's `self_ns` and `wall_share_ns`, and the run's `ns_by_jobs_at_once`.
@@ -29,10 +30,11 @@ private:
     double share_ns = 0;
   };
 
-  /// The busy jobs, or the idle ones.
+  /// `groups_[0]` is the busy jobs, and `groups_[1]` is the idle jobs.
   struct group {
     std::size_t working = 0;
-    /// What a job would have had so far, had it always been among them.
+    /// A running sum: the share that a job would have by now, if it had been working in this group from the
+    /// start.
     double share_ns = 0;
   };
 
@@ -80,7 +82,8 @@ private:
     run_.ns_by_jobs_at_once[active.working] += length_ns;
   }
 
-  /// A job's figures are differences of running sums: taken off as it begins to work, and added as it stops.
+  /// Applies a change to a job's state. The job's share and self time are differences of running sums: each
+  /// sum is subtracted when the job starts working, and added when it stops.
   template <class Change>
   void change(std::size_t at, Change apply) {
     job_now& state = states_[at];
