@@ -6,8 +6,8 @@
 #include <fcntl.h>
 #include <fstream>
 #include <spawn.h>
-#include <stdexcept>
 #include <sys/wait.h>
+#include <system_error>
 
 namespace test {
 namespace {
@@ -54,7 +54,7 @@ void child::start(std::vector<std::string> words, std::vector<std::string> varia
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0)
-    throw std::runtime_error{"cannot start " + words[0]};
+    throw std::system_error{error, std::generic_category(), "cannot start " + words[0]};
 }
 
 child::~child() {

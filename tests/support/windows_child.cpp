@@ -76,10 +76,11 @@ void child::start(std::vector<std::string> words, std::vector<std::string> varia
       CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE,
                      CREATE_UNICODE_ENVIRONMENT | DETACHED_PROCESS, block.data(),
                      folder.empty() ? nullptr : wide(folder).c_str(), &streams, &started) != 0;
+  const DWORD error = GetLastError();
   for (const HANDLE own : {streams.hStdInput, streams.hStdOutput, streams.hStdError})
     CloseHandle(own);
   if (!has_started)
-    throw std::runtime_error{"cannot start " + words[0]};
+    throw std::runtime_error{"cannot start " + words[0] + ": error " + std::to_string(error)};
   CloseHandle(started.hThread);
   handle_ = started.hProcess;
   pid_ = static_cast<int>(started.dwProcessId);

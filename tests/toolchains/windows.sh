@@ -3,7 +3,10 @@ declare -ra windows_cases=(windows_hazards windows_tour windows_c windows_header
 declare -r mingw=x86_64-w64-mingw32
 
 set_up_windows() {
-  tools/scripts/install-packages.sh g++-mingw-w64-x86-64-posix wine wine64 lld-19 llvm-19 catch2 libprotozero-dev
+  # The preloader reserves the fixed addresses that a Windows process needs. Without it, Linux puts the heap on one
+  # of them in about 1 start of 5,000, and CreateProcess fails with error 1359.
+  tools/scripts/install-packages.sh g++-mingw-w64-x86-64-posix wine wine64 wine64-preloader lld-19 llvm-19 catch2 \
+    libprotozero-dev
   [[ -e $kept/simdjson/singleheader ]] || tools/scripts/unpack-source.sh "$kept/simdjson" simdjson
   mkdir -p "$kept/windows-libraries"
   ln -sfn -t "$kept/windows-libraries" /usr/include/{fmt,spdlog,catch2,protozero} "$kept"/simdjson/singleheader/simdjson.{h,cpp}
