@@ -166,6 +166,19 @@ TEST_CASE_METHOD(test::build, "a timeout names the job that hung, in the report 
 }
 
 TEST_CASE_METHOD(test::build,
+                 "a blocked compile is blamed before its driver, an idle helper and a younger compile") {
+  const char* script =
+      R"(sleep 100 & "$WORKER" driver '"$WORKER" recurse' | { read deep; sleep 0.3; "$WORKER" work 100000; })";
+  const test::outcome ended = run("all", {"--timeout", "2", "--", "sh", "-c", script});
+  CHECK(ended.status == 124);
+  // The launcher describes the processes while they run, and `where` after they were stopped.
+  for (const std::string& text : {ended.err, test::phasetrace({"where", output}).out})
+    for (const char* bystander : {"in wait_for_child", "sleep (pid ", "in parse on a.c"})
+      CHECK(comes_before(text, "on list<40>", bystander));
+  CHECK(comes_before(summary(), "on list<40>", "processes failed"));
+}
+
+TEST_CASE_METHOD(test::build,
                  "where clang has no scope for a hang, a timeout gets its own account and leaves no file") {
   if (!test::has_program("clang++-14"))
     return test::note_skipped("clang's account of a hang: clang++-14 is not installed");

@@ -106,9 +106,15 @@ inline std::vector<job_or_process> failures_of(const profile& all) {
     const std::size_t job =
         each.job != nullptr ? static_cast<std::size_t>(each.job - all.jobs.data()) : each.process->job;
     const bool is_cause = job < all.jobs.size() && spread[job] && !has_cause_below[job];
-    return std::tuple{!each.is_running(), each.job != nullptr && each.job->is_out_of_memory, is_cause,
+    // A compile that hangs may be blocked and use no CPU time, so recorded processes are ranked by how long
+    // they ran, less the time that they waited for their children. Other jobs are ranked by CPU time first,
+    // because the oldest of them is often an idle helper such as `tee`.
+    return std::tuple{!each.is_running(),
+                      each.job != nullptr && each.job->is_out_of_memory,
+                      is_cause,
                       each.process != nullptr,
-                      each.job != nullptr ? each.job->cpu_ns.value_or(0) : each.process->duration_ns};
+                      each.process != nullptr ? 0 : each.job->cpu_ns.value_or(0),
+                      each.job != nullptr ? each.job->self_ns : each.process->duration_ns};
   };
   sort_stably(found, [&](const job_or_process& a, const job_or_process& b) { return rank(a) > rank(b); });
   return found;
