@@ -80,7 +80,7 @@ public:
   /// What only all of the traces together show.
   void finish(profile& all) const {
     all.notes.insert(all.notes.end(), inputs_.notes.begin(), inputs_.notes.end());
-    if (!inputs_.only_run && run_folders_.empty())
+    if (tells_builds_by_date())
       split_into_builds(all, dated_);
     for (const auto& [folder, headers] : headers_) {
       if (const std::string doubt = headers.doubt(); !doubt.empty()) {
@@ -107,6 +107,9 @@ public:
   }
 
 private:
+  /// False if the traces' runs are already known, so their sources need not be looked up on disk.
+  bool tells_builds_by_date() const { return !inputs_.only_run && run_folders_.empty(); }
+
   std::string run_folder_of(const std::string& path) const {
     const auto found = run_folders_.find(path);
     return found != run_folders_.end() ? found->second : "";
@@ -172,7 +175,7 @@ private:
     const std::string& path = file.path;
     paths_added_.insert(path);
     const bool is_llvms = read.kind == trace_kind::llvm, adds_to_build = is_llvms && options_.with_totals;
-    if (is_llvms)
+    if (is_llvms && tells_builds_by_date())
       dated_[path] = dates_of(read);
     if (is_llvms && (options_.with_totals || options_.on_process))
       headers_.at(run_folder_of(path)).rename(read, path);
