@@ -7,6 +7,8 @@
 // output that the command left as it was.
 #include "job_files.hpp"
 
+#include "trace.hpp"
+
 #include <phasetrace/support/strings.hpp>
 
 #include <charconv>
@@ -23,7 +25,7 @@ struct log_line {
 };
 
 std::optional<log_line> parse_line(std::string_view text) {
-  constexpr std::int64_t longest_ms = std::int64_t{1} << 32U, year_2001_ns = 1'000'000'000'000'000'000;
+  constexpr std::int64_t longest_ms = std::int64_t{1} << 32U;
   std::int64_t numbers[3] = {};
   for (std::int64_t& number : numbers) {
     const std::string_view digits = detail::take_item(text, '\t');
@@ -34,7 +36,7 @@ std::optional<log_line> parse_line(std::string_view text) {
   const std::string_view output = detail::take_item(text, '\t');
   if (text.empty() || numbers[0] < 0 || numbers[1] < numbers[0] || numbers[1] > longest_ms)
     return std::nullopt;
-  const bool is_dated = numbers[2] >= year_2001_ns && numbers[2] < 4 * year_2001_ns;
+  const bool is_dated = numbers[2] >= earliest_date_ns && numbers[2] < 4 * earliest_date_ns;
   return log_line{numbers[0] * 1'000'000, numbers[1] * 1'000'000, is_dated ? numbers[2] : 0, output, text};
 }
 

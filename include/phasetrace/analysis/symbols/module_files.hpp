@@ -41,10 +41,12 @@ public:
       list_folder(folder, entries);
       for (const folder_entry& entry : entries) {
         const std::string path = folder + '/' + entry.name;
-        if (entry.is_folder)
+        if (entry.is_folder) {
           folders.push_back(path);
-        else if (const elf_file file{path}; file.is_linked())
-          paths_.emplace(file.build_id().empty() ? entry.name : file.build_id(), path);
+        } else if (const elf_file file{path}; file.is_linked()) {
+          const std::string id = file.build_id();
+          paths_.emplace(id.empty() ? entry.name : id, path);
+        }
       }
     }
   }

@@ -12,7 +12,7 @@ import {TimeChart} from './time_chart.js';
 /** @typedef {import('./data.js').Job} Job @typedef {import('./data.js').Run} Run */
 
 /** @param {Job} job */
-export const hasFailed = ({state}) => state === 'died' || state === 'failed';
+const hasFailed = ({state}) => state === 'died' || state === 'failed';
 
 /** What a search finds a job by, besides its name. @param {Job} job */
 const keywordsOf = ({state, status, program}) =>

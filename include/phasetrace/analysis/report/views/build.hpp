@@ -225,8 +225,9 @@ result<view_content> build_part_view(const profile& all, const view_options& giv
   }
   if (Part == build_part::headers || Part == build_part::all)
     lists.add_chains(content.tables.back(), options.top == std::size_t{0} ? 0 : usual_chains);
-  if ((Part == build_part::files || Part == build_part::all) && !lists.split().empty())
-    content.remarks.push_back(lists.split());
+  if (Part == build_part::files || Part == build_part::all)
+    if (std::string split = lists.split(); !split.empty())
+      content.remarks.push_back(std::move(split));
   return content;
 }
 
